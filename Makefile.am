@@ -1,0 +1,36 @@
+# One make run for the whole tree. Each folder lists its own files in a local.mk.
+
+WARNINGS = -Wall -Wextra -Wconversion -Wsign-conversion -Wshadow -Wcast-qual -Wformat=2 -Wundef \
+	-Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition -Wwrite-strings -Wvla \
+	-Wpointer-arith -Wdouble-promotion -Wimplicit-fallthrough
+
+AM_CPPFLAGS = -D_GNU_SOURCE -DTOP_SRCDIR='"$(top_srcdir)"' -I$(top_srcdir)/src -I$(top_srcdir) \
+	$(LIBRARY_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(WERROR)
+
+# All but the screen and main(), so that it links and is tested without a terminal.
+noinst_LIBRARIES = libhtt.a
+libhtt_a_SOURCES =
+
+bin_PROGRAMS =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+EXTRA_DIST =
+CLEANFILES =
+
+include src/base/local.mk
+include src/model/local.mk
+include src/model/analysis/local.mk
+include src/target/local.mk
+include src/native/local.mk
+include src/hotspot/local.mk
+include src/report/local.mk
+include src/report/json/local.mk
+include src/source/local.mk
+include src/source/live/local.mk
+include src/source/record/local.mk
+include src/source/remote/local.mk
+include src/cli/local.mk
+include ui/local.mk
+include doc/local.mk
+include tests/local.mk

@@ -1,0 +1,12 @@
+/* Whole files. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+/*
+ * The contents of `path`, relative to the folder `directory` (or AT_FDCWD), terminated, for the
+ * caller to free. More than `limit` bytes is ERROR_INVALID. `size` may be NULL.
+ */
+char *file_read(int directory, const char *path, size_t limit, size_t *size, struct error *error);

@@ -1,0 +1,142 @@
+#include "model/interval.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static void release_interval_parts(void *value)
+{
+    struct interval *interval = value;
+    shared_release(interval->host);
+    shared_release(interval->name);
+    shared_release(interval->jvm.version);
+    shared_release(interval->jvm.gc);
+    shared_release(interval->jvm.last_pause_cause);
+    array_each (thread, &interval->threads)
+        shared_release(*thread);
+    array_free(&interval->threads);
+    array_each (cycle, &interval->deadlocks)
+        array_free(cycle);
+    array_free(&interval->deadlocks);
+    array_each (note, &interval->notes)
+        shared_release(*note);
+    array_free(&interval->notes);
+}
+
+struct interval *interval_create(void)
+{
+    static const struct shared_type type = {.release_parts = release_interval_parts};
+    struct interval *interval = shared_create(&type, sizeof *interval);
+    interval->cpu = NAN;
+    interval->system = (struct system_figures){NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+
+    struct jvm_figures *jvm = &interval->jvm;
+    jvm->pause = jvm->last_pause_ms = jvm->pausing_ms = jvm->classes = jvm->classes_per_s = NAN;
+    jvm->live_threads = jvm->peak_threads = jvm->daemon_threads = jvm->started_threads = NAN;
+    jvm->heap_used = jvm->heap_capacity = NAN;
+    return interval;
+}
+
+struct interval *interval_copy(const struct interval *original)
+{
+    struct interval *copy = interval_create();
+    struct interval empty = *copy;
+    *copy = *original;
+    copy->threads = empty.threads;
+    copy->deadlocks = empty.deadlocks;
+    copy->notes = empty.notes;
+
+    shared_retain(copy->host);
+    shared_retain(copy->name);
+    shared_retain(copy->jvm.version);
+    shared_retain(copy->jvm.gc);
+    shared_retain(copy->jvm.last_pause_cause);
+    array_each (thread, &original->threads)
+        array_push(&copy->threads, shared_retain(*thread));
+    array_each (note, &original->notes)
+        array_push(&copy->notes, shared_retain(*note));
+    array_each (cycle, &original->deadlocks) {
+        tid_list tids = {0};
+        array_each (tid, cycle)
+            array_push(&tids, *tid);
+        array_push(&copy->deadlocks, tids);
+    }
+    return copy;
+}
+
+void interval_note(struct interval *interval, const char *format, ...)
+{
+    char text[LABEL_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+
+    AUTO_RELEASE const char *note = label_from(text);
+    array_each (known, &interval->notes)
+        if (*known == note)
+            return;
+    array_push(&interval->notes, shared_retain(note));
+}
+
+const struct thread *interval_find(const struct interval *interval, pid_t tid)
+{
+    size_t low = 0;
+    size_t high = interval->threads.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const struct thread *thread = interval->threads.items[middle];
+        if (thread->tid == tid)
+            return thread;
+        if (thread->tid < tid)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+size_t interval_idle_count(const struct interval *interval)
+{
+    size_t count = 0;
+    array_each (thread, &interval->threads)
+        count += (*thread)->idle;
+    return count;
+}
+
+static int compare_by_type(const void *a, const void *b, void *type)
+{
+    return thread_compare(*(const struct thread *const *)a, *(const struct thread *const *)b,
+                          *(const enum hot_type *)type);
+}
+
+thread_list interval_rank(const struct interval *interval, enum hot_type type, bool show_idle,
+                          size_t limit)
+{
+    thread_list ranked = {0};
+    array_each (thread, &interval->threads)
+        if (show_idle || !(*thread)->idle)
+            array_push(&ranked, *thread);
+    if (ranked.count > 1)
+        qsort_r(ranked.items, ranked.count, sizeof(const struct thread *), compare_by_type, &type);
+    ranked.count = MIN(ranked.count, limit);
+    return ranked;
+}
+
+static void release_round_parts(void *value)
+{
+    struct round *round = value;
+    array_each (interval, &round->intervals)
+        shared_release(*interval);
+    array_free(&round->intervals);
+    array_each (absence, &round->absences) {
+        shared_release(absence->host);
+        shared_release(absence->why);
+    }
+    array_free(&round->absences);
+}
+
+struct round *round_create(void)
+{
+    static const struct shared_type type = {.release_parts = release_round_parts};
+    return shared_create(&type, sizeof(struct round));
+}

@@ -1,0 +1,99 @@
+/*
+ * The interval: one process, its threads, their figures and their stacks, over one period. It is
+ * all that views and writers ever see, whether it came from /proc, a recording or another host.
+ *
+ * Intervals and rounds are shared values (see base/shared.h) that own a reference to everything in
+ * them. Strings are labels. A figure that is unknown is NAN, a string NULL, an id or a date 0.
+ */
+#pragma once
+
+#include "model/thread.h"
+
+typedef ARRAY(const struct thread *) thread_list;
+typedef ARRAY(pid_t) tid_list;
+
+/* The machine, and the share of it that the process may use. */
+struct system_figures {
+    double cpus;      /* that the process may run on */
+    double cpu;       /* percent of the whole machine that was busy */
+    double load;      /* over one minute */
+    double memory;    /* percent in use */
+    double quota;     /* the cgroup's CPU limit, in percent of one CPU */
+    double throttled; /* percent of the cgroup's periods in which it hit that limit */
+    double own_cpu;   /* what htt itself used, in percent of one CPU */
+};
+
+struct jvm_figures {
+    const char *version; /* NULL if the process is no JVM that htt can read */
+    const char *gc;
+
+    double pause;         /* percent of the interval with Java threads stopped, or being stopped */
+    double last_pause_ms; /* of the latest pause that has ended */
+    const char *last_pause_cause;
+    double pausing_ms; /* how long a pause has been going on at the interval's end; 0 if none */
+    pid_t pause_held_up_by; /* the thread that keeps the JVM from reaching its safepoint */
+
+    double classes, classes_per_s;
+    double live_threads, peak_threads, daemon_threads, started_threads;
+    double heap_used, heap_capacity; /* bytes */
+};
+
+struct interval {
+    const char *host;
+    pid_t pid;
+    const char *name; /* the command, or a JVM's main class or jar */
+    bool exited;      /* the process is gone; this repeats its last interval */
+
+    int64_t time_ms;   /* the date of its start */
+    double elapsed_ms; /* what really passed, and what percentages are of */
+
+    /* From the request that it answers. */
+    uint64_t serial;
+    double requested_ms;
+    enum hot_type type;
+    unsigned snapshots;
+
+    double cpu; /* percent of one CPU, with the threads that ended meanwhile */
+    struct system_figures system;
+    struct jvm_figures jvm;
+
+    thread_list threads;       /* all of them, idle ones too, by rising tid */
+    ARRAY(tid_list) deadlocks; /* confirmed cycles: each waits for the next; lowest tid first */
+    ARRAY(const char *) notes; /* what could not be seen, why, and the cure: a line each */
+};
+
+/* An interval with one reference, in which all is unknown. */
+struct interval *interval_create(void);
+
+/* A copy that may be changed, and that shares the original's thread records. */
+struct interval *interval_copy(const struct interval *original);
+
+/* Adds a note unless it is there already. */
+PRINTF_LIKE(2) void interval_note(struct interval *interval, const char *format, ...);
+
+/* NULL if there is no such thread. */
+const struct thread *interval_find(const struct interval *interval, pid_t tid);
+
+size_t interval_idle_count(const struct interval *interval);
+
+/*
+ * The first `limit` threads by thread_compare(), once idle ones are left out (unless `show_idle`).
+ * The list borrows from the interval; array_free() it.
+ */
+thread_list interval_rank(const struct interval *interval, enum hot_type type, bool show_idle,
+                          size_t limit);
+
+/* A host or a process that should be in a round and has nothing fresh to show. */
+struct absence {
+    const char *host; /* as the user typed it */
+    const char *why;  /* the cause and the cure */
+    bool stale;       /* the round still holds its last intervals */
+};
+
+/* One period, for every process that is watched. */
+struct round {
+    ARRAY(const struct interval *) intervals; /* by host as the user listed them, then by pid */
+    ARRAY(struct absence) absences;
+};
+
+struct round *round_create(void);

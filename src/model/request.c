@@ -1,0 +1,33 @@
+#include "model/request.h"
+
+#include <string.h>
+
+bool tid_set_has(const struct tid_set *set, pid_t tid)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (set->tids[i] == tid)
+            return true;
+    return false;
+}
+
+void tid_set_add(struct tid_set *set, pid_t tid)
+{
+    if (set->count < REQUEST_TIDS_MAX)
+        set->tids[set->count++] = tid;
+}
+
+static bool same_tids(const struct tid_set *a, const struct tid_set *b)
+{
+    for (size_t i = 0; i < a->count; i++)
+        if (!tid_set_has(b, a->tids[i]))
+            return false;
+    return a->count == b->count;
+}
+
+bool request_same_sampling(const struct request *a, const struct request *b)
+{
+    return strcmp(a->targets, b->targets) == 0 && strcmp(a->host, b->host) == 0 &&
+           a->interval == b->interval && a->type == b->type && a->snapshots == b->snapshots &&
+           a->top == b->top && a->show_idle == b->show_idle && same_tids(&a->focus, &b->focus) &&
+           strcmp(a->focus_host, b->focus_host) == 0 && a->may_stop == b->may_stop;
+}

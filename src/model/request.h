@@ -1,0 +1,64 @@
+/* The request: the only way back from a view or a writer to a source. A plain value; copy it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/clock.h"
+#include "model/thread.h"
+
+#define REQUEST_INTERVAL_MIN (10 * MILLISECOND)
+#define REQUEST_INTERVAL_MAX (86400 * SECOND)
+#define REQUEST_SNAPSHOTS_MAX 1000
+#define REQUEST_TIDS_MAX 256
+#define ALL_THREADS SIZE_MAX
+
+struct tid_set {
+    size_t count;
+    pid_t tids[REQUEST_TIDS_MAX];
+};
+
+/* Where a replay should go. Other sources ignore it. */
+enum seek {
+    SEEK_EVERY_ROUND,   /* from the start to the end, as fast as they are taken */
+    SEEK_POSITION,      /* the round at `position` */
+    SEEK_NEXT_PEAK,     /* the first peak of `type` after `position` */
+    SEEK_PREVIOUS_PEAK, /* the last one before it */
+};
+
+struct request {
+    /* Intervals carry it back, so that the answer to a request can be told from older ones. */
+    uint64_t serial;
+
+    char targets[1024]; /* "PID|NAME[,...]". If empty, the source lists processes instead. */
+    char host[256];     /* if not empty, the only host that `targets` is for */
+
+    int64_t interval;
+    bool quick_start; /* cut the first interval short, since someone is looking at a blank screen */
+    enum hot_type type;
+    unsigned snapshots; /* for each thread whose stacks are wanted */
+
+    /* Stacks are wanted of the first `top` threads by `type`: 0, some, or ALL_THREADS... */
+    size_t top;
+    bool show_idle; /* ...counting idle ones too... */
+    /* ...and of these, which are on `focus_host` if that is not empty. */
+    struct tid_set focus;
+    char focus_host[256];
+
+    bool may_stop; /* where perf is refused, ptrace may take the wanted stacks */
+
+    struct tid_set rows; /* on show in a list: enough of a stack to say what each is doing */
+
+    enum seek seek;
+    uint64_t position;
+};
+
+bool tid_set_has(const struct tid_set *set, pid_t tid);
+
+/* Does nothing once the set is full. */
+void tid_set_add(struct tid_set *set, pid_t tid);
+
+/* Whether both ask for the same figures and stacks, whatever their serials and rows. */
+bool request_same_sampling(const struct request *a, const struct request *b);

@@ -1,0 +1,121 @@
+#include "model/stack.h"
+
+#include <string.h>
+
+const char *const frame_kind_names[FRAME_KIND_COUNT] = {
+    [FRAME_NATIVE] = "native",
+    [FRAME_JAVA] = "java",
+    [FRAME_KERNEL] = "kernel",
+};
+
+static void retain_frame_parts(const void *value)
+{
+    const struct frame *frame = value;
+    shared_retain(frame->name);
+    shared_retain(frame->module);
+    shared_retain(frame->file);
+    shared_retain(frame->monitors);
+}
+
+static void release_frame_parts(void *value)
+{
+    const struct frame *frame = value;
+    shared_release(frame->name);
+    shared_release(frame->module);
+    shared_release(frame->file);
+    shared_release(frame->monitors);
+}
+
+static const struct shared_type frame_type = {retain_frame_parts, release_frame_parts};
+
+const struct frame *frame_intern(const struct frame *like)
+{
+    struct frame frame;
+    memset(&frame, 0, sizeof frame); /* the padding is compared too */
+    frame.name = label_from(like->name);
+    frame.module = label_from(like->module);
+    frame.file = label_from(like->file);
+    frame.monitors = label_from(like->monitors);
+    frame.line = like->line;
+    frame.kind = like->kind;
+    frame.inlined = like->inlined;
+    frame.approximate = like->approximate;
+    const struct frame *interned = shared_intern(&frame_type, &frame, sizeof frame);
+    release_frame_parts(&frame);
+    return interned;
+}
+
+bool frame_same_place(const struct frame *a, const struct frame *b)
+{
+    return a->name == b->name && a->module == b->module && a->file == b->file &&
+           a->line == b->line && a->kind == b->kind;
+}
+
+static void retain_stack_parts(const void *value)
+{
+    const struct stack *stack = value;
+    shared_retain(stack->truncated);
+    shared_retain(stack->virtual_thread);
+    for (size_t i = 0; i < stack->depth; i++)
+        shared_retain(stack->frames[i]);
+}
+
+static void release_stack_parts(void *value)
+{
+    const struct stack *stack = value;
+    shared_release(stack->truncated);
+    shared_release(stack->virtual_thread);
+    for (size_t i = 0; i < stack->depth; i++)
+        shared_release(stack->frames[i]);
+}
+
+static const struct shared_type stack_type = {retain_stack_parts, release_stack_parts};
+
+bool stack_builder_push(struct stack_builder *builder, const struct frame *frame)
+{
+    if (builder->frames.count >= STACK_DEPTH_MAX) {
+        stack_builder_truncate(builder, "deeper than 4096 frames");
+        return false;
+    }
+    array_push(&builder->frames, shared_retain(frame));
+    return true;
+}
+
+bool stack_builder_add(struct stack_builder *builder, const struct frame *like)
+{
+    AUTO_RELEASE const struct frame *frame = frame_intern(like);
+    return stack_builder_push(builder, frame);
+}
+
+void stack_builder_truncate(struct stack_builder *builder, const char *reason)
+{
+    if (!builder->truncated)
+        builder->truncated = label_from(reason);
+}
+
+void stack_builder_rewind(struct stack_builder *builder, size_t depth)
+{
+    while (builder->frames.count > depth)
+        shared_release(builder->frames.items[--builder->frames.count]);
+    shared_replace(&builder->truncated, NULL);
+}
+
+const struct stack *stack_builder_finish(struct stack_builder *builder)
+{
+    size_t size = sizeof(struct stack) + builder->frames.count * sizeof(const struct frame *);
+    AUTO_FREE struct stack *stack = alloc_zeroed(1, size);
+    stack->truncated = builder->truncated;
+    stack->virtual_thread = builder->virtual_thread;
+    array_each (frame, &builder->frames)
+        stack->frames[stack->depth++] = *frame;
+    const struct stack *interned = shared_intern(&stack_type, stack, size);
+    stack_builder_discard(builder);
+    return interned;
+}
+
+void stack_builder_discard(struct stack_builder *builder)
+{
+    stack_builder_rewind(builder, 0);
+    shared_replace(&builder->virtual_thread, NULL);
+    array_free(&builder->frames);
+}

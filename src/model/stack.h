@@ -1,0 +1,78 @@
+/*
+ * Frames and stacks. Both are interned (see base/shared.h), as are the labels in them: compare
+ * pointers, not contents.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/array.h"
+#include "base/label.h"
+
+#define STACK_DEPTH_MAX 4096
+
+/* In `frame.line`, as in Java's StackTraceElement. */
+#define LINE_NATIVE_METHOD (-2)
+
+enum frame_kind {
+    FRAME_NATIVE,
+    FRAME_JAVA,
+    FRAME_KERNEL,
+    FRAME_KIND_COUNT,
+};
+
+struct frame {
+    /* "java.util.HashMap.get", "start_thread", "libc.so.6+0x8917c" with no symbol, "[kernel]". */
+    const char *name;
+    /*
+     * Native: the file's base name. Java: the loader and module as StackTraceElement puts them
+     * before the class, less the last slash: "java.base@21.0.10", "app/". NULL if there is none.
+     */
+    const char *module;
+    const char *file;     /* NULL if unknown */
+    const char *monitors; /* the Java monitors held here, as "CLASS, CLASS"; NULL if none */
+    int32_t line;         /* 0 if unknown */
+    uint8_t kind;         /* an enum frame_kind */
+    bool inlined;         /* into the next frame out */
+    bool approximate;     /* the nearest debug record, which may be of a neighbouring call */
+};
+
+struct stack {
+    const char *truncated;      /* why it ends before the thread's root; NULL if it is whole */
+    const char *virtual_thread; /* the mounted one, whose frames are above its carrier's */
+    size_t depth;
+    const struct frame *frames[]; /* innermost first */
+};
+
+extern const char *const frame_kind_names[FRAME_KIND_COUNT];
+
+/* A reference to the frame that equals `like`, whose strings may be any text and stay its own. */
+const struct frame *frame_intern(const struct frame *like);
+
+/* Whether two frames are the same line of the same code, whatever they hold or were inlined in. */
+bool frame_same_place(const struct frame *a, const struct frame *b);
+
+/* Collects frames from the innermost outwards. A zeroed one is empty. */
+struct stack_builder {
+    ARRAY(const struct frame *) frames;
+    const char *truncated;
+    const char *virtual_thread; /* a label, which the builder releases */
+};
+
+/* Retains the frame. At STACK_DEPTH_MAX it marks the stack truncated and returns false instead. */
+bool stack_builder_push(struct stack_builder *builder, const struct frame *frame);
+
+/* The same for a frame that is not interned yet. */
+bool stack_builder_add(struct stack_builder *builder, const struct frame *like);
+
+/* Says why the stack ends here, unless there is a reason already. */
+void stack_builder_truncate(struct stack_builder *builder, const char *reason);
+
+/* Undoes a walk that led nowhere: keeps the first `depth` frames, and forgets any truncation. */
+void stack_builder_rewind(struct stack_builder *builder, size_t depth);
+
+/* Both leave the builder empty. */
+const struct stack *stack_builder_finish(struct stack_builder *builder);
+void stack_builder_discard(struct stack_builder *builder);

@@ -1,0 +1,69 @@
+#include "model/thread.h"
+
+#include <strings.h>
+
+const char *const hot_type_names[TYPE_COUNT] = {
+    [TYPE_CPU] = "cpu",
+    [TYPE_WAIT] = "wait",
+    [TYPE_BLOCK] = "block",
+    [TYPE_MEM] = "mem",
+};
+
+bool hot_type_from_name(const char *name, enum hot_type *type)
+{
+    for (enum hot_type each = 0; each < TYPE_COUNT; each++) {
+        if (strcasecmp(name, hot_type_names[each]) == 0) {
+            *type = each;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void release_parts(void *value)
+{
+    struct thread *thread = value;
+    shared_release(thread->name);
+    shared_release(thread->java_state);
+    shared_release(thread->lock.name);
+    shared_release(thread->lock.holder_name);
+    array_each (stack, &thread->snapshots)
+        shared_release(*stack);
+    array_free(&thread->snapshots);
+}
+
+struct thread *thread_create(void)
+{
+    static const struct shared_type type = {.release_parts = release_parts};
+    struct thread *thread = shared_create(&type, sizeof *thread);
+    thread->cpu = thread->queue = thread->block = thread->wait = NAN;
+    thread->alloc_bytes_per_s = thread->wakeups_per_s = thread->rhythm_ms = NAN;
+    return thread;
+}
+
+double thread_figure(const struct thread *thread, enum hot_type type)
+{
+    switch (type) {
+    case TYPE_WAIT:
+        return thread->wait;
+    case TYPE_BLOCK:
+        return thread->block;
+    case TYPE_MEM:
+        return thread->alloc_bytes_per_s;
+    default:
+        return thread->cpu;
+    }
+}
+
+static int highest_first(double a, double b)
+{
+    return COMPARE(isnan(b) ? -1 : b, isnan(a) ? -1 : a);
+}
+
+int thread_compare(const struct thread *a, const struct thread *b, enum hot_type type)
+{
+    int order = highest_first(thread_figure(a, type), thread_figure(b, type));
+    if (!order)
+        order = highest_first(a->cpu, b->cpu);
+    return order ? order : COMPARE(a->tid, b->tid);
+}

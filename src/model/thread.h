@@ -1,0 +1,84 @@
+/*
+ * What one thread did in one interval.
+ *
+ * A thread record is a shared value (see base/shared.h) and owns a reference to each label and
+ * stack in it. It holds dates, not ages, so that successive intervals can share the record of a
+ * thread that did not run. A figure that is unknown is NAN.
+ */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "model/reason.h"
+#include "model/stack.h"
+
+/* What to rank threads by, and which of their time to take snapshots of. */
+enum hot_type {
+    TYPE_CPU,
+    TYPE_WAIT,
+    TYPE_BLOCK,
+    TYPE_MEM,
+    TYPE_COUNT,
+};
+
+extern const char *const hot_type_names[TYPE_COUNT];
+
+/* In any letter case. */
+bool hot_type_from_name(const char *name, enum hot_type *type);
+
+/* A lock that held a thread up. */
+struct lock_wait {
+    enum reason kind;        /* one that reason_is_lock(); REASON_UNKNOWN if there was no lock */
+    bool current;            /* still waiting at the interval's end; else the last one seen */
+    bool since_is_bound;     /* already waiting when htt first looked, so `since_ms` is a bound */
+    uint64_t id;             /* the same for all waiters of one lock in one interval */
+    const char *name;        /* a variable or address, a Java class, a file's path */
+    pid_t holder;            /* a thread of this process; 0 if unknown */
+    pid_t holder_process;    /* for a file lock; 0 if unknown */
+    const char *holder_name; /* of that process */
+    int64_t since_ms;        /* the date since which it has waited */
+};
+
+struct thread {
+    pid_t tid;
+    const char *name;
+
+    /* Percent of the interval. They sum to 100; block and wait may be unknown. */
+    double cpu, queue, block, wait;
+    /* How many samples split the off-CPU time into block and wait; 0 if the split is exact. */
+    unsigned split_samples;
+    double alloc_bytes_per_s;
+
+    enum reason reason;     /* where it was at the interval's end */
+    enum reason off_reason; /* what took most of its off-CPU time; REASON_RUNNING if it had none */
+    const char *java_state; /* "RUNNABLE", as Thread.State; NULL if it is no Java thread */
+    bool daemon;
+    bool idle;
+    struct lock_wait lock;
+
+    double wakeups_per_s;
+    int64_t last_ran_ms;    /* a date */
+    bool last_ran_is_bound; /* it has not run since htt first looked, at `last_ran_ms` */
+    double rhythm_ms;       /* its steady time between wake-ups, if it has or had one */
+    bool stuck;             /* it had a rhythm and has missed several beats; never idle */
+
+    /*
+     * In the order taken. There are as many as the request asked for, or fewer, if it wanted this
+     * thread's stacks. Other threads have a few or none: whatever was known at little cost.
+     */
+    ARRAY(const struct stack *) snapshots;
+    /* They are samples of its time of the interval's type. If not, they show where it is now. */
+    bool sampled;
+};
+
+/* A record with one reference, in which all is unknown. */
+struct thread *thread_create(void);
+
+/* The figure that `type` ranks by. */
+double thread_figure(const struct thread *thread, enum hot_type type);
+
+/* Highest figure first, unknown ones last, then by CPU and by id: a total order. */
+int thread_compare(const struct thread *a, const struct thread *b, enum hot_type type);

@@ -1,0 +1,2 @@
+libhtt_a_SOURCES += \
+	%D%/live.h

@@ -1,0 +1,3 @@
+libhtt_a_SOURCES += \
+	%D%/port.h \
+	%D%/source.c %D%/source.h

@@ -1,0 +1,87 @@
+#include "target/maps.h"
+
+#include <string.h>
+#include <sys/sysmacros.h>
+
+#include "base/text.h"
+
+#define DELETED " (deleted)"
+
+/* Reads a number, and the separator that must follow it. */
+static bool take_number(char **cursor, int base, char separator, uint64_t *value)
+{
+    char *end;
+    *value = strtoull(*cursor, &end, base);
+    if (end == *cursor || (*end && *end != separator))
+        return false;
+    *cursor = *end ? end + 1 : end;
+    return true;
+}
+
+static bool take_permissions(char **cursor, struct mapping *mapping)
+{
+    const char *flags = *cursor;
+    if (strnlen(flags, 5) < 5)
+        return false;
+    mapping->readable = flags[0] == 'r';
+    mapping->writable = flags[1] == 'w';
+    mapping->executable = flags[2] == 'x';
+    *cursor += 5;
+    return true;
+}
+
+/* START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH */
+static bool parse_line(char *line, struct mapping *mapping)
+{
+    uint64_t major;
+    uint64_t minor;
+    if (!take_number(&line, 16, '-', &mapping->start) ||
+        !take_number(&line, 16, ' ', &mapping->end) || !take_permissions(&line, mapping) ||
+        !take_number(&line, 16, ' ', &mapping->offset) || !take_number(&line, 16, ':', &major) ||
+        !take_number(&line, 16, ' ', &minor) || !take_number(&line, 10, ' ', &mapping->inode))
+        return false;
+    mapping->device = makedev((unsigned)major, (unsigned)minor);
+
+    char *path = line + strspn(line, " ");
+    mapping->deleted = text_ends_with(path, DELETED);
+    if (mapping->deleted)
+        path[strlen(path) - strlen(DELETED)] = '\0';
+    mapping->path = path;
+    return mapping->start < mapping->end;
+}
+
+void maps_parse(struct maps *maps, char *text)
+{
+    *maps = (struct maps){.text = text};
+    uint64_t covered = 0;
+    for (char *line; (line = strsep(&text, "\n"));) {
+        /* The file is read in pieces while the target runs, so lines can overlap. */
+        struct mapping mapping;
+        if (parse_line(line, &mapping) && mapping.start >= covered) {
+            array_push(&maps->mappings, mapping);
+            covered = mapping.end;
+        }
+    }
+}
+
+void maps_deinit(struct maps *maps)
+{
+    array_free(&maps->mappings);
+    free(maps->text);
+    maps->text = NULL;
+}
+
+static int compare_address(const void *key, const void *element)
+{
+    uint64_t address = *(const uint64_t *)key;
+    const struct mapping *mapping = element;
+    return address < mapping->start ? -1 : address >= mapping->end;
+}
+
+const struct mapping *maps_find(const struct maps *maps, uint64_t address)
+{
+    if (!maps->mappings.count)
+        return NULL;
+    return bsearch(&address, maps->mappings.items, maps->mappings.count, sizeof(struct mapping),
+                   compare_address);
+}

@@ -1,0 +1,28 @@
+/* The target's address space, as /proc/PID/maps lists it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/array.h"
+
+struct mapping {
+    uint64_t start, end;
+    uint64_t offset; /* in the file */
+    uint64_t device, inode;
+    bool readable, writable, executable;
+    bool deleted;
+    const char *path; /* in the target's own root; "[vdso]" and the like; empty if anonymous */
+};
+
+struct maps {
+    ARRAY(struct mapping) mappings; /* by rising address */
+    char *text;                     /* which the paths point into */
+};
+
+/* Takes over `text`, which is from malloc. Lines that make no sense are left out. */
+void maps_parse(struct maps *maps, char *text);
+void maps_deinit(struct maps *maps);
+
+/* NULL if nothing is mapped there. */
+const struct mapping *maps_find(const struct maps *maps, uint64_t address);

@@ -1,0 +1,25 @@
+# `make check` runs the cmocka programs, then pytest on the built program.
+
+LDADD = libhtt.a $(LIBRARY_LIBS)
+UNIT_LIBS = $(LDADD) -lcmocka
+UNIT_TESTS =
+check_PROGRAMS += $(UNIT_TESTS)
+
+EXTRA_DIST += %D%/conftest.py %D%/pytest.ini %D%/support/__init__.py %D%/support/programs.py \
+	%D%/support/waiting.py
+
+include %D%/targets/local.mk
+include %D%/unit/local.mk
+include %D%/native/local.mk
+include %D%/java/local.mk
+include %D%/report/local.mk
+include %D%/screen/local.mk
+include %D%/remote/local.mk
+
+check-local: check-units
+	HTT_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 pytest-3 $(srcdir)/tests $(PYTEST_FLAGS)
+
+check-units: $(UNIT_TESTS)
+	@for program in $(UNIT_TESTS); do ./$$program || exit 1; done
+
+.PHONY: check-units
