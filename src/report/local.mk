@@ -1,0 +1,1 @@
+libhtt_a_SOURCES += %D%/report.h

@@ -1,0 +1,30 @@
+/* What is wrong with a process, in plain sentences. A healthy one has no findings. */
+#pragma once
+
+#include "model/interval.h"
+
+/* Gravest first. */
+enum finding_kind {
+    FINDING_DEADLOCK,
+    FINDING_CONTENDED_LOCK,
+    FINDING_PAUSES,
+    FINDING_STARVATION,
+    FINDING_SATURATED_POOL,
+    FINDING_STUCK_THREAD,
+    FINDING_KIND_COUNT,
+};
+
+/* "deadlock", "contended lock"... */
+extern const char *const finding_kind_names[FINDING_KIND_COUNT];
+
+struct finding {
+    enum finding_kind kind;
+    pid_t tid;      /* the thread to look at first; 0 if there is none */
+    char *sentence; /* printable, on one line, with the figures that it rests on */
+};
+
+typedef ARRAY(struct finding) finding_list;
+
+/* By kind; only the worst few of each. */
+finding_list findings_of(const struct interval *interval);
+void finding_list_free(finding_list *findings);

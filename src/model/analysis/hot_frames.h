@@ -1,0 +1,32 @@
+/* Functions ranked across all the threads of a profile. Shares are percent of its total. */
+#pragma once
+
+#include "model/analysis/profile.h"
+
+struct hot_frame {
+    const struct frame *frame; /* one of the function's frames: `name` identifies it */
+    double self;               /* as the innermost frame */
+    double total;              /* anywhere in the stack; recursion counts once */
+    size_t self_threads, threads;
+};
+
+typedef ARRAY(struct hot_frame) hot_frame_list;
+
+struct thread_share {
+    const struct thread *thread;
+    double share;
+};
+
+typedef ARRAY(struct thread_share) thread_share_list;
+
+/* Every function, by `self`, then `total`, then name. array_free() each of these lists. */
+hot_frame_list hot_frames_of(const struct profile *profile);
+
+/*
+ * The direct callers of the function with this label, by `total`: the share spent in it under that
+ * caller. `self` is the part of that in which it was innermost.
+ */
+hot_frame_list hot_frame_callers(const struct profile *profile, const char *name);
+
+/* The threads that spent time in or under it, largest share first. */
+thread_share_list hot_frame_threads(const struct profile *profile, const char *name);

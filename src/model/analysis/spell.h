@@ -1,0 +1,44 @@
+/* Figures and frames as people read them. All results are safe in a terminal and on one line. */
+#pragma once
+
+#include "model/interval.h"
+
+/* Returned by value, so that `spell_size(bytes).text` can be an argument. Unknown (NAN) is "-". */
+struct spelling {
+    char text[48];
+};
+
+/* "0.4ms", "85ms", "1.5s", "12s", "3m05s", "2h10m", "3d04h". */
+struct spelling spell_duration(double ms);
+
+/* "512 B", "1.5 MiB", "120 GiB". */
+struct spelling spell_size(double bytes);
+
+/* "92.1%". */
+struct spelling spell_percent(double percent);
+
+/* A figure of the type: "92.1%", or "1.5 MiB/s". */
+struct spelling spell_figure(double figure, enum hot_type type);
+
+/* "2026-01-31T15:52:47.270Z". */
+struct spelling spell_date(int64_t date_ms);
+
+/* How long a thread had waited for its lock at the interval's end: "12s", or ">12s" for a bound. */
+struct spelling spell_lock_wait(const struct interval *interval, const struct lock_wait *lock);
+
+/* The same for the time since a thread last ran. */
+struct spelling spell_last_ran(const struct interval *interval, const struct thread *thread);
+
+/* The rest return text for the caller to free. */
+
+/*
+ * "java.util.HashMap.get(HashMap.java:564)", "crunch (scene.c:61)", "read (libc.so.6)",
+ * "futex_wait [kernel]". Then " [inlined]" or " [approximate]" where that is so.
+ */
+char *spell_frame(const struct frame *frame);
+
+/* The function alone, less its package, arguments and outer namespaces: "HashMap.get". */
+char *spell_frame_briefly(const struct frame *frame);
+
+/* "mutex table_lock", "monitor java.lang.Object", "file lock /var/db.lock". */
+char *spell_lock(const struct lock_wait *lock);
