@@ -3,6 +3,8 @@
 
 #include "model/interval.h"
 
+bool stack_has_java(const struct stack *stack);
+
 /*
  * The innermost frame that says something about the program: not the kernel, nor the ways of libc
  * and the JDK to wait. Failing that, the innermost outside the kernel. NULL for an empty stack.

@@ -1,3 +1,11 @@
 libhtt_a_SOURCES += \
-	%D%/call_tree.h %D%/distinct.h %D%/doing.h %D%/findings.h %D%/grouping.h %D%/hot_frames.h \
-	%D%/locks.h %D%/pools.h %D%/profile.h %D%/spell.h
+	%D%/call_tree.c %D%/call_tree.h \
+	%D%/distinct.c %D%/distinct.h \
+	%D%/doing.c %D%/doing.h \
+	%D%/findings.c %D%/findings.h \
+	%D%/grouping.c %D%/grouping.h \
+	%D%/hot_frames.c %D%/hot_frames.h \
+	%D%/locks.c %D%/locks.h \
+	%D%/pools.c %D%/pools.h \
+	%D%/profile.c %D%/profile.h \
+	%D%/spell.c %D%/spell.h

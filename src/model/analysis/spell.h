@@ -29,6 +29,9 @@ struct spelling spell_lock_wait(const struct interval *interval, const struct lo
 /* The same for the time since a thread last ran. */
 struct spelling spell_last_ran(const struct interval *interval, const struct thread *thread);
 
+/* False for "libc.so.6+0x8917c" and for a bare address. */
+bool frame_has_symbol(const struct frame *frame);
+
 /* The rest return text for the caller to free. */
 
 /*
@@ -42,3 +45,9 @@ char *spell_frame_briefly(const struct frame *frame);
 
 /* "mutex table_lock", "monitor java.lang.Object", "file lock /var/db.lock". */
 char *spell_lock(const struct lock_wait *lock);
+
+/* "'search-3' (4188)". */
+char *spell_thread(const struct thread *thread);
+
+/* Who holds a lock: a thread as above, "process 'backup' (977)" or "an unknown owner". */
+char *spell_holder(const struct interval *interval, const struct lock_wait *lock);
