@@ -10,4 +10,5 @@ libhtt_a_SOURCES += \
 	%D%/map.c %D%/map.h \
 	%D%/settings.c %D%/settings.h \
 	%D%/shared.c %D%/shared.h \
+	%D%/suspend.c %D%/suspend.h \
 	%D%/text.c %D%/text.h

@@ -129,3 +129,24 @@ char *text_printable(const char *text)
 {
     return repair(text, false);
 }
+
+bool text_matches(const char *pattern, const char *text)
+{
+    const char *after_star = NULL;
+    const char *retry_from = NULL;
+    while (*text) {
+        if (*pattern == '*') {
+            after_star = ++pattern;
+            retry_from = text;
+        } else if (*pattern == *text) {
+            pattern++;
+            text++;
+        } else if (after_star) {
+            pattern = after_star;
+            text = ++retry_from;
+        } else {
+            return false;
+        }
+    }
+    return !pattern[strspn(pattern, "*")];
+}
