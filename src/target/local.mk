@@ -1,5 +1,21 @@
 libhtt_a_SOURCES += \
 	%D%/capture.c %D%/capture.h \
+	%D%/cgroup.c %D%/cgroup.h \
+	%D%/cpu.h \
+	%D%/files.c %D%/files.h \
+	%D%/machine.c %D%/machine.h \
 	%D%/maps.c %D%/maps.h \
 	%D%/memory.c %D%/memory.h \
-	%D%/rest.h
+	%D%/perf.c %D%/perf.h \
+	%D%/proc_text.c %D%/proc_text.h \
+	%D%/process.c %D%/process.h \
+	%D%/rest.c %D%/rest.h \
+	%D%/rights.c %D%/rights.h \
+	%D%/stop.c %D%/stop.h \
+	%D%/task.c %D%/task.h
+
+if X86_64
+libhtt_a_SOURCES += %D%/cpu_x86_64.c
+else
+libhtt_a_SOURCES += %D%/cpu_other.c
+endif

@@ -5,8 +5,6 @@
 
 #include "base/text.h"
 
-#define DELETED " (deleted)"
-
 /* Reads a number, and the separator that must follow it. */
 static bool take_number(char **cursor, int base, char separator, uint64_t *value)
 {

@@ -6,6 +6,9 @@
 
 #include "base/array.h"
 
+/* What the kernel appends to the path of a file that has been removed. */
+#define DELETED " (deleted)"
+
 struct mapping {
     uint64_t start, end;
     uint64_t offset; /* in the file */

@@ -12,6 +12,26 @@ struct rest {
     uint64_t sp, pc;
 };
 
+/* The kinds of system call that a thread can sleep in. */
+enum call_kind {
+    CALL_OTHER,
+    CALL_FUTEX,
+    CALL_SLEEP,
+    CALL_EPOLL,
+    CALL_POLL,
+    CALL_READ,
+    CALL_WRITE,
+    CALL_SOCKET,
+    CALL_ACCEPT,
+    CALL_ASYNC_IO,
+    CALL_SIGNAL,
+    CALL_CHILD,
+    CALL_FLOCK,
+    CALL_FCNTL,
+    CALL_RESTARTED, /* a timed call that a stop interrupted: only its wchan says which */
+    CALL_KIND_COUNT,
+};
+
 struct futex_wait {
     uint64_t address;
     uint32_t operation; /* with its flags */
@@ -19,5 +39,16 @@ struct futex_wait {
     bool timed;
 };
 
+enum call_kind rest_kind(const struct rest *rest);
+
+/* The same from the kernel function in wchan, which takes fewer rights to read. */
+enum call_kind wchan_kind(const char *function);
+
+/* Gives a CALL_RESTARTED its true number, if its wchan is of a futex. The arguments are intact. */
+void rest_resume_futex(struct rest *rest);
+
 /* False if the thread is not in a futex call. */
 bool rest_futex(const struct rest *rest, struct futex_wait *futex);
+
+/* The descriptor whose file lock the thread waits for, or -1. */
+int rest_locked_file(const struct rest *rest);

@@ -1,0 +1,24 @@
+/* The CPU limit that a control group, v1 or v2, puts on a process. */
+#pragma once
+
+#include "target/process.h"
+
+struct cgroup_limit {
+    double quota; /* percent of one CPU */
+    int64_t periods, throttled_periods;
+};
+
+/*
+ * The folder of the process's CPU group, from its /proc/PID/cgroup and htt's own mountinfo, for the
+ * caller to free. `mount_length` is how much of it is the mount point. NULL if it is out of sight.
+ */
+char *cgroup_locate(const char *groups, const char *mounts, size_t *mount_length);
+
+/* The folder of the tightest limit at or above `folder`, for the caller to free; NULL if none. */
+char *cgroup_tightest(const char *folder, size_t mount_length);
+
+/* Both of the above, for a live process. */
+char *cgroup_find_limit(const struct process *process);
+
+/* False if the group has no limit. */
+bool cgroup_read_limit(const char *folder, struct cgroup_limit *limit);

@@ -1,0 +1,119 @@
+#include "target/process.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "target/proc_text.h"
+
+#define PROC_FILE_MAX (64 * 1024 * 1024)
+
+static bool find_thread_group(pid_t id, pid_t *pid, struct error *error)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/status", id);
+    AUTO_FREE char *status = file_read(AT_FDCWD, path, PROC_FILE_MAX, NULL, error);
+    if (status) {
+        *pid = (pid_t)parse_field(status, "Tgid:");
+        return true;
+    }
+    if (error->kind != ERROR_GONE)
+        return error_suggest(error, "run htt as the process's user, or with sudo");
+    if (access("/proc/self/status", F_OK) != 0) {
+        error_set(error, ERROR_FAILED, "/proc is not mounted");
+        return error_suggest(error, "mount it: mount -t proc proc /proc");
+    }
+    error_set(error, ERROR_GONE, "there is no process %d", id);
+    return error_suggest(error, "run htt with no arguments to pick one from a list");
+}
+
+/* A kernel without scheduler statistics lacks the file or fills it with zeros. */
+static bool kernel_has_schedstat(void)
+{
+    struct error ignored;
+    AUTO_FREE char *text = file_read(AT_FDCWD, "/proc/self/schedstat", 256, NULL, &ignored);
+    struct counters own;
+    return text && parse_schedstat(text, &own) && own.slices > 0;
+}
+
+bool process_open(struct process *process, pid_t pid, struct error *error)
+{
+    *process = (struct process){.tasks = -1, .exit_fd = -1};
+    if (!find_thread_group(pid, &process->pid, error))
+        return false;
+    AUTO_FREE char *path = text_format("/proc/%d/task", process->pid);
+    process->tasks = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (process->tasks < 0)
+        return error_from_errno(error, "cannot open %s", path);
+
+    process->exit_fd = (int)syscall(SYS_pidfd_open, process->pid, 0);
+    if (clock_getcpuclockid(process->pid, &process->cpu_clock) != 0)
+        process->cpu_clock = 0;
+    process->has_schedstat = kernel_has_schedstat();
+    live_memory_init(&process->live, process->pid);
+    return true;
+}
+
+void process_close(struct process *process)
+{
+    alloc_close_at(&process->tasks);
+    alloc_close_at(&process->exit_fd);
+    process->tasks = process->exit_fd = -1;
+}
+
+size_t process_thread_count(const struct process *process)
+{
+    struct stat folder;
+    return fstat(process->tasks, &folder) == 0 && folder.st_nlink > 2 ? folder.st_nlink - 2 : 0;
+}
+
+void process_list_threads(const struct process *process, id_list *tids)
+{
+    _Alignas(struct dirent64) char entries[32 * 1024];
+    lseek(process->tasks, 0, SEEK_SET);
+    for (ssize_t size; (size = getdents64(process->tasks, entries, sizeof entries)) > 0;) {
+        const struct dirent64 *entry;
+        for (ssize_t offset = 0; offset < size; offset += entry->d_reclen) {
+            entry = (const struct dirent64 *)(entries + offset);
+            int64_t tid;
+            if (text_to_integer(entry->d_name, 1, INT32_MAX, &tid))
+                array_push(tids, (pid_t)tid);
+        }
+    }
+}
+
+int64_t process_cpu_time(const struct process *process)
+{
+    return process->cpu_clock ? clock_read(process->cpu_clock) : -1;
+}
+
+static char *path_of(const struct process *process, const char *name)
+{
+    return text_format("%d/%s", process->live.tid, name);
+}
+
+int process_open_file(const struct process *process, const char *name, int flags)
+{
+    AUTO_FREE char *path = path_of(process, name);
+    return openat(process->tasks, path, flags | O_CLOEXEC);
+}
+
+char *process_read_file(const struct process *process, const char *name, size_t *size)
+{
+    AUTO_FREE char *path = path_of(process, name);
+    struct error ignored;
+    return file_read(process->tasks, path, PROC_FILE_MAX, size, &ignored);
+}
+
+bool process_read_link(const struct process *process, const char *name, char *path, size_t size)
+{
+    AUTO_FREE char *link = path_of(process, name);
+    ssize_t length = readlinkat(process->tasks, link, path, size - 1);
+    path[MAX(length, 0)] = '\0';
+    return length > 0;
+}

@@ -1,0 +1,40 @@
+/*
+ * A process, held by its folder in /proc. That stays tied to the process itself, so a later one
+ * with the same id is never taken for it.
+ */
+#pragma once
+
+#include <time.h>
+
+#include "base/array.h"
+#include "base/error.h"
+#include "target/memory.h"
+
+struct process {
+    pid_t pid;
+    int tasks;   /* /proc/PID/task */
+    int exit_fd; /* readable once it has exited; -1 before Linux 5.3 */
+    clockid_t cpu_clock;
+    bool has_schedstat;
+
+    /* Its `tid` is the thread through which the address space, files and root are reached. */
+    struct live_memory live;
+};
+
+typedef ARRAY(pid_t) id_list;
+
+/* A thread's id stands for its process. */
+bool process_open(struct process *process, pid_t pid, struct error *error);
+void process_close(struct process *process);
+
+/* These count a main thread that has exited while others live on. The ids come in no order. */
+size_t process_thread_count(const struct process *process);
+void process_list_threads(const struct process *process, id_list *tids);
+
+/* The sum of its threads' CPU counters, those of dead threads included. Negative if unknown. */
+int64_t process_cpu_time(const struct process *process);
+
+/* Opens, reads or follows something in the folder of the thread `live.tid`, such as "maps". */
+int process_open_file(const struct process *process, const char *name, int flags);
+char *process_read_file(const struct process *process, const char *name, size_t *size);
+bool process_read_link(const struct process *process, const char *name, char *path, size_t size);

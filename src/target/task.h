@@ -1,0 +1,45 @@
+/*
+ * One thread's files in /proc. Reading a kept descriptor costs a fifth of opening the file, but
+ * each holds 5 KiB of kernel memory, so they are kept within a budget and reopened beyond it.
+ *
+ * All these fail once the thread is gone.
+ */
+#pragma once
+
+#include "target/proc_text.h"
+#include "target/process.h"
+
+#define TASK_KEPT_FILES 3
+
+struct task {
+    const struct process *process;
+    pid_t tid;
+    bool busy; /* read often: worth keeping more than its counters open */
+    int kept[TASK_KEPT_FILES];
+};
+
+enum rest_result {
+    REST_FOUND,
+    REST_RUNNING, /* or gone */
+    REST_DENIED,
+};
+
+/* Raises the limit on descriptors as far as allowed, and sets the budget from it. */
+void task_plan_descriptors(void);
+
+void task_init(struct task *task, const struct process *process, pid_t tid);
+void task_deinit(struct task *task);
+void task_set_busy(struct task *task, bool busy);
+
+bool task_counters(struct task *task, struct counters *counters);
+bool task_stat(struct task *task, struct task_stat *stat);
+enum rest_result task_rest(struct task *task, struct rest *rest);
+
+/* Any other file, such as "status", cut to fit. */
+bool task_read(const struct task *task, const char *name, char *text, size_t size);
+
+/* How often it has left the CPU of its own accord. Negative if unknown. */
+int64_t task_sleep_count(const struct task *task);
+
+/* Its id as its own PID namespace numbers it. */
+pid_t task_inner_tid(const struct task *task);
