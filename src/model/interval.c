@@ -3,6 +3,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+double figure_rounded(double figure)
+{
+    return round(figure * 1e4) / 1e4;
+}
+
 static void release_interval_parts(void *value)
 {
     struct interval *interval = value;
@@ -95,9 +100,14 @@ const struct thread *interval_find(const struct interval *interval, pid_t tid)
     return NULL;
 }
 
+size_t interval_thread_count(const struct interval *interval)
+{
+    return interval->threads.count + interval->omitted;
+}
+
 size_t interval_idle_count(const struct interval *interval)
 {
-    size_t count = 0;
+    size_t count = interval->omitted_idle;
     array_each (thread, &interval->threads)
         count += (*thread)->idle;
     return count;

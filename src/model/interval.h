@@ -58,9 +58,14 @@ struct interval {
     struct jvm_figures jvm;
 
     thread_list threads;       /* all of them, idle ones too, by rising tid */
+    size_t omitted;            /* threads that a JSON capture left out of `threads`... */
+    size_t omitted_idle;       /* ...and how many of those were idle */
     ARRAY(tid_list) deadlocks; /* confirmed cycles: each waits for the next; lowest tid first */
     ARRAY(const char *) notes; /* what could not be seen, why, and the cure: a line each */
 };
+
+/* Rounds a figure to four decimals: finer than any source, and short when it is written. */
+double figure_rounded(double figure);
 
 /* An interval with one reference, in which all is unknown. */
 struct interval *interval_create(void);
@@ -74,6 +79,8 @@ PRINTF_LIKE(2) void interval_note(struct interval *interval, const char *format,
 /* NULL if there is no such thread. */
 const struct thread *interval_find(const struct interval *interval, pid_t tid);
 
+/* Both count omitted threads too. */
+size_t interval_thread_count(const struct interval *interval);
 size_t interval_idle_count(const struct interval *interval);
 
 /*

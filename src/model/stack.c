@@ -87,6 +87,17 @@ bool stack_builder_add(struct stack_builder *builder, const struct frame *like)
     return stack_builder_push(builder, frame);
 }
 
+bool stack_builder_extend(struct stack_builder *builder, const struct stack *outer)
+{
+    if (outer->virtual_thread)
+        shared_replace(&builder->virtual_thread, shared_retain(outer->virtual_thread));
+    for (size_t i = 0; i < outer->depth; i++)
+        if (!stack_builder_push(builder, outer->frames[i]))
+            return false;
+    stack_builder_truncate(builder, outer->truncated);
+    return true;
+}
+
 void stack_builder_truncate(struct stack_builder *builder, const char *reason)
 {
     if (!builder->truncated)

@@ -67,6 +67,9 @@ bool stack_builder_push(struct stack_builder *builder, const struct frame *frame
 /* The same for a frame that is not interned yet. */
 bool stack_builder_add(struct stack_builder *builder, const struct frame *like);
 
+/* The same for all of a stack's frames. Its truncation and virtual thread carry over. */
+bool stack_builder_extend(struct stack_builder *builder, const struct stack *outer);
+
 /* Says why the stack ends here, unless there is a reason already. */
 void stack_builder_truncate(struct stack_builder *builder, const char *reason);
 

@@ -3,7 +3,9 @@
 
 #include "model/stack.h"
 #include "target/capture.h"
+#include "target/memory.h"
 
+struct space;
 struct unwinder;
 
 enum unwind_end {
@@ -11,6 +13,21 @@ enum unwind_end {
     UNWIND_FOREIGN_CODE, /* reached code that no file backs, such as a JIT compiler's */
     UNWIND_CUT,          /* could not go on; the builder has the reason */
 };
+
+/* Both must outlive it. `memory` serves the stack of a thread at rest where its capture ends. */
+struct unwinder *unwinder_create(struct space *space, const struct memory *memory);
+void unwinder_destroy(struct unwinder *unwinder);
+
+/* Whether walks find files, lines and inlined calls, which can take long and much memory to load.
+ */
+void unwinder_set_detail(struct unwinder *unwinder, bool with_lines);
+
+/* A module that had no unwind record for some frame, or NULL. The label stays the unwinder's. */
+const char *unwinder_module_without_tables(const struct unwinder *unwinder);
+
+/* Adds a whole stack. It follows frame pointers through foreign code, which it names "[jit]". */
+void unwinder_walk_all(struct unwinder *unwinder, const struct capture *capture,
+                       struct stack_builder *builder);
 
 /*
  * Adds native frames to `builder`, from `registers` outwards.

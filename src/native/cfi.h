@@ -1,0 +1,34 @@
+/* One step up a stack by the unwind tables: all that htt asks of libunwind. */
+#pragma once
+
+#include "native/space.h"
+#include "target/capture.h"
+
+struct cfi;
+
+enum cfi_step {
+    CFI_STEPPED,
+    CFI_STEPPED_PAST_SIGNAL, /* the frame left was a signal's, so the new pc is no return address */
+    CFI_AT_ROOT,
+    CFI_NO_RECORD,
+    CFI_NEEDS_FP,
+    CFI_PAST_COPY,
+    CFI_FAILED,
+};
+
+/* `memory` serves the stack of a thread at rest where its capture ends. */
+struct cfi *cfi_create(struct space *space, const struct memory *memory);
+void cfi_destroy(struct cfi *cfi);
+
+/* Starts, or starts again, at a frame. `in_call` says that its pc is a return address. */
+void cfi_start(struct cfi *cfi, const struct capture *capture, const struct registers *registers,
+               bool in_call);
+
+/* On a step, `registers` become the caller's pc, sp and, if known, fp. Else start again. */
+enum cfi_step cfi_step(struct cfi *cfi, struct registers *registers);
+
+/* A word of the stack that was started on. */
+bool cfi_stack_word(struct cfi *cfi, uint64_t address, uint64_t *word);
+
+/* The extent of the function around `address`, as its unwind record has it. */
+bool cfi_function(struct cfi *cfi, uint64_t address, uint64_t *start, uint64_t *end);

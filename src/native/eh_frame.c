@@ -1,0 +1,34 @@
+#include "native/eh_frame.h"
+
+#include <string.h>
+
+/* How a record starts when its addresses are 32 bits and relative, as all compilers write them. */
+struct record_start {
+    uint32_t length; /* of what follows it */
+    uint32_t parent; /* 0 in a CIE, which describes no function */
+    int32_t function;
+};
+
+static int compare_functions(const void *a, const void *b)
+{
+    return COMPARE(((const struct unwind_entry *)a)->function,
+                   ((const struct unwind_entry *)b)->function);
+}
+
+/* An entry that is wrong does no harm: libunwind checks the record's own range. */
+unwind_index eh_frame_index(const unsigned char *section, size_t size)
+{
+    unwind_index index = {0};
+    struct record_start record;
+    for (size_t at = 0; at + sizeof record <= size; at += sizeof record.length + record.length) {
+        memcpy(&record, section + at, sizeof record);
+        if (record.length == 0)
+            break;
+        int64_t function =
+            (int64_t)(at + offsetof(struct record_start, function)) + record.function;
+        if (record.parent)
+            array_push(&index, (struct unwind_entry){(int32_t)function, (int32_t)at});
+    }
+    array_sort(&index, compare_functions);
+    return index;
+}

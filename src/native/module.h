@@ -1,0 +1,48 @@
+/*
+ * A program or library in the target. Its layout and unwind tables are read from memory, so they
+ * are right even if its file is gone. The file is opened only when a name is needed.
+ */
+#pragma once
+
+#include "model/stack.h"
+#include "native/eh_frame.h"
+#include "native/lines.h"
+#include "native/symbols.h"
+#include "target/maps.h"
+
+struct module {
+    struct mapping first; /* which holds its ELF header; the path is a label */
+    uint64_t end;         /* of its last segment, variables included */
+    uint64_t bias;        /* from the file's addresses to the target's */
+    uint64_t fingerprint; /* of its headers, and so of its build ID */
+    uint64_t checked_in;  /* for the owner: when the fingerprint was last compared */
+
+    uint64_t table_base, table_address, table_entries; /* for libunwind's search */
+    unwind_index own_table; /* if the linker wrote none; `table_address` is then 0 */
+
+    bool files_tried, lines_tried;
+    struct elf_file file, debug_file;
+    struct symbols *symbols;
+    struct lines *lines;
+};
+
+/* Where a module's contents come from. */
+struct module_access {
+    const struct process *process;
+    const struct memory *memory;
+};
+
+/* NULL unless `first` starts with the header of a 64-bit ELF file. */
+struct module *module_create(const struct module_access *access, const struct mapping *first);
+void module_destroy(struct module *module);
+
+/* False once something else has been loaded in its place. */
+bool module_is_current(const struct module *module, const struct module_access *access);
+
+/* Adds the frame at `address` to `builder`; `with_lines`, those inlined there before it. */
+void module_describe(struct module *module, const struct module_access *access, uint64_t address,
+                     bool with_lines, struct stack_builder *builder);
+
+/* "variable" or "variable+0x28", as a label for the caller to release; NULL if none covers it. */
+const char *module_variable(struct module *module, const struct module_access *access,
+                            uint64_t address);

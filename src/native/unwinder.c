@@ -1,0 +1,224 @@
+#include "native/unwinder.h"
+
+#include "base/text.h"
+#include "native/cfi.h"
+#include "native/prologue.h"
+
+#define FUNCTION_SIZE_MAX (256 * 1024)
+#define STACK_ARGUMENTS_MAX 128 /* bytes that a caller may have pushed below its frame */
+
+struct unwinder {
+    struct space *space;
+    struct cfi *cfi;
+    bool with_lines;
+    const char *module_without_tables;
+};
+
+struct walk {
+    struct unwinder *unwinder;
+    const struct capture *capture;
+    struct registers *registers; /* of the frame that it has reached */
+    bool in_call;                /* that frame's pc is a return address */
+    struct stack_builder *builder;
+};
+
+struct unwinder *unwinder_create(struct space *space, const struct memory *memory)
+{
+    struct unwinder *unwinder = NEW(struct unwinder);
+    unwinder->space = space;
+    unwinder->cfi = cfi_create(space, memory);
+    return unwinder;
+}
+
+void unwinder_destroy(struct unwinder *unwinder)
+{
+    if (!unwinder)
+        return;
+    cfi_destroy(unwinder->cfi);
+    shared_release(unwinder->module_without_tables);
+    free(unwinder);
+}
+
+void unwinder_set_detail(struct unwinder *unwinder, bool with_lines)
+{
+    unwinder->with_lines = with_lines;
+}
+
+const char *unwinder_module_without_tables(const struct unwinder *unwinder)
+{
+    return unwinder->module_without_tables;
+}
+
+/* A return address can lie past the end of its function, or in the next line. */
+static uint64_t place_of(const struct walk *walk)
+{
+    return walk->registers->value[CPU_PC] - walk->in_call;
+}
+
+static void restart(struct walk *walk)
+{
+    cfi_start(walk->unwinder->cfi, walk->capture, walk->registers, walk->in_call);
+}
+
+/* Whether `fp` could be a frame pointer: the word above it is an address that follows a call. */
+static bool read_return(const struct walk *walk, uint64_t fp, uint64_t *address, uint64_t *callee)
+{
+    struct space *space = walk->unwinder->space;
+    unsigned char before[CALL_LENGTH_MAX];
+    if (fp % sizeof fp || fp < walk->registers->value[CPU_SP] ||
+        !cfi_stack_word(walk->unwinder->cfi, fp + sizeof fp, address))
+        return false;
+    const struct mapping *code = maps_find(space_maps(space), *address);
+    if (!code || !code->executable)
+        return false;
+    *callee = 0;
+    return !code->inode || /* generated code changes, so it cannot be read through the cache */
+           (space_read(space, *address - sizeof before, before, sizeof before) &&
+            follows_call(before, *address, callee));
+}
+
+static bool measure_frame(const struct walk *walk, uint64_t *function, uint64_t *frame_size)
+{
+    uint64_t end;
+    if (!cfi_function(walk->unwinder->cfi, place_of(walk), function, &end) ||
+        end - *function > FUNCTION_SIZE_MAX)
+        return false;
+    size_t size = end - *function;
+    AUTO_FREE unsigned char *code = alloc_resize(NULL, size, 1);
+    return space_read(walk->unwinder->space, *function, code, size) &&
+           prologue_frame_size(code, size, frame_size);
+}
+
+/*
+ * The prologue says where the frame pointer is, unless arguments were pushed for the call. A slot
+ * further up counts only if it returns from a call of this very function: stale frames abound.
+ */
+static bool recover_frame_pointer(struct walk *walk)
+{
+    uint64_t function;
+    uint64_t frame_size;
+    if (!measure_frame(walk, &function, &frame_size))
+        return false;
+    uint64_t expected = walk->registers->value[CPU_SP] + frame_size;
+    for (uint64_t fp = expected; fp - expected <= STACK_ARGUMENTS_MAX; fp += 16) {
+        uint64_t address;
+        uint64_t callee;
+        if (read_return(walk, fp, &address, &callee) && (fp == expected || callee == function)) {
+            registers_set(walk->registers, CPU_FP, fp);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool step_by_frame_pointer(struct walk *walk)
+{
+    struct registers *registers = walk->registers;
+    uint64_t fp = registers->value[CPU_FP];
+    uint64_t callers_fp;
+    uint64_t address;
+    uint64_t callee;
+    if (!registers_know(registers, CPU_FP) || !read_return(walk, fp, &address, &callee) ||
+        !cfi_stack_word(walk->unwinder->cfi, fp, &callers_fp))
+        return false;
+    registers->known = 0;
+    registers_set(registers, CPU_PC, address);
+    registers_set(registers, CPU_SP, fp + 2 * sizeof fp);
+    registers_set(registers, CPU_FP, callers_fp);
+    walk->in_call = true;
+    restart(walk);
+    return true;
+}
+
+static enum cfi_step step_by_tables(struct walk *walk)
+{
+    uint64_t sp = walk->registers->value[CPU_SP];
+    enum cfi_step step = cfi_step(walk->unwinder->cfi, walk->registers);
+    if (step == CFI_NEEDS_FP && recover_frame_pointer(walk)) {
+        restart(walk);
+        step = cfi_step(walk->unwinder->cfi, walk->registers);
+    }
+    if (step == CFI_STEPPED && walk->registers->value[CPU_SP] < sp)
+        return CFI_FAILED;
+    if (step == CFI_STEPPED || step == CFI_STEPPED_PAST_SIGNAL)
+        walk->in_call = step == CFI_STEPPED;
+    return step;
+}
+
+static enum unwind_end cut(const struct walk *walk, const char *reason)
+{
+    stack_builder_truncate(walk->builder, reason);
+    return UNWIND_CUT;
+}
+
+static const char *explain(enum cfi_step obstacle)
+{
+    switch (obstacle) {
+    case CFI_NO_RECORD:
+        return "this code has no unwind tables";
+    case CFI_NEEDS_FP:
+        return "this frame's size is known only while it runs";
+    case CFI_PAST_COPY:
+        return "the copy of the stack ends here";
+    default:
+        return "the unwind tables lead nowhere";
+    }
+}
+
+static void note_missing_tables(const struct walk *walk)
+{
+    struct unwinder *unwinder = walk->unwinder;
+    const struct module *module = space_module_at(unwinder->space, place_of(walk));
+    /* A few bytes without a record, such as a PLT entry, are no news. */
+    if (module && module->table_entries < 64 && !unwinder->module_without_tables)
+        unwinder->module_without_tables = label_from(text_base_name(module->first.path));
+}
+
+static enum unwind_end walk_modules(struct walk *walk)
+{
+    struct unwinder *unwinder = walk->unwinder;
+    for (;;) {
+        uint64_t place = place_of(walk);
+        if (!space_code_at(unwinder->space, place))
+            return cut(walk, "the next address is not in any code");
+        if (!space_module_at(unwinder->space, place))
+            return UNWIND_FOREIGN_CODE;
+
+        enum cfi_step step = step_by_tables(walk);
+        /* The kernel makes a handler return to the very start of its trampoline. */
+        place += step == CFI_STEPPED_PAST_SIGNAL;
+        if (!space_add_frames(unwinder->space, place, unwinder->with_lines, walk->builder))
+            return UNWIND_CUT;
+        if (step == CFI_AT_ROOT)
+            return UNWIND_ROOT;
+        if (step == CFI_NO_RECORD)
+            note_missing_tables(walk);
+        bool stepped = step == CFI_STEPPED || step == CFI_STEPPED_PAST_SIGNAL;
+        if (!stepped && !(step == CFI_NO_RECORD && step_by_frame_pointer(walk)))
+            return cut(walk, explain(step));
+    }
+}
+
+enum unwind_end unwinder_walk(struct unwinder *unwinder, const struct capture *capture,
+                              struct registers *registers, struct stack_builder *builder)
+{
+    bool in_call = registers->value[CPU_PC] != capture->registers.value[CPU_PC];
+    struct walk walk = {unwinder, capture, registers, in_call, builder};
+    restart(&walk);
+    return walk_modules(&walk);
+}
+
+void unwinder_walk_all(struct unwinder *unwinder, const struct capture *capture,
+                       struct stack_builder *builder)
+{
+    struct registers registers = capture->registers;
+    struct walk walk = {unwinder, capture, &registers, false, builder};
+    restart(&walk);
+    while (walk_modules(&walk) == UNWIND_FOREIGN_CODE &&
+           stack_builder_add(builder, &(struct frame){.kind = FRAME_NATIVE, .name = "[jit]"})) {
+        if (!step_by_frame_pointer(&walk)) {
+            cut(&walk, "generated code that keeps no frame pointer");
+            return;
+        }
+    }
+}
