@@ -51,7 +51,7 @@ bool jvm_identify(struct jvm *jvm, pid_t tid, struct java_identity *identity);
 bool jvm_allocated(struct jvm *jvm, pid_t tid, uint64_t *bytes);
 
 struct java_status {
-    const char *state;  /* as Thread.State names it; static text */
+    const char *state;  /* as Thread.State names it; static text, or NULL if unreadable */
     enum reason reason; /* REASON_UNKNOWN where Java adds nothing to what the kernel says */
 
     /* If reason_is_lock(reason): */
@@ -71,7 +71,7 @@ uint64_t jvm_stack_end(struct jvm *jvm, pid_t tid);
  * frames. Walk a capture within a second, before the code that it refers to can be replaced.
  *
  * For a capture at rest it also reads the thread's anchor, so the caller must check afterwards that
- * the thread has still not run. False, with nothing added, if the thread has no Java frames.
+ * the thread has still not run. False, with nothing added, if it is no Java thread.
  */
 bool jvm_walk(struct jvm *jvm, pid_t tid, const struct capture *capture, struct unwinder *unwinder,
               struct stack_builder *builder);

@@ -1,0 +1,88 @@
+/* jvm_status(): what a Java thread is doing, and whether by choice. */
+#include <linux/futex.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "hotspot/parts.h"
+#include "hotspot/unexported.h"
+
+static const char *state_name(uint32_t status)
+{
+    if (!(status & STATUS_ALIVE))
+        return NULL;
+    if (status & STATUS_BLOCKED)
+        return "BLOCKED";
+    if (status & STATUS_UNTIMED)
+        return "WAITING";
+    return status & STATUS_TIMED ? "TIMED_WAITING" : "RUNNABLE";
+}
+
+/* The Reference Handler waits inside the JVM, and so looks just like a thread that is halted. */
+static bool waits_for_references(struct jvm *jvm, const struct java_thread *thread)
+{
+    struct vm *vm = &jvm->vm;
+    uint64_t anchor = thread->address + vm->at.thread_anchor;
+    uint64_t pc = peek64(&vm->reader, anchor + vm->at.anchor_pc);
+    uint64_t fp = peek64(&vm->reader, anchor + vm->at.anchor_fp);
+    struct blob blob;
+    bool wrapped = code_blob_at(&jvm->code, pc, &blob) && blob.kind == BLOB_NATIVE_WRAPPER;
+    const struct method *method =
+        methods_at(&jvm->methods, wrapped ? blob_method(vm, &blob)
+                                          : peek64(&vm->reader, fp + (uint64_t)SLOT_METHOD * WORD));
+    return method &&
+           strcmp(method->name, "java.lang.ref.Reference.waitForReferencePendingList") == 0;
+}
+
+/* Whether its wait is not one that it chose, supposing that a pause is going on. */
+static bool waits_unwillingly(struct jvm *jvm, const struct java_thread *thread,
+                              const struct futex_wait *futex)
+{
+    struct vm *vm = &jvm->vm;
+    if (!(thread->status & STATUS_RUNNABLE))
+        return thread->status & STATUS_TIMED && !futex->timed;
+    /* The JVM's own threads wait for work in this state, but have no Java frames. */
+    uint64_t sp = peek64(&vm->reader, thread->address + vm->at.thread_anchor + vm->at.anchor_sp);
+    return sp && !waits_for_references(jvm, thread);
+}
+
+static bool is_halted(struct jvm *jvm, const struct java_thread *thread, const struct rest *rest)
+{
+    struct vm *vm = &jvm->vm;
+    struct futex_wait futex;
+    if (!rest_futex(rest, &futex) || thread_state(vm, thread) == vm->at.state_in_native)
+        return false;
+    if (halts_on_one_futex(vm->jdk) && futex.operation == FUTEX_WAIT_PRIVATE && futex.value % 2)
+        return true;
+    if (!waits_unwillingly(jvm, thread, &futex))
+        return false;
+    pauses_observe(&jvm->pauses, clock_now());
+    return jvm->pauses.latest.paused;
+}
+
+static void explain(struct jvm *jvm, struct java_thread *thread, struct java_status *status)
+{
+    if (thread->status & STATUS_BLOCKED)
+        locks_explain_blocked(&jvm->locks, thread, status);
+    else if (thread->status & STATUS_PARKED)
+        locks_explain_parked(&jvm->locks, thread, status);
+    else if (thread->status & STATUS_IN_WAIT)
+        status->reason = REASON_OBJECT_WAIT;
+    else if (thread->status & STATUS_SLEEPING)
+        status->reason = REASON_SLEEP;
+}
+
+bool jvm_status(struct jvm *jvm, pid_t tid, const struct rest *rest, struct java_status *status)
+{
+    struct java_thread *thread = jvm_begin(jvm, tid);
+    if (!thread)
+        return false;
+    thread_read_status(&jvm->heap, thread, thread_object(&jvm->heap, thread));
+    *status = (struct java_status){.state = state_name(thread->status), .reason = REASON_UNKNOWN};
+    if (rest && is_halted(jvm, thread, rest))
+        status->reason = REASON_JVM_PAUSE;
+    else if (rest)
+        explain(jvm, thread, status);
+    if (status->reason != REASON_JAVA_LOCK)
+        thread->lock_id = 0;
+    return true;
+}
