@@ -20,6 +20,15 @@ thread_list report_threads(const struct interval *interval, const struct report_
 /* How many threads the idle filter keeps out of it. */
 size_t report_idle_hidden(const struct interval *interval, const struct report_settings *settings);
 
+/* False if an interval only repeats an earlier one: its process has exited or its host is stale. */
+bool report_is_fresh(const struct round *round, const struct interval *interval);
+
+typedef ARRAY(char *) note_list;
+
+/* An interval's notes, and what it lacks for these settings: printable lines. */
+note_list report_notes(const struct interval *interval, const struct report_settings *settings);
+void note_list_free(note_list *notes);
+
 enum report_format {
     FORMAT_TEXT,
     FORMAT_ES,

@@ -100,19 +100,20 @@ struct spelling spell_last_ran(const struct interval *interval, const struct thr
     return spell_age(interval, thread->last_ran_ms, thread->last_ran_is_bound);
 }
 
-static char *source_of(const struct frame *frame)
+char *spell_source(const struct frame *frame)
 {
     if (frame->line == LINE_NATIVE_METHOD)
         return text_copy("Native Method");
     if (!frame->file)
         return text_copy("Unknown Source");
     const char *file = frame->kind == FRAME_JAVA ? frame->file : text_base_name(frame->file);
-    return frame->line > 0 ? text_format("%s:%d", file, frame->line) : text_copy(file);
+    AUTO_FREE char *name = text_printable(file);
+    return frame->line > 0 ? text_format("%s:%d", name, frame->line) : text_copy(name);
 }
 
 static char *place_of(const struct frame *frame)
 {
-    AUTO_FREE char *source = source_of(frame);
+    AUTO_FREE char *source = spell_source(frame);
     if (frame->kind == FRAME_JAVA)
         return text_format("(%s)", source);
     if (frame->kind == FRAME_KERNEL)

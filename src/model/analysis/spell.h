@@ -40,6 +40,9 @@ bool frame_has_symbol(const struct frame *frame);
  */
 char *spell_frame(const struct frame *frame);
 
+/* "HashMap.java:564", "scene.c", "Native Method" or "Unknown Source". */
+char *spell_source(const struct frame *frame);
+
 /* The function alone, less its package, arguments and outer namespaces: "HashMap.get". */
 char *spell_frame_briefly(const struct frame *frame);
 

@@ -1,0 +1,73 @@
+/* What goes into a report, whatever its format. */
+#include "report/report.h"
+
+#include "base/map.h"
+#include "base/text.h"
+
+static void keep_chosen(thread_list *threads, const thread_list *chosen)
+{
+    struct map wanted = {0};
+    array_each (thread, chosen)
+        map_put(&wanted, (uintptr_t)*thread, (void *)thread);
+    size_t kept = 0;
+    array_each (thread, threads)
+        if (map_get(&wanted, (uintptr_t)*thread))
+            threads->items[kept++] = *thread;
+    threads->count = kept;
+    map_clear(&wanted, NULL);
+}
+
+thread_list report_threads(const struct interval *interval, const struct report_settings *settings)
+{
+    if (!settings->chosen)
+        return interval_rank(interval, settings->type, settings->show_idle, settings->top);
+    thread_list threads = interval_rank(interval, settings->type, true, SIZE_MAX);
+    keep_chosen(&threads, settings->chosen);
+    return threads;
+}
+
+size_t report_idle_hidden(const struct interval *interval, const struct report_settings *settings)
+{
+    if (settings->show_idle)
+        return 0;
+    size_t hidden = interval_idle_count(interval);
+    if (settings->chosen) {
+        thread_list shown = report_threads(interval, settings);
+        array_each (thread, &shown)
+            hidden -= (*thread)->idle;
+        array_free(&shown);
+    }
+    return hidden;
+}
+
+bool report_is_fresh(const struct round *round, const struct interval *interval)
+{
+    array_each (absence, &round->absences)
+        if (absence->stale && absence->host == interval->host)
+            return false;
+    return !interval->exited;
+}
+
+note_list report_notes(const struct interval *interval, const struct report_settings *settings)
+{
+    note_list notes = {0};
+    if (interval->exited)
+        array_push(&notes, text_copy("the process has exited; this is its last interval"));
+    if (settings->type == TYPE_MEM && !interval->jvm.version)
+        array_push(&notes, text_copy("allocation (mem) needs a JVM that htt can read, and this "
+                                     "process is none; use -t cpu, wait or block"));
+    if (settings->type != interval->type && interval->snapshots > 0)
+        array_push(&notes,
+                   text_format("threads are ranked by %s, but the stacks were taken for %s",
+                               hot_type_names[settings->type], hot_type_names[interval->type]));
+    array_each (note, &interval->notes)
+        array_push(&notes, text_printable(*note));
+    return notes;
+}
+
+void note_list_free(note_list *notes)
+{
+    array_each (note, notes)
+        free(*note);
+    array_free(notes);
+}

@@ -1,0 +1,134 @@
+#include "report/folded.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "model/analysis/distinct.h"
+
+struct line {
+    const char *path; /* interned, and its key in the map */
+    double weight;
+};
+
+static void put_part(FILE *path, const char *label, const char *suffix)
+{
+    AUTO_FREE char *part = text_printable(label ? label : "-");
+    for (char *semicolon = part; (semicolon = strchr(semicolon, ';'));)
+        *semicolon = ':';
+    fprintf(path, ";%s%s", part, suffix);
+}
+
+static void put_frames(FILE *path, const struct stack *stack)
+{
+    if (stack->truncated)
+        put_part(path, "[truncated]", "");
+    for (size_t i = stack->depth; i-- > 0;) {
+        const struct frame *frame = stack->frames[i];
+        put_part(path, frame->name, frame->kind == FRAME_KERNEL ? "_[k]" : "");
+    }
+}
+
+/* A reference to the interned line. A NULL stack stands for time that no sample accounts for. */
+static const char *path_of(const struct folded *folded, const struct interval *interval,
+                           const struct thread *thread, const struct stack *stack)
+{
+    static const struct shared_type path_type;
+    AUTO_FREE char *text = NULL;
+    size_t length = 0;
+    FILE *path = alloc_checked(open_memstream(&text, &length));
+    if (folded->names_hosts)
+        put_part(path, interval->host, "");
+    if (folded->names_processes) {
+        AUTO_FREE char *pid = text_format(" (%d)", interval->pid);
+        put_part(path, interval->name, pid);
+    }
+    put_part(path, thread->name, "");
+    if (stack)
+        put_frames(path, stack);
+    else if (interval->snapshots > 0)
+        put_part(path, "[not sampled]", "");
+    if (fclose(path) != 0)
+        alloc_exhausted("memory");
+    return shared_intern(&path_type, text + 1, length); /* less the first ';', with the NUL */
+}
+
+static void add_line(struct folded *folded, FILE *out, const char *path, double weight)
+{
+    struct line *line = map_get(&folded->lines, (uintptr_t)path);
+    if (!line) {
+        line = NEW(struct line);
+        line->path = shared_retain(path);
+        map_put(&folded->lines, (uintptr_t)path, line);
+        folded->bytes += shared_size(path) + sizeof *line + 2 * sizeof(struct map_entry);
+    }
+    line->weight += weight;
+    if (folded->bytes > FOLDED_BYTES_MAX)
+        folded_flush(folded, out);
+}
+
+static double weight_of(const struct interval *interval, const struct thread *thread)
+{
+    double per_ms = interval->type == TYPE_MEM ? 1e-3 : 10;
+    double weight = thread_figure(thread, interval->type) * per_ms * interval->elapsed_ms;
+    return isfinite(weight) && weight > 0 ? weight : 0;
+}
+
+static void add_thread(struct folded *folded, FILE *out, const struct interval *interval,
+                       const struct thread *thread)
+{
+    double weight = weight_of(interval, thread);
+    size_t snapshots = interval->snapshots > 0 ? thread->snapshots.count : 0;
+    if (weight > 0 && !(thread->sampled && snapshots > 0)) {
+        AUTO_RELEASE const char *path = path_of(folded, interval, thread, NULL);
+        add_line(folded, out, path, weight);
+        weight = 0;
+    }
+    struct distinct_stacks distinct;
+    distinct_stacks_init(&distinct, thread->snapshots.items, snapshots);
+    array_each (each, &distinct.stacks) {
+        AUTO_RELEASE const char *path = path_of(folded, interval, thread, each->stack);
+        add_line(folded, out, path, weight * (double)each->count / (double)snapshots);
+    }
+    distinct_stacks_deinit(&distinct);
+}
+
+void folded_add_round(struct folded *folded, FILE *out, const struct round *round,
+                      const struct report_settings *settings)
+{
+    folded->names_hosts |= round->absences.count > 0;
+    for (size_t i = 1; i < round->intervals.count; i++) {
+        bool same_host = round->intervals.items[i]->host == round->intervals.items[i - 1]->host;
+        folded->names_hosts |= !same_host;
+        folded->names_processes |= same_host;
+    }
+    array_each (interval, &round->intervals) {
+        if (!report_is_fresh(round, *interval))
+            continue;
+        thread_list threads = report_threads(*interval, settings);
+        array_each (thread, &threads)
+            add_thread(folded, out, *interval, *thread);
+        array_free(&threads);
+    }
+}
+
+static int by_path(const void *a, const void *b)
+{
+    return strcmp(((const struct line *)a)->path, ((const struct line *)b)->path);
+}
+
+void folded_flush(struct folded *folded, FILE *out)
+{
+    ARRAY(struct line) lines = {0};
+    map_each (entry, &folded->lines)
+        array_push(&lines, *(const struct line *)entry->value);
+    map_clear(&folded->lines, free);
+    folded->bytes = 0;
+
+    array_sort(&lines, by_path);
+    array_each (line, &lines) {
+        /* A stack that only shows where a thread was has no weight, but must not vanish. */
+        fprintf(out, "%s %.0f\n", line->path, fmax(line->weight, 1));
+        shared_release(line->path);
+    }
+    array_free(&lines);
+}

@@ -1,0 +1,166 @@
+/* The threads of a text report. */
+#include "base/map.h"
+#include "model/analysis/pools.h"
+#include "model/analysis/spell.h"
+#include "report/text_parts.h"
+
+static void write_heading(const struct page *page, const struct thread *thread)
+{
+    enum hot_type type = page->settings->type;
+    AUTO_FREE char *name = spell_thread(thread);
+    page_print(page, "%s %s by thread %s", spell_figure(thread_figure(thread, type), type).text,
+               hot_type_names[type], name);
+    if (thread->java_state)
+        page_print(page, ", %s", thread->java_state);
+    page_line(page, "%s%s%s", thread->daemon ? ", daemon" : "", thread->idle ? ", idle" : "",
+              thread->stuck ? ", stuck" : "");
+}
+
+static void write_figures(const struct page *page, const struct thread *thread)
+{
+    page_print(page, "  cpu %s, queue %s, block %s, wait %s", spell_percent(thread->cpu).text,
+               spell_percent(thread->queue).text, spell_percent(thread->block).text,
+               spell_percent(thread->wait).text);
+    if (thread->off_reason != REASON_RUNNING && thread->off_reason != REASON_UNKNOWN)
+        page_print(page, " (%s)", reason_name(thread->off_reason));
+    if (thread->alloc_bytes_per_s > 0)
+        page_print(page, ", mem %s", spell_figure(thread->alloc_bytes_per_s, TYPE_MEM).text);
+    if (thread->wakeups_per_s > 0)
+        page_print(page, "; wakes %.*f/s", thread->wakeups_per_s < 10, thread->wakeups_per_s);
+    page_end_line(page);
+    if (thread->stuck)
+        page_line(page, "  used to wake every %s; has not run for %s",
+                  spell_duration(thread->rhythm_ms).text,
+                  spell_last_ran(page->interval, thread).text);
+}
+
+static void write_lock_wait(const struct page *page, const struct lock_wait *wait)
+{
+    AUTO_FREE char *lock = spell_lock(wait);
+    AUTO_FREE char *holder = spell_holder(page->interval, wait);
+    if (!wait->current)
+        page_line(page, "  last waited for %s, then held by %s", lock, holder);
+    else if (!wait->since_ms)
+        page_line(page, "  waits for %s, held by %s", lock, holder);
+    else
+        page_line(page, "  has waited %s for %s, held by %s",
+                  spell_lock_wait(page->interval, wait).text, lock, holder);
+}
+
+/* A holder's locks are adjacent in a list that is sorted by this. */
+static int by_holder(const void *left, const void *right)
+{
+    const struct lock *a = *(const struct lock *const *)left;
+    const struct lock *b = *(const struct lock *const *)right;
+    return a->holder != b->holder ? COMPARE(a->holder->tid, b->holder->tid) : COMPARE(a, b);
+}
+
+/* What is looked up for each thread, so that the cost stays linear in their number. */
+struct index {
+    ARRAY(const struct lock *) held; /* by holder, and ending with NULL */
+    struct map first_held;           /* a place in `held`, by the holder's tid */
+    bunch_list bunches;
+    struct map bunch_of; /* by tid */
+};
+
+static void index_init(struct index *index, const struct page *page, const thread_list *threads)
+{
+    *index = (struct index){.bunches = bunches_of(threads)};
+    array_each (bunch, &index->bunches)
+        array_each (thread, &bunch->threads)
+            map_put(&index->bunch_of, (uint64_t)(*thread)->tid, bunch);
+
+    array_each (lock, &page->locks)
+        if (lock->holder && lock->waiting > 0)
+            array_push(&index->held, lock);
+    array_sort(&index->held, by_holder);
+    array_push(&index->held, NULL);
+    for (size_t i = index->held.count - 1; i-- > 0;)
+        map_put(&index->first_held, (uint64_t)index->held.items[i]->holder->tid,
+                (void *)&index->held.items[i]);
+}
+
+static void index_deinit(struct index *index)
+{
+    array_free(&index->held);
+    map_clear(&index->first_held, NULL);
+    bunch_list_free(&index->bunches);
+    map_clear(&index->bunch_of, NULL);
+}
+
+static void write_held_locks(const struct page *page, const struct index *index,
+                             const struct thread *thread)
+{
+    const struct lock *const *lock = map_get(&index->first_held, (uint64_t)thread->tid);
+    for (; lock && *lock && (*lock)->holder == thread; lock++) {
+        AUTO_FREE char *name = spell_lock((*lock)->wait);
+        page_line(page, "  holds %s, with %zu thread%s waiting", name, (*lock)->waiting,
+                  plural((*lock)->waiting));
+    }
+}
+
+static void write_group(const struct page *page, const struct stack_group *group, size_t snapshots)
+{
+    array_each (cut, &group->cut) {
+        AUTO_FREE char *frame = spell_frame(cut->frame);
+        page_line(page, "  %zux in %s", cut->count, frame);
+    }
+    if (group->count == 1)
+        page_print(page, "  unique snapshot");
+    else
+        page_print(page, "  %zu/%zu snapshots sharing following %zu elements", group->count,
+                   snapshots, group->depth);
+    if (group->virtual_thread)
+        page_print(page, ", in virtual thread '%s'", group->virtual_thread);
+    page_end_line(page);
+
+    for (size_t i = 0; i < group->depth; i++) {
+        AUTO_FREE char *frame = spell_frame(group->frames[i]);
+        page_line(page, "    %s", frame);
+        if (group->frames[i]->monitors)
+            page_line(page, "      - locked %s", group->frames[i]->monitors);
+    }
+    if (group->truncated)
+        page_line(page, "    ... cut short: %s", group->truncated);
+}
+
+static void write_stacks(const struct page *page, const struct thread *thread,
+                         const struct thread_bunch *bunch)
+{
+    const struct thread *first = bunch->threads.items[0];
+    if (first != thread) {
+        AUTO_FREE char *name = spell_thread(first);
+        page_line(page, "  same stack as %s", name);
+        return;
+    }
+    if (thread->snapshots.count == 0)
+        page_line(page, "  no stack was taken");
+    else if (!thread->sampled)
+        page_line(page, "  no %s samples; this is where it was",
+                  hot_type_names[page->interval->type]);
+    if (bunch->threads.count > 1)
+        page_line(page, "  %zu threads have this stack", bunch->threads.count);
+
+    group_list groups = group_snapshots(thread->snapshots.items, thread->snapshots.count);
+    array_each (group, &groups)
+        write_group(page, group, thread->snapshots.count);
+    group_list_free(&groups);
+}
+
+void page_write_threads(const struct page *page, const thread_list *threads)
+{
+    struct index index;
+    index_init(&index, page, threads);
+    array_each (each, threads) {
+        const struct thread *thread = *each;
+        page_end_line(page);
+        write_heading(page, thread);
+        write_figures(page, thread);
+        if (reason_is_lock(thread->lock.kind))
+            write_lock_wait(page, &thread->lock);
+        write_held_locks(page, &index, thread);
+        if (page->interval->snapshots > 0)
+            write_stacks(page, thread, map_get(&index.bunch_of, (uint64_t)thread->tid));
+    }
+    index_deinit(&index);
+}
