@@ -1,0 +1,8 @@
+libhtt_a_SOURCES += \
+	%D%/batch.c %D%/batch.h \
+	%D%/command.c %D%/command.h \
+	%D%/messages.c %D%/messages.h \
+	%D%/option_table.c %D%/option_table.h %D%/option_values.c \
+	%D%/options.c %D%/options.h \
+	%D%/output.c %D%/output.h \
+	%D%/usage.c %D%/usage.h

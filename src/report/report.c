@@ -49,6 +49,8 @@ static bool flush(const struct report *report, struct error *error)
 {
     if (fflush(report->stream) == 0 && !ferror(report->stream))
         return true;
+    if (errno == EPIPE)
+        return error_set(error, ERROR_GONE, "nothing reads %s any more", report->destination);
     bool no_room = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
     error_from_errno(error, "cannot write to %s", report->destination);
     return no_room ? error_suggest(error, "free some space, or write elsewhere") : false;

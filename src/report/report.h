@@ -49,7 +49,7 @@ struct report;
 /* `destination` names the stream in errors, and must outlive the report. */
 struct report *report_create(enum report_format format, FILE *stream, const char *destination);
 
-/* Writes a round and flushes the stream. `folded` merges it with the others instead. */
+/* Writes a round, or for `folded` merges it, and flushes. A closed pipe is ERROR_GONE. */
 bool report_write(struct report *report, const struct round *round,
                   const struct report_settings *settings, struct error *error);
 

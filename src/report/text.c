@@ -61,7 +61,8 @@ static void write_process_figures(const struct page *page)
 {
     const struct interval *interval = page->interval;
     const struct system_figures *system = &interval->system;
-    page_print(page, "%zu thread%s", interval->threads.count, plural(interval->threads.count));
+    size_t threads = interval_thread_count(interval);
+    page_print(page, "%zu thread%s", threads, plural(threads));
     if (!page->settings->show_idle)
         page_print(page, ", %zu idle hidden", report_idle_hidden(interval, page->settings));
     page_print(page, "; CPU %s", spell_percent(interval->cpu).text);
@@ -161,7 +162,8 @@ static void write_process(FILE *out, const struct interval *interval,
     write_title(&page);
     write_findings(&page, &findings);
     write_summary(&page);
-    if (threads.count == 0 && report_idle_hidden(interval, settings) == interval->threads.count)
+    size_t hidden = report_idle_hidden(interval, settings);
+    if (hidden > 0 && hidden == interval_thread_count(interval))
         fputs("\nAll threads are idle; -i shows them.\n", out);
     page_write_threads(&page, &threads);
     write_witnesses(&page, &findings, &threads);

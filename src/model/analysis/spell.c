@@ -126,7 +126,8 @@ static char *place_of(const struct frame *frame)
 
 bool frame_has_symbol(const struct frame *frame)
 {
-    return !strstr(frame->name, "+0x") && !text_starts_with(frame->name, "0x");
+    return !strstr(frame->name, "+0x") && !text_starts_with(frame->name, "0x") &&
+           *frame->name != '[';
 }
 
 char *spell_frame(const struct frame *frame)

@@ -29,7 +29,7 @@ struct spelling spell_lock_wait(const struct interval *interval, const struct lo
 /* The same for the time since a thread last ran. */
 struct spelling spell_last_ran(const struct interval *interval, const struct thread *thread);
 
-/* False for "libc.so.6+0x8917c" and for a bare address. */
+/* False for "libc.so.6+0x8917c", a bare address and "[jit]". */
 bool frame_has_symbol(const struct frame *frame);
 
 /* The rest return text for the caller to free. */

@@ -1,0 +1,194 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/option_table.h"
+#include "cli/sources.h"
+#include "report/report.h"
+
+/* What getopt_long() returns for a long option: this, plus the index of its row. */
+#define FIRST_LONG_CODE 256
+
+#define SEE_HELP "htt --help lists the options"
+
+void options_init(struct options *options)
+{
+    *options = (struct options){
+        .interval = OPTION_UNSET,
+        .type = TYPE_CPU,
+        .snapshots = 10,
+        .count = OPTION_UNSET,
+        .threads = 3,
+        .format = FORMAT_TEXT,
+        .mouse = true,
+        .rewind = 8 << 20,
+        .record_limit = RECORD_LIMIT_DEFAULT,
+        .timeout = HOST_TIMEOUT_DEFAULT,
+        .completions = SHELL_NONE,
+    };
+}
+
+void options_deinit(struct options *options)
+{
+    for (const struct option_row *row = option_table; row->name; row++)
+        if (row->kind == VALUE_TEXT || row->kind == VALUE_PATH || row->kind == VALUE_LIST)
+            alloc_free_at((char *)options + row->field);
+    options_init(options);
+}
+
+static uint64_t bit_of(const struct option_row *row)
+{
+    return UINT64_C(1) << (row - option_table);
+}
+
+bool options_typed(const struct options *options, const char *name)
+{
+    return options->typed & bit_of(option_named(name));
+}
+
+static const struct option_row *row_of_code(int code)
+{
+    for (size_t i = 0; code && i < option_count; i++)
+        if (code == option_table[i].letter || code == FIRST_LONG_CODE + (int)i)
+            return &option_table[i];
+    return NULL;
+}
+
+static void describe_to_getopt(char *letters, struct option *words)
+{
+    letters = stpcpy(letters, "+:"); /* stop at the first operand, and leave the messages to us */
+    for (size_t i = 0; i < option_count; i++) {
+        const struct option_row *row = &option_table[i];
+        words[i] = (struct option){row->name, row->argument ? required_argument : no_argument, NULL,
+                                   FIRST_LONG_CODE + (int)i};
+        if (row->letter)
+            *letters++ = row->letter;
+        if (row->letter && row->argument)
+            *letters++ = ':';
+    }
+}
+
+/* Words the fault that getopt_long() has just found in `word`. */
+static bool refuse_option(const char *word, struct error *error)
+{
+    const struct option_row *row = row_of_code(optopt);
+    if (row && row->argument) {
+        error_set(error, ERROR_USAGE, "--%s needs a value", row->name);
+        return error_suggest(error, "write --%s %s", row->name, row->argument);
+    }
+    if (row) {
+        error_set(error, ERROR_USAGE, "--%s takes no value", row->name);
+        return error_suggest(error, "write it alone");
+    }
+    if (optopt)
+        error_set(error, ERROR_USAGE, "there is no option '-%c'", optopt);
+    else
+        error_set(error, ERROR_USAGE, "there is no option '%.80s'", word);
+    return error_suggest(error, SEE_HELP);
+}
+
+static bool take_operands(struct options *options, char *const *operands, bool after_dashes,
+                          struct error *error)
+{
+    if (after_dashes && !*operands) {
+        error_set(error, ERROR_USAGE, "no command follows '--'");
+        return error_suggest(error, "write htt -- COMMAND [ARG...]");
+    }
+    if (!after_dashes && *operands) {
+        error_set(error, ERROR_USAGE, "'%.80s' is no option", *operands);
+        return error_suggest(error, "watch a process with -p PID or -p NAME,NAME, or start one "
+                                    "with -- COMMAND");
+    }
+    options->command = after_dashes ? operands : NULL;
+    return true;
+}
+
+bool options_parse(struct options *options, int argc, char *const *argv, struct error *error)
+{
+    if (argc < 2)
+        return true;
+    AUTO_FREE char *letters = alloc_zeroed(2 * option_count + 3, 1);
+    AUTO_FREE struct option *words = alloc_zeroed(option_count + 1, sizeof *words);
+    describe_to_getopt(letters, words);
+
+    optind = 0; /* start afresh */
+    for (;;) {
+        int position = MAX(optind, 1);
+        int code = getopt_long(argc, argv, letters, words, NULL);
+        if (code == -1)
+            return take_operands(options, argv + optind, optind > position, error);
+        const struct option_row *row = row_of_code(code);
+        if (!row)
+            return refuse_option(argv[position], error);
+        if (!option_assign(row, row->argument ? optarg : NULL, options, error))
+            return false;
+        options->typed |= bit_of(row);
+    }
+}
+
+/* Quotes around a whole value are a habit from shells, and no part of it. */
+static char *unquoted(const char *value)
+{
+    size_t length = strlen(value);
+    bool quoted =
+        length > 1 && strchr("'\"", *value) && strchr(value + 1, *value) == value + length - 1;
+    return quoted ? text_format("%.*s", (int)length - 2, value + 1) : text_copy(value);
+}
+
+bool options_configure(void *context, const struct setting *setting, struct error *error)
+{
+    if (*setting->section && strcmp(setting->section, "htt") != 0) {
+        error_set(error, ERROR_USAGE, "there is no section [%.80s]", setting->section);
+        return error_suggest(error, "this file needs no sections");
+    }
+    AUTO_FREE char *name = text_copy(setting->key + strspn(setting->key, "-"));
+    for (char *gap = name; (gap = strpbrk(gap, "_ "));)
+        *gap = '-';
+    const struct option_row *row = option_named(name);
+    if (!row) {
+        error_set(error, ERROR_USAGE, "there is no setting '%.80s'", setting->key);
+        return error_suggest(error, "use the long name of an option that htt --help marks with *");
+    }
+    if (!row->configurable) {
+        error_set(error, ERROR_USAGE, "'%s' cannot be a default", row->name);
+        return error_suggest(error, "give --%s on the command line", row->name);
+    }
+    AUTO_FREE char *value = unquoted(setting->value);
+    return option_assign(row, value, context, error);
+}
+
+static bool contradiction(struct error *error, const char *cause, const char *cure)
+{
+    error_set(error, ERROR_USAGE, "%s", cause);
+    return error_suggest(error, "%s", cure);
+}
+
+static bool check_combination(const struct options *options, struct error *error)
+{
+    if (options->command && options->targets)
+        return contradiction(error, "-p and -- COMMAND both say what to watch", "give one of them");
+    if (options->command && (options->replay || options->hosts))
+        return contradiction(error, "a COMMAND can only be watched here and now",
+                             "leave out --host and --replay");
+    if (options->targets && strlen(options->targets) >= sizeof(struct request){0}.targets)
+        return contradiction(error, "the list after -p is too long", "match by a wildcard instead");
+    if (options->batch && !options->targets && !options->command && !options->replay)
+        return contradiction(error, "a report needs a process",
+                             "give -p PID, -p NAME, -- COMMAND or --replay FILE");
+    if (!options->batch && options_typed(options, "count"))
+        return contradiction(error, "-n counts reports, and the screen prints none", "add -b");
+    return true;
+}
+
+bool options_settle(struct options *options, bool output_is_terminal, struct error *error)
+{
+    if (options_typed(options, "format") || options->output || !output_is_terminal)
+        options->batch = true;
+    if (options->interval == OPTION_UNSET)
+        options->interval = options->batch ? 500 * MILLISECOND : SECOND;
+    if (options->count == OPTION_UNSET)
+        options->count = options->record || options->replay ? 0 : 1;
+    return check_combination(options, error);
+}

@@ -1,0 +1,54 @@
+#include "cli/output.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+
+static bool is_same_file(const char *path, const char *other)
+{
+    struct stat a;
+    struct stat b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+bool output_open(struct output *output, const char *path, const char *input, struct error *error)
+{
+    *output = (struct output){0};
+    if (!path || strcmp(path, "-") == 0) {
+        *output = (struct output){.stream = stdout, .name = "standard output"};
+        return true;
+    }
+    if (input && is_same_file(path, input)) {
+        error_set(error, ERROR_USAGE, "the report would overwrite the recording %s", input);
+        return error_suggest(error, "give -o another file");
+    }
+    int fd = open(path, O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666);
+    if (fd < 0) {
+        error_from_errno(error, "cannot write to %s", path);
+        return error_suggest(error, "give -o a file in a directory that you can write to");
+    }
+    struct stat status;
+    bool regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+    *output = (struct output){alloc_checked(fdopen(fd, "w")), path, regular};
+    return true;
+}
+
+bool output_begin(struct output *output, struct error *error)
+{
+    if (output->holds_old_text && ftruncate(fileno(output->stream), 0) != 0)
+        return error_from_errno(error, "cannot write to %s", output->name);
+    output->holds_old_text = false;
+    return true;
+}
+
+bool output_close(struct output *output, struct error *error)
+{
+    FILE *stream = output->stream;
+    output->stream = NULL;
+    return !stream || stream == stdout || fclose(stream) == 0 ||
+           error_from_errno(error, "cannot write to %s", output->name);
+}

@@ -1,0 +1,25 @@
+/* Where a batch run's reports go: standard output, or the file of -o. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/error.h"
+
+struct output {
+    FILE *stream;
+    const char *name;
+    bool holds_old_text;
+};
+
+/*
+ * Opens `path` as the shell's > would, but leaves what it holds until output_begin(), so that a run
+ * that fails loses nothing. NULL and "-" are standard output. `input`, if not NULL, is a file that
+ * it must not be.
+ */
+bool output_open(struct output *output, const char *path, const char *input, struct error *error);
+
+/* Call it before each write. */
+bool output_begin(struct output *output, struct error *error);
+
+/* Accepts one that is zeroed, or failed to open. */
+bool output_close(struct output *output, struct error *error);
