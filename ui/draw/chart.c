@@ -1,0 +1,40 @@
+#include "ui/draw/chart.h"
+
+#include <math.h>
+#include <string.h>
+
+const char *chart_level(double value, double ceiling)
+{
+    static const char *const levels[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    if (isnan(value))
+        return " ";
+    /* Rounding up a little keeps a twentieth from looking like nothing. */
+    double level = value / ceiling * (COUNT_OF(levels) - 1) + 0.7;
+    return levels[(size_t)fmin(fmax(level, 0), COUNT_OF(levels) - 1)];
+}
+
+struct sparkline chart_history(const struct history *history, double ceiling)
+{
+    for (size_t i = 0; i < history->count; i++)
+        ceiling = fmax(ceiling, history->values[i]);
+    struct sparkline sparkline = {""};
+    char *end = sparkline.text;
+    for (size_t i = history->count; i-- > 0;)
+        end = stpcpy(end, chart_level(history->values[i], ceiling));
+    return sparkline;
+}
+
+void chart_draw(struct pen *pen, enum role role, const struct history *history, double ceiling)
+{
+    bool quiet = true;
+    for (size_t i = 0; i < history->count; i++)
+        quiet = quiet && !(history->values[i] > ceiling / 100);
+    pen_text(pen, quiet ? ROLE_FAINT : role, chart_history(history, ceiling).text);
+}
+
+void chart_bar(struct pen *pen, enum role role, double percent)
+{
+    double share = fmin(fmax(percent / 100, 0), 1);
+    struct pen bar = pen_take_cells(pen, (int)lround(share * pen_room(pen)));
+    pen_fill(&bar, role, "■");
+}

@@ -1,0 +1,160 @@
+#include "ui/draw/names.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "ui/draw/canvas.h"
+
+/* Names that start with fewer bytes in common are not related. */
+#define FAMILY_PREFIX 5
+
+static bool is_digit(char byte)
+{
+    return isdigit((unsigned char)byte);
+}
+
+static bool is_in_word(char byte)
+{
+    return (byte & 0x80) || isalnum((unsigned char)byte);
+}
+
+/* Backs up to the start of a number or a word, with the bracket that opens it. */
+static size_t word_start(const char *name, size_t at)
+{
+    bool (*belongs)(char) = is_digit(name[at]) ? is_digit : is_in_word;
+    while (at > 0 && belongs(name[at - 1]))
+        at--;
+    return at > 0 && strchr("[(#", name[at - 1]) ? at - 1 : at;
+}
+
+/* Where a name parts from its relatives: first in a word, and last in anything. 0 if nowhere. */
+struct partings {
+    size_t word, last;
+};
+
+static struct partings find_partings(const char *name, const char *const *others, size_t count)
+{
+    struct partings partings = {0};
+    for (size_t i = 0; i < count; i++) {
+        size_t at = 0;
+        while (name[at] && name[at] == others[i][at])
+            at++;
+        if (at < FAMILY_PREFIX || name[at] == others[i][at])
+            continue;
+        bool in_number = is_digit(name[at - 1]) || (is_digit(name[at]) && is_digit(others[i][at]));
+        if (!in_number && (!partings.word || at < partings.word))
+            partings.word = at;
+        partings.last = MAX(partings.last, at);
+    }
+    return partings;
+}
+
+/* As much of the end as fits, from the start of a word if that keeps all from `needed` on. */
+static char *keep_end(const char *name, const char *needed, int width)
+{
+    const char *start = text_tail(name, width - 1);
+    const char *word = start;
+    while (word < needed && !(is_in_word(word[0]) && !is_in_word(word[-1])) && *word != '[')
+        word++;
+    return text_format(ELLIPSIS "%s", word);
+}
+
+char *name_shorten(const char *name, const char *const *others, size_t count, int width)
+{
+    if (text_width(name) <= width || width < 4)
+        return text_copy(name);
+    struct partings partings = find_partings(name, others, count);
+    const char *stem = name + word_start(name, partings.word);
+    const char *mark = name + word_start(name, partings.last);
+
+    /* Elasticsearch's form, "node[pool][T#1]", says what matters last, relatives or none. */
+    const char *bracket = strrchr(name, '[');
+    if (stem == name && bracket && text_ends_with(name, "]")) {
+        const char *previous = memrchr(name, '[', (size_t)(bracket - name));
+        stem = previous ? previous : bracket;
+        mark = partings.last ? mark : name + word_start(name, strlen(name) - 2);
+    }
+    if (stem > name && text_width(stem) < width)
+        return keep_end(name, stem, width);
+
+    const char *opening = stem > name ? ELLIPSIS : "";
+    int room = width - text_width(opening);
+    size_t told = partings.last ? partings.last : (size_t)(mark - name);
+    if (mark <= stem || name + told < stem + text_head(stem, room - 1)) {
+        if (name + told < stem + text_head(stem, room - 1))
+            return text_format("%s%s", opening, stem);
+        for (mark = name + told; (*mark & 0xc0) == 0x80;)
+            mark--;
+    }
+    int head = room - 1 - MIN(text_width(mark), room / 2);
+    return text_format("%s%.*s" ELLIPSIS "%s", opening, (int)text_head(stem, head), stem, mark);
+}
+
+/* Leaves "<…>" and "(…)" of each bracket that is attached to a name, a Java location aside. */
+static char *drop_arguments(const char *text)
+{
+    char *result = alloc_zeroed(strlen(text) + 1, sizeof ELLIPSIS);
+    char *end = result;
+    for (const char *at = text; *at; at++) {
+        *end++ = *at;
+        if ((*at != '<' && *at != '(') || at == text || at[-1] == ' ' || at[-1] == '.')
+            continue;
+        const char *close = at + 1;
+        for (int depth = 1; *close && (depth += !!strchr("<(", *close) - !!strchr(">)", *close));)
+            close++;
+        if (!*close) {
+            memcpy(end, at + 1, strlen(at + 1) + 1);
+            break;
+        }
+        bool is_location =
+            *at == '(' && is_digit(close[-1]) && memchr(at, '.', (size_t)(close - at));
+        if (close - at > 3 && !is_location && !text_starts_with(at, "(Native Method)")) {
+            end = stpcpy(end, ELLIPSIS);
+            at = close - 1;
+        }
+    }
+    return result;
+}
+
+/* Cuts the leading parts of a Java package to their initials, until `excess` cells are saved. */
+static void abbreviate_package(char *text, int excess)
+{
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyz0123456789_";
+    for (char *part = text; excess > 0; part += 2) {
+        size_t length = strspn(part, letters);
+        const char *next = part + length + 1;
+        if (!length || part[length] != '.' || next[strcspn(next, ".( +")] != '.')
+            return;
+        memmove(part + 1, part + length, strlen(part + length) + 1);
+        excess -= (int)length - 1;
+    }
+}
+
+char *function_shorten(const char *text, int width)
+{
+    if (text_width(text) <= width)
+        return text_copy(text);
+    AUTO_FREE char *brief = drop_arguments(text);
+    abbreviate_package(brief, text_width(brief) - width);
+
+    /* What follows the name is lost before the name's own end is. */
+    const char *name_end = brief + strcspn(brief, "(");
+    const char *start = brief;
+    while (text_width(start) - text_width(name_end) + 1 + (start > brief) > width) {
+        const char *next = start + strcspn(start, ".:$");
+        next += strspn(next, ".:$");
+        if (next >= name_end)
+            break;
+        start = next;
+    }
+    return text_format("%s%s", start > brief ? ELLIPSIS : "", start);
+}
+
+char *doing_shorten(const char *doing, int width)
+{
+    const char *in = strstr(doing, " in ");
+    int opening = in ? (int)(in - doing) + 4 : 0;
+    AUTO_FREE char *function = function_shorten(doing + opening, width - opening);
+    return text_format("%.*s%s", opening, doing, function);
+}

@@ -1,0 +1,120 @@
+#include "ui/draw/table.h"
+
+#include <math.h>
+
+#include "model/analysis/spell.h"
+
+static int total_width(const struct table *table)
+{
+    int total = -1;
+    for (size_t i = 0; i < table->count; i++)
+        total += table->widths[i] ? table->widths[i] + 1 : 0;
+    return total;
+}
+
+static bool drop_a_column(struct table *table)
+{
+    int *victim = NULL;
+    int highest = 2;
+    for (size_t i = 0; i < table->count; i++) {
+        const struct column *column = &table->columns[i];
+        if (table->widths[i] && column->rank >= highest && column != table->sorted) {
+            victim = &table->widths[i];
+            highest = column->rank;
+        }
+    }
+    if (victim)
+        *victim = 0;
+    return victim;
+}
+
+static int widest(const struct table *table, size_t index)
+{
+    const struct column *column = &table->columns[index];
+    int limit = MAX(column->width, column->widest);
+    return table->needs[index] ? CLAMP(table->needs[index], text_width(column->title), limit)
+                               : limit;
+}
+
+static void lay_out(struct table *table, int width)
+{
+    for (size_t i = 0; i < table->count; i++) {
+        const struct column *column = &table->columns[i];
+        bool wanted = !(table->omitted >> i & 1) && width >= column->screen;
+        table->widths[i] =
+            wanted || column == table->sorted ? MIN(column->width, widest(table, i)) : 0;
+    }
+    while (total_width(table) > width && drop_a_column(table))
+        continue;
+
+    int spare = width - total_width(table);
+    for (int before = 0; spare > 0 && spare != before;) {
+        before = spare;
+        for (size_t i = 0; i < table->count && spare > 0; i++) {
+            if (table->widths[i] && table->widths[i] < widest(table, i)) {
+                table->widths[i]++;
+                spare--;
+            }
+        }
+    }
+}
+
+static void draw_heading(const struct table *table, size_t index, struct pen *pen)
+{
+    const struct column *column = &table->columns[index];
+    struct pen cell = pen_take_cells(pen, table->widths[index] + 1);
+    if (column->alignment == ALIGN_RIGHT)
+        cell.x = MAX(table->widths[index] - text_width(column->title), 0);
+    pen_text(&cell, ROLE_HEADING, column->title);
+    if (column == table->sorted) {
+        pen_text(&cell, ROLE_SORTED, !column->text != table->reversed ? "▼" : "▲");
+        pen_paint(&cell, ROLE_SORTED);
+    }
+    if (table->sorted)
+        pen_zone(&cell, (struct command){ACTION_SORT_BY, index});
+}
+
+void table_begin(struct table *table, struct pen *pen)
+{
+    lay_out(table, pen->width);
+    pen_paint(pen, ROLE_HEADING);
+    for (size_t i = 0; i < table->count; i++)
+        if (table->widths[i])
+            draw_heading(table, i, pen);
+    pen_newline(pen);
+}
+
+void table_draw_row(const struct table *table, struct pen *line, const void *row)
+{
+    for (size_t i = 0; i < table->count; i++) {
+        if (table->widths[i]) {
+            struct pen cell = pen_take_cells(line, table->widths[i]);
+            table->columns[i].draw(&cell, row);
+            line->x++;
+        }
+    }
+}
+
+static void draw_number(struct pen *cell, enum role role, double number, int decimals)
+{
+    if (isnan(number))
+        pen_right(cell, ROLE_FAINT, "-");
+    else
+        pen_right(cell, number < (decimals ? 0.05 : 0.5) ? ROLE_FAINT : role, "%.*f", decimals,
+                  number);
+}
+
+void draw_percent(struct pen *cell, enum role role, double percent)
+{
+    draw_number(cell, role, percent, percent < 999.95);
+}
+
+void draw_count(struct pen *cell, enum role role, double count)
+{
+    draw_number(cell, role, count, 0);
+}
+
+void draw_size(struct pen *cell, enum role role, double bytes)
+{
+    pen_right(cell, bytes > 0 ? role : ROLE_FAINT, "%s", spell_size(bytes).text);
+}

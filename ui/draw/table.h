@@ -1,0 +1,51 @@
+/* Tables whose columns give way, or grow, with the width of the screen. */
+#pragma once
+
+#include "ui/draw/canvas.h"
+
+#define TABLE_COLUMNS_MAX 16
+
+enum alignment {
+    ALIGN_LEFT,
+    ALIGN_RIGHT,
+};
+
+struct column {
+    const char *title;
+    int width;  /* at least */
+    int widest; /* if it can use more */
+    int rank;   /* higher ranks give way first; those of rank 1 never do */
+    enum alignment alignment;
+    void (*draw)(struct pen *cell, const void *row);
+
+    /* Where the user sorts: highest number first, or by text, which is the caller's to free. */
+    double (*number)(const void *row);
+    char *(*text)(const void *row);
+    const char *meaning; /* for the help and the manual */
+
+    int screen; /* a luxury, for tables at least this wide */
+};
+
+struct table {
+    const struct column *columns;
+    size_t count;
+    unsigned omitted;            /* a bit for each column that has nothing to say */
+    const struct column *sorted; /* NULL if the order is fixed; this one never gives way */
+    bool reversed;
+    int needs[TABLE_COLUMNS_MAX];  /* if not 0, the most that a column has use for now */
+    int widths[TABLE_COLUMNS_MAX]; /* set by table_begin(); 0 for those not shown */
+};
+
+/* Lays the table out in the pen's width, and draws its headings. */
+void table_begin(struct table *table, struct pen *pen);
+
+void table_draw_row(const struct table *table, struct pen *line, const void *row);
+
+/* A percentage: "-" if unknown, faint if nothing. */
+void draw_percent(struct pen *cell, enum role role, double percent);
+
+/* A whole number, likewise. */
+void draw_count(struct pen *cell, enum role role, double count);
+
+/* A number of bytes, likewise. */
+void draw_size(struct pen *cell, enum role role, double bytes);

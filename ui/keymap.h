@@ -1,0 +1,87 @@
+/* Keys and the actions that they stand for. The help and the key bar are made from this table. */
+#pragma once
+
+#include <stddef.h>
+
+enum action {
+    ACTION_NONE,
+
+    ACTION_UP,
+    ACTION_DOWN,
+    ACTION_LEFT,
+    ACTION_RIGHT,
+    ACTION_PAGE_UP,
+    ACTION_PAGE_DOWN,
+    ACTION_FIRST,
+    ACTION_LAST,
+
+    ACTION_OPEN,
+    ACTION_TURN,
+    ACTION_HOLDER,
+    ACTION_POOLS,
+    ACTION_FRAMES,
+    ACTION_LOCKS,
+    ACTION_PROCESSES,
+    ACTION_FINDINGS,
+    ACTION_HELP,
+    ACTION_BACK,
+    ACTION_CLOSE,
+    ACTION_QUIT,
+
+    /* In the order of enum hot_type. */
+    ACTION_CPU,
+    ACTION_WAIT,
+    ACTION_BLOCK,
+    ACTION_MEM,
+    ACTION_SORT_LEFT,
+    ACTION_SORT_RIGHT,
+    ACTION_REVERSE,
+    ACTION_IDLE,
+    ACTION_FILTER,
+
+    ACTION_PAUSE,
+    ACTION_SLOWER,
+    ACTION_FASTER,
+    ACTION_EARLIER,
+    ACTION_LATER,
+    ACTION_MUCH_EARLIER,
+    ACTION_MUCH_LATER,
+    ACTION_NEXT_PEAK,
+    ACTION_PREVIOUS_PEAK,
+
+    ACTION_SAVE,
+    ACTION_SAVE_ALL,
+    ACTION_PREVIEW,
+    ACTION_WRAP,
+    ACTION_THEME,
+    ACTION_REDRAW,
+
+    /* Only the mouse gives these. `index` is the row, the column, or the recorded round. */
+    ACTION_PICK,
+    ACTION_SORT_BY,
+    ACTION_SEEK,
+    ACTION_COUNT,
+};
+
+struct command {
+    enum action action;
+    size_t index;
+};
+
+#define BINDING_KEYS_MAX 4
+
+struct binding {
+    enum action action;
+    const char *topic;                  /* the help's heading, if this is the first under it */
+    const char *keys[BINDING_KEYS_MAX]; /* a character, or a name: "Enter", "PgUp", "Ctrl-L" */
+    const char *help;
+};
+
+extern const struct binding keymap[];
+extern const size_t keymap_count;
+
+/* ACTION_NONE for a key that does nothing. */
+enum action keymap_action(const char *key);
+
+/* The first key of an action that has any. */
+const char *keymap_key(enum action action);

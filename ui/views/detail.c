@@ -1,0 +1,296 @@
+/* One thread: its figures, its rhythm, its locks, and its snapshots as groups or as a call tree. */
+#include <limits.h>
+
+#include "base/text.h"
+#include "model/analysis/locks.h"
+#include "model/analysis/spell.h"
+#include "ui/draw/strip.h"
+#include "ui/views/stacks.h"
+#include "ui/views/views.h"
+
+#define HELD_LOCKS_MAX 4
+#define HISTORY_LENGTH 16
+
+struct detail {
+    struct view view;
+    pid_t tid;
+    bool as_tree;
+
+    /* The last interval that had the thread, which it keeps, and so can show a thread that ended.
+     */
+    const struct interval *interval;
+    const struct thread *thread;
+    row_list alive; /* the thread's row, if it is in the round on show */
+    group_list groups;
+    call_tree tree;
+    lock_list held;
+};
+
+static void forget(struct view *view)
+{
+    struct detail *self = (struct detail *)view;
+    group_list_free(&self->groups);
+    array_free(&self->tree);
+    lock_list_free(&self->held);
+    array_free(&self->alive);
+    shared_replace(&self->interval, NULL);
+}
+
+static void update(struct view *view)
+{
+    struct detail *self = (struct detail *)view;
+    const struct interval *interval = view_interval(view);
+    const struct thread *thread = interval ? interval_find(interval, self->tid) : NULL;
+    self->alive.count = 0;
+    if (!thread)
+        return;
+    forget(view);
+    self->interval = shared_retain(interval);
+    self->thread = thread;
+    array_push(&self->alive, view_row(view, interval, thread));
+    self->groups = group_snapshots(thread->snapshots.items, thread->snapshots.count);
+    self->held = locks_held_by(interval, thread->tid);
+
+    struct profile profile = {0};
+    profile_add_snapshots(&profile, thread);
+    self->tree = call_tree_of(&profile);
+    profile_deinit(&profile);
+}
+
+static void draw_name(const struct detail *self, struct pen *pen)
+{
+    const struct thread *thread = self->thread;
+    AUTO_FREE char *state =
+        text_format("%s%s%s%s%s", thread->java_state ? thread->java_state : "",
+                    thread->java_state ? ", " : "", reason_name(thread->reason),
+                    thread->daemon ? ", daemon" : "", thread->idle ? ", idle" : "");
+    AUTO_FREE char *title =
+        text_format("%d %s  (%s)", thread->tid, thread->name ? thread->name : "-", state);
+    int lines = MIN(paragraph_lines(title, pen->width), 3);
+    struct pen box = pen_take_lines(pen, lines);
+    pen_paragraph(&box, ROLE_HEADING, title, lines);
+    for (box.y = 0; box.y < lines; box.y++)
+        pen_paint(&box, ROLE_HEADING);
+}
+
+static void add_share(struct strip *strip, const char *label, enum role role, double percent,
+                      bool estimated)
+{
+    strip_phrase(strip, 1);
+    strip_add(strip, ROLE_TEXT, "%s ", label);
+    if (estimated)
+        strip_add(strip, role, "~%.0f%%", percent);
+    else
+        strip_add(strip, percent >= 0.05 ? role : ROLE_FAINT, "%s", spell_percent(percent).text);
+}
+
+static double thread_wakeups(const struct thread *thread)
+{
+    return thread->wakeups_per_s;
+}
+
+static void add_history(struct strip *strip, const struct detail *self, const char *label,
+                        double (*figure)(const struct thread *), double ceiling)
+{
+    struct history history =
+        thread_history(&self->view.ui->timeline, self->interval, self->tid, figure, HISTORY_LENGTH);
+    strip_phrase(strip, 3);
+    strip_add(strip, ROLE_TEXT, "%s ", label);
+    strip_add(strip, ROLE_CPU, "%s", chart_history(&history, ceiling).text);
+}
+
+static void draw_figures(const struct detail *self, struct pen *pen)
+{
+    const struct thread *thread = self->thread;
+    struct split split = thread_split(&self->view.ui->timeline, self->interval, thread);
+    struct strip strip = {0};
+    add_share(&strip, "cpu", ROLE_CPU, thread->cpu, false);
+    add_share(&strip, "wait", ROLE_WAIT, split.wait, split.estimated);
+    add_share(&strip, "block", ROLE_BLOCK, split.block, split.estimated);
+    add_share(&strip, "queue", ROLE_QUEUE, thread->queue, false);
+    strip.right = true;
+    add_history(&strip, self, "cpu", thread_cpu, 100);
+    strip_draw(&strip, pen);
+
+    strip_phrase(&strip, 1);
+    if (isnan(thread->wakeups_per_s))
+        strip_add(&strip, ROLE_TEXT, "wakes -");
+    else
+        strip_add(&strip, ROLE_TEXT, "wakes %.*f/s", thread->wakeups_per_s < 10,
+                  thread->wakeups_per_s);
+    strip_phrase(&strip, 1);
+    if (thread->reason == REASON_RUNNING && thread->cpu > 0)
+        strip_add(&strip, ROLE_TEXT, "running now");
+    else if (thread->last_ran_ms)
+        strip_add(&strip, ROLE_TEXT, "last ran %s ago",
+                  spell_last_ran(self->interval, thread).text);
+    if (!isnan(thread->alloc_bytes_per_s)) {
+        strip_phrase(&strip, 2);
+        strip_add(&strip, ROLE_TEXT, "alloc ");
+        strip_add(&strip, ROLE_MEM, "%s", spell_figure(thread->alloc_bytes_per_s, TYPE_MEM).text);
+    }
+    strip.right = true;
+    add_history(&strip, self, "wakes", thread_wakeups, 1);
+    strip_draw(&strip, pen);
+}
+
+/* Takes the sentence, and frees it. */
+static void say(struct pen *pen, enum role role, char *sentence)
+{
+    pen_paragraph(pen, role, sentence, INT_MAX);
+    free(sentence);
+}
+
+static void draw_awaited_lock(const struct detail *self, struct pen *pen)
+{
+    const struct lock_wait *wait = &self->thread->lock;
+    AUTO_FREE char *lock = spell_lock(wait);
+    AUTO_FREE char *holder = spell_holder(self->interval, wait);
+    AUTO_FREE char *way =
+        wait->holder ? text_format(" (%s: its stack)", keymap_key(ACTION_HOLDER)) : text_copy("");
+    if (!wait->current)
+        say(pen, ROLE_BLOCK, text_format("Was blocked on %s, held by %s%s", lock, holder, way));
+    else
+        say(pen, ROLE_BLOCK,
+            text_format("%s %s on %s, held by %s%s",
+                        thread_is_deadlocked(self->interval, self->tid) ? "Deadlocked" : "Blocked",
+                        spell_lock_wait(self->interval, wait).text, lock, holder, way));
+}
+
+static void draw_circumstances(const struct detail *self, struct pen *pen)
+{
+    const struct thread *thread = self->thread;
+    if (thread->stuck)
+        say(pen, ROLE_WARNING,
+            text_format("Stuck: it used to wake every %s, and has not run for %s",
+                        spell_duration(thread->rhythm_ms).text,
+                        spell_last_ran(self->interval, thread).text));
+    if (self->interval->jvm.pause_held_up_by == self->tid)
+        say(pen, ROLE_WARNING, text_copy("The JVM waits for this thread to reach a safepoint"));
+    if (thread->lock.kind != REASON_UNKNOWN)
+        draw_awaited_lock(self, pen);
+    for (size_t i = 0; i < MIN(self->held.count, HELD_LOCKS_MAX); i++) {
+        const struct lock *held = &self->held.items[i];
+        AUTO_FREE char *lock = spell_lock(held->wait);
+        AUTO_FREE char *first = spell_thread(held->waiters.items[0]);
+        say(pen, ROLE_WARNING,
+            held->waiters.count == 1 ? text_format("Holds %s, wanted by %s", lock, first)
+                                     : text_format("Holds %s, wanted by %s and %zu more", lock,
+                                                   first, held->waiters.count - 1));
+    }
+    if (self->held.count > HELD_LOCKS_MAX)
+        say(pen, ROLE_WARNING,
+            text_format("Holds %zu more contended locks", self->held.count - HELD_LOCKS_MAX));
+}
+
+static const char *why_no_snapshots(const struct detail *self)
+{
+    const struct ui *ui = self->view.ui;
+    if (!ui->request.snapshots && !ui->playback.active)
+        return "None are taken under --snapshots 0.";
+    if (ui_is_paused(ui) || ui->playback.active || ui->ended || !self->alive.count)
+        return "None were taken in this interval.";
+    return self->interval->notes.count ? "None so far; the notes above may say why."
+                                       : "Taking them now…";
+}
+
+static void draw_page(struct pen *page, const void *context)
+{
+    const struct detail *self = context;
+    bool wrap = self->view.ui->wrap;
+    draw_circumstances(self, page);
+    AUTO_FREE char *snapshots = describe_snapshots(self->interval, self->thread);
+    pen_rule(page, "%s: %s", self->as_tree ? "Call tree" : "Stacks", snapshots);
+    if (!self->thread->snapshots.count)
+        pen_paragraph(page, ROLE_TEXT, why_no_snapshots(self), INT_MAX);
+    else if (self->as_tree)
+        draw_call_tree(page, &self->tree, wrap);
+    else
+        draw_groups(page, &self->groups, self->thread->snapshots.count, wrap);
+}
+
+static void draw(struct view *view, struct pen *pen)
+{
+    const struct detail *self = (struct detail *)view;
+    if (!self->interval) {
+        view_draw_nothing(pen, "Thread %d has ended.", self->tid);
+        return;
+    }
+    draw_name(self, pen);
+    if (!self->alive.count)
+        pen_paragraph(pen, ROLE_WARNING,
+                      ui_is_paused(view->ui) ? "Not in this interval; this is from another."
+                                             : "This thread has ended; this is the last of it.",
+                      1);
+    if (pen_lines(pen) > 6)
+        draw_figures(self, pen);
+    scroll_draw(&view->scroll, pen, draw_page, self);
+}
+
+static bool obey(struct view *view, struct command command)
+{
+    struct detail *self = (struct detail *)view;
+    if (command.action == ACTION_TURN) {
+        self->as_tree = !self->as_tree;
+        view->scroll.top = 0;
+    } else if (command.action == ACTION_HOLDER && self->interval) {
+        detail_open_holder(view->ui, self->interval, self->thread);
+    } else if (command.action == ACTION_SAVE && !self->alive.count) {
+        ui_say(view->ui, ROLE_WARNING, "To save this thread, step back (%s) to when it was there.",
+               keymap_key(ACTION_LEFT));
+    } else {
+        return scroll_move(&view->scroll, command.action);
+    }
+    return true;
+}
+
+static const row_list *choose(const struct view *view)
+{
+    return &((const struct detail *)view)->alive;
+}
+
+static void want(const struct view *view, struct request *request)
+{
+    rows_want_stacks(choose(view), request);
+}
+
+static const struct hint hints[] = {
+    {ACTION_TURN, "stacks/tree", 2, 0}, {ACTION_CPU, "type", 4, 3},
+    {ACTION_HOLDER, "holder", 6, 0},    {ACTION_SAVE, "save", 3, 0},
+    {ACTION_WRAP, "wrap", 7, 0},        {0},
+};
+
+static const struct view_type detail_view = {
+    .size = sizeof(struct detail),
+    .hints = hints,
+    .update = update,
+    .draw = draw,
+    .obey = obey,
+    .want = want,
+    .choose = choose,
+    .deinit = forget,
+};
+
+void detail_open(struct ui *ui, const struct interval *interval, pid_t tid)
+{
+    struct detail *self = view_open(ui, &detail_view, interval);
+    self->tid = tid;
+}
+
+void detail_open_holder(struct ui *ui, const struct interval *interval, const struct thread *thread)
+{
+    const struct lock_wait *wait = &thread->lock;
+    pid_t holder = wait->holder;
+    if (wait->kind == REASON_UNKNOWN && thread->reason == REASON_JVM_PAUSE)
+        holder = interval->jvm.pause_held_up_by;
+
+    if (holder)
+        detail_open(ui, interval, holder);
+    else if (wait->holder_process)
+        ui_say(ui, ROLE_MESSAGE, "Another process holds this lock: see htt -p %d",
+               wait->holder_process);
+    else if (wait->kind != REASON_UNKNOWN)
+        ui_say(ui, ROLE_WARNING, "This lock does not record who holds it.");
+    else
+        ui_say(ui, ROLE_WARNING, "No lock holds this thread up.");
+}

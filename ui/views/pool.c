@@ -1,0 +1,177 @@
+/* One pool: its threads, those with one stack shown once, over their merged stacks. */
+#include "model/analysis/pools.h"
+#include "model/analysis/spell.h"
+#include "ui/views/stacks.h"
+#include "ui/views/views.h"
+
+enum page {
+    PAGE_THREADS,
+    PAGE_STACKS,
+    PAGE_TREE,
+    PAGE_COUNT,
+};
+
+struct opened_pool {
+    struct view view;
+    const char *pattern;
+    enum page page;
+
+    pool_list pools;
+    const struct pool *pool; /* NULL if it has no threads now */
+    row_list members, bunches;
+    group_list groups;
+    size_t snapshots;
+    call_tree tree;
+};
+
+static void forget(struct opened_pool *self)
+{
+    pool_list_free(&self->pools);
+    self->pool = NULL;
+    array_free(&self->members);
+    array_free(&self->bunches);
+    group_list_free(&self->groups);
+    array_free(&self->tree);
+}
+
+static void list_members(struct opened_pool *self, const struct interval *interval)
+{
+    array_each (thread, &self->pool->threads)
+        array_push(&self->members, view_row(&self->view, interval, *thread));
+    rows_sort(&self->members, self->view.ui->order);
+
+    thread_list sorted = {0};
+    array_each (row, &self->members)
+        array_push(&sorted, row->thread);
+    bunch_list bunches = bunches_of(&sorted);
+    array_each (bunch, &bunches) {
+        array_push(&self->bunches, view_row(&self->view, interval, bunch->threads.items[0]));
+        array_last(&self->bunches)->alike = (unsigned)bunch->threads.count - 1;
+    }
+    bunch_list_free(&bunches);
+    array_free(&sorted);
+}
+
+/* What the idle members wait in would bury what the others do. */
+static void merge_stacks(struct opened_pool *self)
+{
+    const struct pool *pool = self->pool;
+    bool all = self->view.ui->show_idle || pool->idle == pool->threads.count;
+    thread_list merged = {0};
+    struct profile profile = {0};
+    array_each (thread, &pool->threads) {
+        if (all || !(*thread)->idle) {
+            array_push(&merged, *thread);
+            profile_add_snapshots(&profile, *thread);
+        }
+    }
+    self->groups = group_threads(&merged, &self->snapshots);
+    self->tree = call_tree_of(&profile);
+    profile_deinit(&profile);
+    array_free(&merged);
+}
+
+static void update(struct view *view)
+{
+    struct opened_pool *self = (struct opened_pool *)view;
+    forget(self);
+    const struct interval *interval = view_interval(view);
+    if (interval)
+        self->pools = pools_of(interval, view->ui->request.type);
+    array_each (pool, &self->pools)
+        if (pool->pattern == self->pattern)
+            self->pool = pool;
+    if (self->pool) {
+        list_members(self, interval);
+        merge_stacks(self);
+    }
+    cursor_update(&view->cursor, self->bunches.count, row_key, &self->bunches);
+}
+
+static void draw_stacks(struct pen *page, const void *context)
+{
+    const struct opened_pool *self = context;
+    if (self->page == PAGE_TREE)
+        draw_call_tree(page, &self->tree, self->view.ui->wrap);
+    else
+        draw_groups(page, &self->groups, self->snapshots, self->view.ui->wrap);
+}
+
+static void draw(struct view *view, struct pen *pen)
+{
+    struct opened_pool *self = (struct opened_pool *)view;
+    const struct pool *pool = self->pool;
+    if (!pool) {
+        view_draw_nothing(pen, "%s has no threads in this interval.", self->pattern);
+        return;
+    }
+    pen_format(pen, ROLE_TITLE, "%s", pool->name);
+    pen_format(pen, ROLE_TEXT, "  %zu of %zu busy  cpu %s  block %s  queue %s", pool->busy,
+               pool->threads.count, spell_percent(pool->cpu).text, spell_percent(pool->block).text,
+               spell_percent(pool->queue).text);
+    pen_newline(pen);
+
+    if (self->page == PAGE_THREADS) {
+        int lines = (int)MIN(pool->threads.count + 1, (size_t)MAX(pen_lines(pen) * 2 / 5, 2));
+        struct pen list = pen_take_lines(pen, lines);
+        rows_draw(&self->bunches, &view->cursor, view->ui->order,
+                  columns_omitted(ui_round(view->ui), true), &list);
+    }
+    pen_rule(pen, "%s: %zu snapshots", self->page == PAGE_TREE ? "Call tree" : "Merged stacks",
+             self->snapshots);
+    scroll_draw(&view->scroll, pen, draw_stacks, self);
+}
+
+static bool obey(struct view *view, struct command command)
+{
+    struct opened_pool *self = (struct opened_pool *)view;
+    if (command.action == ACTION_TURN) {
+        self->page = (self->page + 1) % PAGE_COUNT;
+        view->scroll.top = 0;
+        return true;
+    }
+    return self->page == PAGE_THREADS ? threads_obey(view, &self->bunches, command)
+                                      : scroll_move(&view->scroll, command.action);
+}
+
+static const row_list *choose(const struct view *view)
+{
+    return &((const struct opened_pool *)view)->members;
+}
+
+static void want(const struct view *view, struct request *request)
+{
+    rows_want_stacks(choose(view), request);
+}
+
+static void deinit(struct view *view)
+{
+    struct opened_pool *self = (struct opened_pool *)view;
+    forget(self);
+    shared_release(self->pattern);
+}
+
+static const struct hint hints[] = {
+    {ACTION_OPEN, "stacks", 3, 0},
+    {ACTION_TURN, "merged stacks/tree", 2, 0},
+    {ACTION_CPU, "sort", 5, 3},
+    {ACTION_SAVE, "save", 4, 0},
+    {0},
+};
+
+static const struct view_type pool_view = {
+    .size = sizeof(struct opened_pool),
+    .hints = hints,
+    .update = update,
+    .draw = draw,
+    .obey = obey,
+    .want = want,
+    .choose = choose,
+    .deinit = deinit,
+};
+
+void pool_open(struct ui *ui, const struct interval *interval, const char *pattern)
+{
+    struct opened_pool *self = view_open(ui, &pool_view, interval);
+    self->pattern = shared_retain(pattern);
+}

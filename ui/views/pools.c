@@ -1,0 +1,253 @@
+/* Threads folded by the pattern of their names. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "model/analysis/pools.h"
+#include "ui/draw/names.h"
+#include "ui/fleet.h"
+#include "ui/views/views.h"
+
+struct entry {
+    const struct round *round;
+    const struct interval *interval;
+    const struct pool *pool;
+    double figure;
+    size_t order;
+};
+
+struct pools {
+    struct view view;
+    ARRAY(pool_list) lists;
+    ARRAY(struct entry) entries;
+    size_t idle_hidden;
+    row_list matching; /* the threads of the pools that pass the filter, if there is one */
+    struct table table;
+};
+
+static const struct pool *pool_of(const void *entry)
+{
+    return ((const struct entry *)entry)->pool;
+}
+
+static void draw_where(struct pen *cell, const void *row)
+{
+    const struct entry *entry = row;
+    AUTO_FREE char *caption = process_caption(entry->round, entry->interval);
+    pen_text(cell, ROLE_TEXT, caption);
+}
+
+static void draw_name(struct pen *cell, const void *row)
+{
+    const struct pool *pool = pool_of(row);
+    AUTO_FREE char *name = name_shorten(pool->name, NULL, 0, cell->width);
+    pen_text(cell, pool->idle == pool->threads.count ? ROLE_FAINT : ROLE_STRONG, name);
+}
+
+static void draw_busy(struct pen *cell, const void *row)
+{
+    const struct pool *pool = pool_of(row);
+    bool saturated = pool->busy == pool->threads.count && pool->busy > 1;
+    pen_right(cell,
+              saturated    ? ROLE_WARNING
+              : pool->busy ? ROLE_TEXT
+                           : ROLE_FAINT,
+              "%zu of %zu busy", pool->busy, pool->threads.count);
+}
+
+static void draw_sum(struct pen *cell, enum role role, double percent)
+{
+    if (isnan(percent))
+        pen_right(cell, ROLE_FAINT, "-");
+    else
+        pen_right(cell, percent < 0.5 ? ROLE_FAINT : role, "%.0f%%", percent);
+}
+
+static void draw_cpu(struct pen *cell, const void *row)
+{
+    draw_sum(cell, ROLE_CPU, pool_of(row)->cpu);
+}
+
+static void draw_wait(struct pen *cell, const void *row)
+{
+    draw_sum(cell, ROLE_WAIT, pool_of(row)->wait);
+}
+
+static void draw_block(struct pen *cell, const void *row)
+{
+    draw_sum(cell, ROLE_BLOCK, pool_of(row)->block);
+}
+
+static void draw_queue(struct pen *cell, const void *row)
+{
+    draw_sum(cell, ROLE_QUEUE, pool_of(row)->queue);
+}
+
+static void draw_alloc(struct pen *cell, const void *row)
+{
+    draw_size(cell, ROLE_MEM, pool_of(row)->alloc_bytes_per_s);
+}
+
+static void draw_doing(struct pen *cell, const void *row)
+{
+    draw_thread_doing(cell, ((const struct entry *)row)->interval, pool_of(row)->threads.items[0]);
+}
+
+enum {
+    WHERE,
+    NAME,
+    BUSY,
+    FIRST_TYPE,
+    WAIT = FIRST_TYPE + TYPE_WAIT,
+    ALLOC = FIRST_TYPE + TYPE_MEM,
+};
+
+static const struct column columns[] = {
+    [WHERE] = {"WHERE", 10, 20, 1, ALIGN_LEFT, .draw = draw_where},
+    [NAME] = {"POOL", 16, 40, 1, ALIGN_LEFT, .draw = draw_name},
+    [BUSY] = {"THREADS", 15, 19, 1, ALIGN_RIGHT, .draw = draw_busy},
+    [FIRST_TYPE + TYPE_CPU] = {"CPU", 6, 0, 1, ALIGN_RIGHT, .draw = draw_cpu},
+    [WAIT] = {"WAIT", 8, 0, 6, ALIGN_RIGHT, .draw = draw_wait, .screen = 100},
+    [FIRST_TYPE + TYPE_BLOCK] = {"BLOCK", 6, 0, 3, ALIGN_RIGHT, .draw = draw_block},
+    [ALLOC] = {"ALLOC/s", 9, 0, 5, ALIGN_RIGHT, .draw = draw_alloc, .screen = 110},
+    {"RUNQ", 6, 0, 4, ALIGN_RIGHT, .draw = draw_queue},
+    {"DOING", 21, 400, 2, ALIGN_LEFT, .draw = draw_doing},
+};
+
+static void forget(struct view *view)
+{
+    struct pools *self = (struct pools *)view;
+    array_each (list, &self->lists)
+        pool_list_free(list);
+    array_free(&self->lists);
+    array_free(&self->entries);
+    array_free(&self->matching);
+    self->idle_hidden = 0;
+}
+
+static int compare_entries(const void *first, const void *second)
+{
+    const struct entry *a = first;
+    const struct entry *b = second;
+    return a->figure != b->figure ? COMPARE(b->figure, a->figure) : COMPARE(a->order, b->order);
+}
+
+static uint64_t entry_key(const void *context, size_t index)
+{
+    const struct entry *entry = &((const struct pools *)context)->entries.items[index];
+    return thread_key(entry->interval->host, entry->interval->pid) ^
+           hash_bytes(entry->pool->pattern, strlen(entry->pool->pattern));
+}
+
+static void add_pool(struct pools *self, const struct interval *interval, const struct pool *pool)
+{
+    const struct view *view = &self->view;
+    if (!filter_matches(view->filter, pool->pattern))
+        return;
+    if (pool->idle == pool->threads.count && !view->ui->show_idle) {
+        self->idle_hidden++;
+        return;
+    }
+    double figure = fmax(pool_figure(pool, view->ui->request.type), -1);
+    array_push(&self->entries,
+               (struct entry){ui_round(view->ui), interval, pool, figure, self->entries.count});
+    if (*view->filter)
+        array_each (thread, &pool->threads)
+            array_push(&self->matching, view_row(view, interval, *thread));
+}
+
+static void update(struct view *view)
+{
+    struct pools *self = (struct pools *)view;
+    forget(view);
+    struct intervals intervals = view_intervals(view);
+    array_each (interval, &intervals) {
+        array_push(&self->lists, pools_of(*interval, view->ui->request.type));
+        array_each (pool, array_last(&self->lists))
+            add_pool(self, *interval, pool);
+    }
+    array_sort(&self->entries, compare_entries);
+    cursor_update(&view->cursor, self->entries.count, entry_key, self);
+}
+
+static void draw_entry(struct pen *line, const void *context, size_t index)
+{
+    const struct pools *self = context;
+    table_draw_row(&self->table, line, &self->entries.items[index]);
+}
+
+static void draw(struct view *view, struct pen *pen)
+{
+    struct pools *self = (struct pools *)view;
+    bool has_jvm = !(columns_omitted(ui_round(view->ui), true) >> COLUMN_ALLOC & 1);
+    self->table = (struct table){
+        .columns = columns,
+        .count = COUNT_OF(columns),
+        .omitted = (view_intervals(view).count > 1 ? 0 : 1U << WHERE) | (has_jvm ? 0 : 1U << ALLOC),
+        .sorted = &columns[FIRST_TYPE + view->ui->request.type],
+        .needs = {[NAME] = columns[NAME].width, [BUSY] = 1},
+    };
+    array_each (entry, &self->entries) {
+        int digits = snprintf(NULL, 0, "%zu", entry->pool->threads.count);
+        self->table.needs[NAME] = MAX(self->table.needs[NAME], text_width(entry->pool->name));
+        self->table.needs[BUSY] =
+            MAX(self->table.needs[BUSY], 2 * digits + (int)strlen(" of  busy"));
+    }
+    table_begin(&self->table, pen);
+    cursor_draw(&view->cursor, pen, draw_entry, self);
+    if (self->idle_hidden)
+        pen_format(pen, ROLE_FAINT, "%zu idle hidden; %s shows them", self->idle_hidden,
+                   keymap_key(ACTION_IDLE));
+    else if (!self->entries.count)
+        view_draw_nothing(pen, "No pool matches.");
+}
+
+static bool obey(struct view *view, struct command command)
+{
+    const struct pools *self = (struct pools *)view;
+    if (cursor_move(&view->cursor, &command))
+        return true;
+    if (command.action == ACTION_SORT_BY) {
+        size_t type = command.index - FIRST_TYPE;
+        if (type < TYPE_COUNT)
+            ui_obey(view->ui, (struct command){(enum action)(ACTION_CPU + type), 0});
+        return true;
+    }
+    if (command.action != ACTION_OPEN || !self->entries.count)
+        return false;
+    const struct entry *entry = &self->entries.items[view->cursor.selected];
+    if (entry->pool->threads.count == 1)
+        detail_open(view->ui, entry->interval, entry->pool->threads.items[0]->tid);
+    else
+        pool_open(view->ui, entry->interval, entry->pool->pattern);
+    return true;
+}
+
+static void want(const struct view *view, struct request *request)
+{
+    const struct pools *self = (const struct pools *)view;
+    for (size_t i = view->cursor.top; i < cursor_end(&view->cursor); i++)
+        tid_set_add(&request->rows, self->entries.items[i].pool->threads.items[0]->tid);
+}
+
+static const row_list *choose(const struct view *view)
+{
+    return *view->filter ? &((const struct pools *)view)->matching : NULL;
+}
+
+static const struct hint hints[] = {
+    {ACTION_OPEN, "threads", 2, 0}, {ACTION_CPU, "sort", 4, 3},      {ACTION_IDLE, "idle", 5, 0},
+    {ACTION_SAVE, "save", 3, 0},    {ACTION_FILTER, "filter", 6, 0}, {0},
+};
+
+const struct view_type pools_view = {
+    .size = sizeof(struct pools),
+    .hints = hints,
+    .filters = true,
+    .update = update,
+    .draw = draw,
+    .obey = obey,
+    .want = want,
+    .choose = choose,
+    .deinit = forget,
+};

@@ -1,0 +1,29 @@
+/* The views. Those with a public type need nothing more than view_open(). */
+#pragma once
+
+#include "ui/state.h"
+
+extern const struct view_type threads_view;
+extern const struct view_type picker_view;
+extern const struct view_type processes_view;
+extern const struct view_type pools_view;
+extern const struct view_type frames_view;
+extern const struct view_type locks_view;
+extern const struct view_type findings_view;
+extern const struct view_type help_view;
+
+/* One thread's figures and stacks. */
+void detail_open(struct ui *ui, const struct interval *interval, pid_t tid);
+
+/* The same for whoever holds this thread up; or a message that says why there is none. */
+void detail_open_holder(struct ui *ui, const struct interval *interval,
+                        const struct thread *thread);
+
+/* What a list of threads does with moves, Enter and the key for the holder. */
+bool threads_obey(struct view *view, const row_list *rows, struct command command);
+
+/* The threads and merged stacks of the pool with this pattern. */
+void pool_open(struct ui *ui, const struct interval *interval, const char *pattern);
+
+/* The callers and threads of the function with this label, in the processes of `parent`. */
+void function_open(const struct view *parent, const char *name);
