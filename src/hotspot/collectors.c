@@ -4,7 +4,7 @@
 
 #define Z_PARTITIONS_MAX 256
 
-typedef void sizer(const struct counters *counters, struct heap_usage *usage);
+typedef void sizer(const struct vm_counters *counters, struct heap_usage *usage);
 
 static uint64_t follow(struct vm *vm, uint64_t structure, uint64_t field)
 {
@@ -35,7 +35,7 @@ static void add_serial_young(struct vm *vm, struct heap_usage *usage)
     add_space(vm, usage, follow(vm, young, vm->at.serial_survivor));
 }
 
-static void size_serial(const struct counters *counters, struct heap_usage *usage)
+static void size_serial(const struct vm_counters *counters, struct heap_usage *usage)
 {
     struct vm *vm = counters->vm;
     /* JDK 8 has the two generations in an array. */
@@ -45,7 +45,7 @@ static void size_serial(const struct counters *counters, struct heap_usage *usag
 }
 
 /* Its old generation is a set of free lists, which only the JVM adds up. */
-static void size_cms(const struct counters *counters, struct heap_usage *usage)
+static void size_cms(const struct vm_counters *counters, struct heap_usage *usage)
 {
     if (!counters_have(counters, COUNTER_OLD_USED))
         return;
@@ -54,7 +54,7 @@ static void size_cms(const struct counters *counters, struct heap_usage *usage)
     usage->capacity += (uint64_t)counter_value(counters, COUNTER_OLD_CAPACITY);
 }
 
-static void size_parallel(const struct counters *counters, struct heap_usage *usage)
+static void size_parallel(const struct vm_counters *counters, struct heap_usage *usage)
 {
     struct vm *vm = counters->vm;
     uint64_t young = peek64(&vm->reader, vm->at.parallel_young);
@@ -64,7 +64,7 @@ static void size_parallel(const struct counters *counters, struct heap_usage *us
     add_space(vm, usage, follow(vm, old, vm->at.parallel_tenured));
 }
 
-static void size_g1(const struct counters *counters, struct heap_usage *usage)
+static void size_g1(const struct vm_counters *counters, struct heap_usage *usage)
 {
     struct vm *vm = counters->vm;
     uint64_t sizes = follow(vm, vm->heap, vm->at.g1_monitoring);
@@ -73,7 +73,7 @@ static void size_g1(const struct counters *counters, struct heap_usage *usage)
     add_sizes(vm, usage, sizes, vm->at.g1_old_used, vm->at.g1_old_capacity);
 }
 
-static void size_shenandoah(const struct counters *counters, struct heap_usage *usage)
+static void size_shenandoah(const struct vm_counters *counters, struct heap_usage *usage)
 {
     struct vm *vm = counters->vm;
     uint64_t whole = has(vm->at.shenandoah_generation)
@@ -83,7 +83,7 @@ static void size_shenandoah(const struct counters *counters, struct heap_usage *
     usage->capacity = follow(vm, vm->heap, vm->at.shenandoah_capacity);
 }
 
-static void size_z(const struct counters *counters, struct heap_usage *usage)
+static void size_z(const struct vm_counters *counters, struct heap_usage *usage)
 {
     const struct layout *at = &counters->vm->at;
     uint64_t allocator = counters->vm->heap + at->z_heap + at->z_allocator;
@@ -91,7 +91,7 @@ static void size_z(const struct counters *counters, struct heap_usage *usage)
     add_sizes(counters->vm, usage, allocator, at->z_used, capacity);
 }
 
-static void size_z_generational(const struct counters *counters, struct heap_usage *usage)
+static void size_z_generational(const struct vm_counters *counters, struct heap_usage *usage)
 {
     struct vm *vm = counters->vm;
     const struct layout *at = &vm->at;
@@ -107,7 +107,7 @@ static void size_z_generational(const struct counters *counters, struct heap_usa
                   at->zgen_partition_capacity);
 }
 
-static void size_epsilon(const struct counters *counters, struct heap_usage *usage)
+static void size_epsilon(const struct vm_counters *counters, struct heap_usage *usage)
 {
     struct vm *vm = counters->vm;
     add_space(vm, usage, follow(vm, vm->heap, vm->at.epsilon_space));
@@ -140,7 +140,7 @@ const char *collector_pause_name(const struct vm *vm, unsigned index)
     return collectors[vm->collector].pauses[index];
 }
 
-struct heap_usage collector_heap_usage(const struct counters *counters)
+struct heap_usage collector_heap_usage(const struct vm_counters *counters)
 {
     struct heap_usage usage = {0};
     sizer *size = collectors[counters->vm->collector].size;

@@ -14,4 +14,4 @@ struct heap_usage {
     uint64_t used, capacity;
 };
 
-struct heap_usage collector_heap_usage(const struct counters *counters);
+struct heap_usage collector_heap_usage(const struct vm_counters *counters);

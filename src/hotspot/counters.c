@@ -30,7 +30,7 @@ static const char *const names[COUNTER_COUNT] = {
     [COUNTER_COLLECTOR_EXIT + 2] = "sun.gc.collector.2.lastExitTime",
 };
 
-void counters_find(struct counters *counters)
+void counters_find(struct vm_counters *counters)
 {
     struct reader *reader = &counters->vm->reader;
     const struct layout *at = &counters->vm->at;
@@ -54,19 +54,19 @@ void counters_find(struct counters *counters)
     }
 }
 
-int64_t counter_value(const struct counters *counters, enum counter counter)
+int64_t counter_value(const struct vm_counters *counters, enum counter counter)
 {
     uint64_t value = peek64(&counters->vm->reader, counters->addresses[counter]);
     return value >> 60 ? 0 : (int64_t)value;
 }
 
-double counter_figure(const struct counters *counters, enum counter counter)
+double counter_figure(const struct vm_counters *counters, enum counter counter)
 {
     return counters_have(counters, counter) ? (double)counter_value(counters, counter)
                                             : (double)NAN;
 }
 
-bool counter_text(const struct counters *counters, enum counter counter, char *text, size_t size)
+bool counter_text(const struct vm_counters *counters, enum counter counter, char *text, size_t size)
 {
     return peek_text(&counters->vm->reader, counters->addresses[counter], text, size);
 }

@@ -30,24 +30,25 @@ enum counter {
     COUNTER_COUNT = COUNTER_COLLECTOR_EXIT + COUNTED_COLLECTORS,
 };
 
-struct counters {
+struct vm_counters {
     struct vm *vm;
     uint32_t listed;                   /* how many the JVM had when they were looked up */
     uint64_t addresses[COUNTER_COUNT]; /* 0 for those that it lacks */
 };
 
 /* Looks the counters up, unless the JVM has made none since the last time. */
-void counters_find(struct counters *counters);
+void counters_find(struct vm_counters *counters);
 
-static inline bool counters_have(const struct counters *counters, enum counter counter)
+static inline bool counters_have(const struct vm_counters *counters, enum counter counter)
 {
     return counters->addresses[counter] != 0;
 }
 
 /* From 0 to 2^60, so that a few can be added. 0 if it is lacking. */
-int64_t counter_value(const struct counters *counters, enum counter counter);
+int64_t counter_value(const struct vm_counters *counters, enum counter counter);
 
 /* NAN if it is lacking. */
-double counter_figure(const struct counters *counters, enum counter counter);
+double counter_figure(const struct vm_counters *counters, enum counter counter);
 
-bool counter_text(const struct counters *counters, enum counter counter, char *text, size_t size);
+bool counter_text(const struct vm_counters *counters, enum counter counter, char *text,
+                  size_t size);

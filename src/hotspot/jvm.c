@@ -112,7 +112,7 @@ void jvm_observe(struct jvm *jvm, int64_t now)
 
 static void describe_classes(struct jvm *jvm, int64_t now, struct jvm_figures *figures)
 {
-    const struct counters *counters = &jvm->counters;
+    const struct vm_counters *counters = &jvm->counters;
     /* Those from the shared archive are counted apart. */
     figures->classes = counter_figure(counters, COUNTER_LOADED) +
                        (double)(counter_value(counters, COUNTER_SHARED_LOADED) -
@@ -128,7 +128,7 @@ static void describe_classes(struct jvm *jvm, int64_t now, struct jvm_figures *f
 void jvm_describe(struct jvm *jvm, int64_t now, struct interval *interval)
 {
     struct jvm_figures *figures = &interval->jvm;
-    const struct counters *counters = &jvm->counters;
+    const struct vm_counters *counters = &jvm->counters;
     shared_replace(&figures->version, label_from(jvm->vm.version));
     shared_replace(&figures->gc, label_from(collector_name(&jvm->vm)));
     pauses_describe(&jvm->pauses, now, figures);

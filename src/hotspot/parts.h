@@ -14,7 +14,7 @@ struct jvm {
     struct code code;
     struct threads threads;
     struct locks locks;
-    struct counters counters;
+    struct vm_counters counters;
     struct pauses pauses;
 
     /* What the caches of classes and methods were filled under. */

@@ -67,7 +67,7 @@ static void search_for_laggard(struct pauses *pauses)
         }
 }
 
-static struct pause_reading take_reading(const struct counters *counters, int64_t now)
+static struct pause_reading take_reading(const struct vm_counters *counters, int64_t now)
 {
     struct vm *vm = counters->vm;
     /* The flag first: if its pause ends before the counters are read, they have booked it. */
@@ -114,7 +114,7 @@ struct collection {
     int64_t end, length;
 };
 
-static struct collection latest_collection(const struct counters *counters)
+static struct collection latest_collection(const struct vm_counters *counters)
 {
     struct collection latest = {0};
     for (unsigned i = 0; i < COUNTED_COLLECTORS; i++) {
@@ -128,7 +128,7 @@ static struct collection latest_collection(const struct counters *counters)
     return latest;
 }
 
-static const char *explain(const struct counters *counters, const char *name, bool slow_to_stop)
+static const char *explain(const struct vm_counters *counters, const char *name, bool slow_to_stop)
 {
     char cause[64];
     bool known = counter_text(counters, COUNTER_LAST_CAUSE, cause, sizeof cause) &&

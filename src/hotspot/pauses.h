@@ -22,7 +22,7 @@ struct pause_reading {
 };
 
 struct pauses {
-    struct counters *counters;
+    struct vm_counters *counters;
     struct threads *threads;
 
     struct pause_reading latest, baseline, at_last_end;
