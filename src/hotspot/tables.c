@@ -118,16 +118,18 @@ bool tables_init(struct tables *tables, struct reader *reader, const struct maps
                  struct error *error)
 {
     *tables = (struct tables){0};
+    /* It has a libjvm.so too. */
+    array_each (mapping, &maps->mappings)
+        if (text_starts_with(text_base_name(mapping->path), "libj9vm"))
+            return error_set(error, ERROR_UNSUPPORTED, "this JVM is OpenJ9, not HotSpot");
+
     const struct mapping *library = NULL;
     array_each (mapping, &maps->mappings) {
-        const char *name = text_base_name(mapping->path);
-        if (text_starts_with(name, "libj9vm"))
-            return error_set(error, ERROR_UNSUPPORTED, "this JVM is OpenJ9, not HotSpot");
-        /* A profiler may have mapped the same file as data: that copy has no code. */
-        if (strcmp(name, "libjvm.so") != 0)
+        if (strcmp(text_base_name(mapping->path), "libjvm.so") != 0)
             continue;
         if (mapping->offset == 0)
             library = mapping;
+        /* A profiler may have mapped the same file as data: that copy has no code. */
         if (library && mapping->executable)
             return read_library(tables, reader, library->start, error);
     }
