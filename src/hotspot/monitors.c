@@ -60,7 +60,8 @@ static void list_compiled(struct walk *walk, const struct activation *activation
             references->items[references->count++] =
                 kind == VALUE_LOCATION
                     ? at_location(walk, activation->cursor, value)
-                    : heap_root(heap, blob_object_slot(heap->vm, &activation->blob, value));
+                    : peek64(&heap->vm->reader,
+                             blob_object_slot(heap->vm, &activation->blob, value));
     }
 }
 
