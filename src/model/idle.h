@@ -7,11 +7,16 @@
 #include "model/reason.h"
 #include "model/stack.h"
 
-/* A thread that spent this percentage on cpu, on queue or on block is not idle, whatever matches.
- */
+/* A thread that spent this percentage on cpu, queue or block is not idle, whatever matches. */
 #define IDLE_LIMIT 5.0
 
 struct idle_rules;
+
+enum idle_match {
+    IDLE_NO_MATCH,
+    IDLE_BY_REST, /* it rests as idle threads do, but so might one that hangs */
+    IDLE_BY_NAME, /* the thread or one of its frames is known to be idle */
+};
 
 /* The built-in rules. */
 struct idle_rules *idle_rules_create(void);
@@ -20,6 +25,6 @@ void idle_rules_destroy(struct idle_rules *rules);
 /* Adds one rule of a user's file to the `struct idle_rules` that is its context. */
 setting_handler idle_rules_add;
 
-/* Whether a rule matches a thread of this name, resting for this reason. `stack` may be NULL. */
-bool idle_rules_match(const struct idle_rules *rules, const char *name, enum reason reason,
-                      const struct stack *stack);
+/* For a thread of this name, resting for this reason. `stack` may be NULL. */
+enum idle_match idle_rules_match(const struct idle_rules *rules, const char *name,
+                                 enum reason reason, const struct stack *stack);

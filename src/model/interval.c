@@ -83,7 +83,7 @@ void interval_note(struct interval *interval, const char *format, ...)
     array_push(&interval->notes, shared_retain(note));
 }
 
-const struct thread *interval_find(const struct interval *interval, pid_t tid)
+static const struct thread **slot_of(const struct interval *interval, pid_t tid)
 {
     size_t low = 0;
     size_t high = interval->threads.count;
@@ -91,13 +91,26 @@ const struct thread *interval_find(const struct interval *interval, pid_t tid)
         size_t middle = low + (high - low) / 2;
         const struct thread *thread = interval->threads.items[middle];
         if (thread->tid == tid)
-            return thread;
+            return &interval->threads.items[middle];
         if (thread->tid < tid)
             low = middle + 1;
         else
             high = middle;
     }
     return NULL;
+}
+
+const struct thread *interval_find(const struct interval *interval, pid_t tid)
+{
+    const struct thread **slot = slot_of(interval, tid);
+    return slot ? *slot : NULL;
+}
+
+void interval_replace(struct interval *interval, const struct thread *thread)
+{
+    const struct thread **slot = slot_of(interval, thread->tid);
+    if (slot)
+        shared_replace(slot, thread);
 }
 
 size_t interval_thread_count(const struct interval *interval)

@@ -79,6 +79,9 @@ PRINTF_LIKE(2) void interval_note(struct interval *interval, const char *format,
 /* NULL if there is no such thread. */
 const struct thread *interval_find(const struct interval *interval, pid_t tid);
 
+/* Takes over `thread`, and puts it in the place of the one with its id, which must be there. */
+void interval_replace(struct interval *interval, const struct thread *thread);
+
 /* Both count omitted threads too. */
 size_t interval_thread_count(const struct interval *interval);
 size_t interval_idle_count(const struct interval *interval);

@@ -1,8 +1,11 @@
 libhtt_a_SOURCES += \
-	%D%/idle.h \
+	%D%/idle.c %D%/idle.h \
 	%D%/interval.c %D%/interval.h \
 	%D%/process_list.c %D%/process_list.h \
 	%D%/reason.c %D%/reason.h \
 	%D%/request.c %D%/request.h \
 	%D%/stack.c %D%/stack.h \
 	%D%/thread.c %D%/thread.h
+
+EXTRA_DIST += %D%/idle.ini
+%D%/idle.$(OBJEXT): %D%/idle.ini

@@ -41,6 +41,20 @@ struct thread *thread_create(void)
     return thread;
 }
 
+struct thread *thread_copy_figures(const struct thread *original)
+{
+    struct thread *copy = thread_create();
+    struct thread empty = *copy;
+    *copy = *original;
+    copy->snapshots = empty.snapshots;
+    copy->sampled = false;
+    shared_retain(copy->name);
+    shared_retain(copy->java_state);
+    shared_retain(copy->lock.name);
+    shared_retain(copy->lock.holder_name);
+    return copy;
+}
+
 double thread_figure(const struct thread *thread, enum hot_type type)
 {
     switch (type) {

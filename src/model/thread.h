@@ -77,6 +77,9 @@ struct thread {
 /* A record with one reference, in which all is unknown. */
 struct thread *thread_create(void);
 
+/* A copy that may be changed, without the snapshots. */
+struct thread *thread_copy_figures(const struct thread *original);
+
 /* The figure that `type` ranks by. */
 double thread_figure(const struct thread *thread, enum hot_type type);
 
