@@ -14,7 +14,22 @@
 
 #define PROC_FILE_MAX (64 * 1024 * 1024)
 
-static bool find_thread_group(pid_t id, pid_t *pid, struct error *error)
+static int compare_ids(const void *a, const void *b)
+{
+    return COMPARE(*(const pid_t *)a, *(const pid_t *)b);
+}
+
+void id_list_tidy(id_list *ids)
+{
+    array_sort(ids, compare_ids);
+    size_t kept = 0;
+    array_each (id, ids)
+        if (kept == 0 || *id != ids->items[kept - 1])
+            ids->items[kept++] = *id;
+    ids->count = kept;
+}
+
+bool process_of_thread(pid_t id, pid_t *pid, struct error *error)
 {
     AUTO_FREE char *path = text_format("/proc/%d/status", id);
     AUTO_FREE char *status = file_read(AT_FDCWD, path, PROC_FILE_MAX, NULL, error);
@@ -43,9 +58,7 @@ static bool kernel_has_schedstat(void)
 
 bool process_open(struct process *process, pid_t pid, struct error *error)
 {
-    *process = (struct process){.tasks = -1, .exit_fd = -1};
-    if (!find_thread_group(pid, &process->pid, error))
-        return false;
+    *process = (struct process){.pid = pid, .exit_fd = -1};
     AUTO_FREE char *path = text_format("/proc/%d/task", process->pid);
     process->tasks = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (process->tasks < 0)
@@ -85,6 +98,7 @@ void process_list_threads(const struct process *process, id_list *tids)
                 array_push(tids, (pid_t)tid);
         }
     }
+    id_list_tidy(tids);
 }
 
 int64_t process_cpu_time(const struct process *process)

@@ -23,11 +23,16 @@ struct process {
 
 typedef ARRAY(pid_t) id_list;
 
-/* A thread's id stands for its process. */
+/* Sorts the ids and drops repeats. */
+void id_list_tidy(id_list *ids);
+
+/* The process that a thread belongs to. A process's own id is that of its main thread. */
+bool process_of_thread(pid_t id, pid_t *pid, struct error *error);
+
 bool process_open(struct process *process, pid_t pid, struct error *error);
 void process_close(struct process *process);
 
-/* These count a main thread that has exited while others live on. The ids come in no order. */
+/* These count a main thread that has exited while others live on. The ids are tidy. */
 size_t process_thread_count(const struct process *process);
 void process_list_threads(const struct process *process, id_list *tids);
 

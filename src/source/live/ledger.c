@@ -1,0 +1,101 @@
+#include "source/live/ledger.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "model/interval.h"
+
+/* A running thread's counters stand still for up to a tick: 10 ms on the coarsest kernels. */
+#define SHORTEST_STALL (10 * MILLISECOND)
+
+struct split {
+    double block, wait, unknown;
+    enum reason commonest;
+};
+
+void ledger_open(struct ledger *ledger, int64_t time, const struct counters *counters)
+{
+    ledger->opened_at = time;
+    ledger->opening = *counters;
+    memset(ledger->sampled, 0, sizeof ledger->sampled);
+    ledger->off_cpu_samples = 0;
+}
+
+void ledger_sample(struct ledger *ledger, enum reason reason, int64_t span)
+{
+    if (reason == REASON_RUNNING)
+        return;
+    ledger->sampled[reason] += (float)MAX(span, 1);
+    ledger->off_cpu_samples++;
+}
+
+static struct split split_of(const struct ledger *ledger)
+{
+    struct split split = {.unknown = ledger->sampled[REASON_UNKNOWN], .commonest = REASON_UNKNOWN};
+    for (enum reason reason = REASON_RUNNING + 1; reason < REASON_COUNT; reason++) {
+        *(reason_is_block(reason) ? &split.block : &split.wait) += (double)ledger->sampled[reason];
+        if (ledger->sampled[reason] > ledger->sampled[split.commonest])
+            split.commonest = reason;
+    }
+    return split;
+}
+
+bool ledger_is_mixed(const struct ledger *ledger)
+{
+    struct split split = split_of(ledger);
+    return split.block > 0 && split.wait > 0;
+}
+
+/*
+ * The kernel books queue time only when the thread gets the CPU. What it still owes is counted now
+ * and taken off when it comes. What does not fit in `room` was spent before this period.
+ */
+static int64_t settle_queue(struct ledger *ledger, const struct closing *closing, int64_t room)
+{
+    int64_t booked = closing->counters.queue - ledger->opening.queue - ledger->queue_advance;
+    booked = CLAMP(booked, 0, room);
+    if (closing->counters.slices != ledger->opening.slices)
+        ledger->queue_advance = 0;
+
+    int64_t stalled = closing->stalled >= SHORTEST_STALL ? closing->stalled : 0;
+    int64_t owed = closing->never_slept ? room - booked : MIN(stalled, room - booked);
+    ledger->queue_advance += owed;
+    return booked + owed;
+}
+
+static void split_off_cpu(struct ledger *ledger, double share, struct thread *thread)
+{
+    thread->split_samples = share > 0 ? MAX(ledger->off_cpu_samples, 1) : 0;
+    if (!ledger->off_cpu_samples)
+        ledger_sample(ledger, ledger->usual, 1);
+    struct split split = split_of(ledger);
+    ledger->usual = split.commonest;
+    thread->off_reason = share > 0 ? split.commonest : REASON_RUNNING;
+
+    double known = split.block + split.wait;
+    if (share <= 0) {
+        thread->block = thread->wait = 0;
+    } else if (split.unknown > known / 100) {
+        thread->block = thread->wait = NAN;
+    } else {
+        thread->block = figure_rounded(share * split.block / known);
+        thread->wait = figure_rounded(share - thread->block);
+    }
+}
+
+void ledger_close(struct ledger *ledger, const struct closing *closing, struct thread *thread)
+{
+    int64_t elapsed = MAX(closing->time - ledger->opened_at, 1);
+    int64_t cpu = CLAMP(closing->counters.cpu - ledger->opening.cpu, 0, elapsed);
+    int64_t queue = settle_queue(ledger, closing, elapsed - cpu);
+    int64_t slices = MAX(closing->counters.slices - ledger->opening.slices, 0);
+
+    thread->cpu = figure_rounded(100.0 * (double)cpu / (double)elapsed);
+    thread->queue = figure_rounded(100.0 * (double)queue / (double)elapsed);
+    split_off_cpu(ledger, cpu + queue < elapsed ? 100 - thread->cpu - thread->queue : 0, thread);
+    if (counters_equal(&closing->counters, &ledger->opening))
+        thread->split_samples = 0;
+    thread->wakeups_per_s =
+        closing->never_slept ? 0 : figure_rounded((double)slices * SECOND / (double)elapsed);
+    ledger_open(ledger, closing->time, &closing->counters);
+}

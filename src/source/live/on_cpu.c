@@ -1,0 +1,377 @@
+#include "source/live/on_cpu.h"
+
+#include "base/hash.h"
+#include "source/live/look.h"
+#include "source/live/stacks.h"
+#include "target/rights.h"
+#include "target/stop.h"
+
+#define SHORTEST_PERIOD (100 * MICROSECOND)
+#define FIRST_PERIOD (2 * MILLISECOND) /* for a thread whose habits are not known yet */
+#define CATCH_PERIOD (200 * MICROSECOND)
+#define CATCH_BATCH 16
+
+#define GLIMPSE_SAMPLES 4
+#define GLIMPSE_SHARE 0.02 /* below this a list shows where a thread rests instead */
+#define SPARE_CANDIDATES 8 /* beyond the top ones, since work hops between threads */
+
+#define SAMPLE_AGE_MAX SECOND /* a JVM may have replaced the code by then */
+#define STOP_COPY_SIZE (256 * 1024)
+
+struct candidate {
+    struct tracker *tracker;
+    double share; /* of one CPU; NAN if it is not known yet */
+    double priority;
+};
+
+typedef ARRAY(struct candidate) candidate_list;
+
+void on_cpu_init(struct on_cpu *on_cpu, struct subject *subject, const struct request *request)
+{
+    *on_cpu = (struct on_cpu){
+        .subject = subject,
+        .request = request,
+        .ring_limit = RINGS_MAX,
+        .random = hash_word((uint64_t)subject->process.pid),
+    };
+}
+
+void on_cpu_deinit(struct on_cpu *on_cpu)
+{
+    kernel_symbols_destroy(on_cpu->kernel);
+}
+
+bool may_be_wanted(const struct request *request, const struct tracker *tracker)
+{
+    return request->snapshots > 0 && (request->top > 0 || tracker->focused);
+}
+
+static bool wants_time_on_cpu(const struct request *request, const struct tracker *tracker)
+{
+    return may_be_wanted(request, tracker) &&
+           (request->type == TYPE_CPU || request->type == TYPE_MEM);
+}
+
+static double random_between(struct on_cpu *on_cpu, double low, double high)
+{
+    return low + (high - low) * (double)(random_next(&on_cpu->random) % 1000) / 1000;
+}
+
+static void add_capture(struct on_cpu *on_cpu, struct tracker *tracker,
+                        const struct perf_sample *sample)
+{
+    bool in_full = may_be_wanted(on_cpu->request, tracker);
+    struct stack_builder builder = {0};
+    if (sample->kernel_depth && in_full) {
+        if (!on_cpu->kernel)
+            on_cpu->kernel = kernel_symbols_load();
+        kernel_add_sampled_frames(on_cpu->kernel, sample->kernel_frames, sample->kernel_depth,
+                                  &builder);
+    } else if (sample->kernel_depth) {
+        kernel_add_unknown_frame(&builder);
+    }
+    if (registers_know(&sample->capture.registers, CPU_PC))
+        stacks_walk(on_cpu->subject, tracker, &sample->capture, in_full, &builder);
+    AUTO_RELEASE const struct stack *stack = stack_builder_finish(&builder);
+    samples_add(&tracker->on_cpu, stack, sample->period);
+}
+
+static void drain_ring(struct on_cpu *on_cpu, struct tracker *tracker)
+{
+    struct perf_sample sample;
+    /* Bounded, since a short period can fill the ring as fast as it is emptied. */
+    for (int i = 0; i < 8 && tracker->ring && ring_next(tracker->ring, &sample); i++)
+        if (on_cpu->subject->unwinder && clock_now() - sample.time < SAMPLE_AGE_MAX)
+            add_capture(on_cpu, tracker, &sample);
+}
+
+static void add_unsampled_time(struct tracker *tracker)
+{
+    int64_t time = ring_unsampled_time(tracker->ring);
+    if (time <= 0)
+        return;
+    struct stack_builder builder = {0};
+    kernel_add_unknown_frame(&builder);
+    stack_builder_truncate(&builder, "only root may sample the kernel");
+    AUTO_RELEASE const struct stack *stack = stack_builder_finish(&builder);
+    int64_t periods = CLAMP(time / ring_period(tracker->ring), 1, REQUEST_SNAPSHOTS_MAX);
+    for (int64_t i = 0; i < periods; i++)
+        samples_add(&tracker->on_cpu, stack, time / periods);
+}
+
+static void collect(struct on_cpu *on_cpu, struct tracker *tracker)
+{
+    drain_ring(on_cpu, tracker);
+    if (tracker->ring)
+        add_unsampled_time(tracker);
+}
+
+static void release_ring(struct on_cpu *on_cpu, struct tracker *tracker)
+{
+    collect(on_cpu, tracker);
+    ring_close(tracker->ring);
+    tracker->ring = NULL;
+}
+
+void on_cpu_drain(struct on_cpu *on_cpu)
+{
+    array_each (tracker, &on_cpu->subject->census.warm) {
+        drain_ring(on_cpu, *tracker);
+        if ((*tracker)->ended)
+            release_ring(on_cpu, *tracker);
+    }
+}
+
+void on_cpu_finish(struct on_cpu *on_cpu)
+{
+    array_each (tracker, &on_cpu->subject->census.warm)
+        collect(on_cpu, *tracker);
+}
+
+static size_t count_rings(const struct on_cpu *on_cpu)
+{
+    size_t count = 0;
+    array_each (tracker, &on_cpu->subject->census.warm)
+        count += (*tracker)->ring != NULL;
+    return count;
+}
+
+static bool take_ring(struct on_cpu *on_cpu, struct tracker *tracker, int64_t period)
+{
+    enum perf_refusal refusal;
+    tracker->ring = ring_open(tracker->task.tid, period, &refusal);
+    if (refusal == PERF_NO_ROOM)
+        on_cpu->ring_limit = count_rings(on_cpu);
+    on_cpu->perf_refused = refusal == PERF_REFUSED || on_cpu->ring_limit == 0;
+    /* perf goes by the id alone. If this fails, the id may be another thread's by now. */
+    if (tracker->ring && !census_read(&on_cpu->subject->census, tracker)) {
+        ring_close(tracker->ring);
+        tracker->ring = NULL;
+    }
+    return tracker->ring != NULL;
+}
+
+static void stop_for_sample(struct on_cpu *on_cpu, struct tracker *tracker)
+{
+    /* Only a thread that is running just now: any other would be woken for nothing. */
+    if (!on_cpu->request->may_stop || !look_at(on_cpu->subject, tracker) ||
+        !tracker_is_runnable(tracker) || !on_cpu->subject->sees_memory)
+        return;
+    AUTO_FREE unsigned char *buffer = alloc_resize(NULL, STOP_COPY_SIZE, 1);
+    struct perf_sample sample = {.period = 1};
+    enum stop_result result =
+        stop_and_capture(&tracker->task, buffer, STOP_COPY_SIZE, &sample.capture);
+    on_cpu->ptrace_refused = result == STOP_DENIED;
+    on_cpu->has_stopped = on_cpu->has_stopped || result != STOP_DENIED;
+    if (result == STOP_CAPTURED)
+        add_capture(on_cpu, tracker, &sample);
+}
+
+/* Its share of a CPU, over about the last interval. */
+static double weigh(struct tracker *tracker, int64_t interval)
+{
+    if (!tracker->weighed_at) {
+        tracker->weighed_at = tracker->ledger.opened_at;
+        tracker->weighed_cpu = tracker->ledger.opening.cpu;
+    }
+    double span = (double)MAX(tracker->read_at - tracker->weighed_at, 0);
+    double cpu = (double)MAX(tracker->counters.cpu - tracker->weighed_cpu, 0);
+    double kept = exp(-span / (double)interval);
+    tracker->recent_cpu = tracker->recent_cpu * kept + cpu;
+    tracker->recent_span = tracker->recent_span * kept + span;
+    tracker->weighed_at = tracker->read_at;
+    tracker->weighed_cpu = tracker->counters.cpu;
+    bool too_soon = tracker->recent_span < (double)(5 * MILLISECOND) || tracker->recent_cpu <= 0;
+    return too_soon && tracker_is_runnable(tracker)
+               ? (double)NAN
+               : tracker->recent_cpu / (tracker->recent_span + 1);
+}
+
+static bool is_candidate(const struct request *request, const struct tracker *tracker, double share,
+                         int64_t interval)
+{
+    if (tracker->ended || request->snapshots == 0)
+        return false;
+    if (wants_time_on_cpu(request, tracker))
+        return isnan(share) || share * (double)interval >= SHORTEST_PERIOD / 2.0;
+    bool on_show = tracker->listed || (request->quick_start && request->rows.count == 0);
+    return (on_show || may_be_wanted(request, tracker)) && !(share < GLIMPSE_SHARE);
+}
+
+static int compare_priorities(const void *a, const void *b)
+{
+    return COMPARE(((const struct candidate *)b)->priority,
+                   ((const struct candidate *)a)->priority);
+}
+
+/* Chance has a say, so that more busy threads than rings take turns. */
+static candidate_list rank_candidates(struct on_cpu *on_cpu, int64_t interval)
+{
+    candidate_list candidates = {0};
+    array_each (each, &on_cpu->subject->census.warm) {
+        struct tracker *tracker = *each;
+        double share = weigh(tracker, interval);
+        if (!is_candidate(on_cpu->request, tracker, share, interval)) {
+            release_ring(on_cpu, tracker);
+            continue;
+        }
+        double priority = (isnan(share) ? 1 : share) * random_between(on_cpu, 0.7, 1);
+        array_push(&candidates,
+                   (struct candidate){tracker, share, priority + 2 * tracker->focused});
+    }
+    array_sort(&candidates, compare_priorities);
+    return candidates;
+}
+
+static int64_t period_for(struct on_cpu *on_cpu, const struct candidate *candidate,
+                          int64_t interval)
+{
+    const struct request *request = on_cpu->request;
+    double samples = wants_time_on_cpu(request, candidate->tracker) ? 1.5 * request->snapshots + 1
+                                                                    : GLIMPSE_SAMPLES;
+    double period = (double)interval / samples;
+    period =
+        isnan(candidate->share) ? MIN(period, (double)FIRST_PERIOD) : period * candidate->share;
+    return MAX((int64_t)(period * random_between(on_cpu, 0.9, 1.1)), SHORTEST_PERIOD);
+}
+
+/* A new period loses the one under way, so it is set only when the old one is well off. */
+static void tune_ring(struct on_cpu *on_cpu, struct tracker *tracker, int64_t period)
+{
+    int64_t current = ring_period(tracker->ring);
+    if (period * 3 > current * 2 && period < current * 2)
+        return;
+    drain_ring(on_cpu, tracker);
+    ring_set_period(tracker->ring, period);
+}
+
+static void plan_rings(struct on_cpu *on_cpu, const candidate_list *candidates, int64_t interval,
+                       bool at_start)
+{
+    const struct request *request = on_cpu->request;
+    size_t likely = request->top ? MIN(request->top, RINGS_MAX) * 2 + SPARE_CANDIDATES : RINGS_MAX;
+    size_t chosen = MIN(MIN(likely + request->focus.count, on_cpu->ring_limit), candidates->count);
+    for (size_t i = chosen; at_start && i < candidates->count; i++)
+        release_ring(on_cpu, candidates->items[i].tracker);
+
+    size_t rings = count_rings(on_cpu);
+    for (size_t i = 0; i < candidates->count && !on_cpu->perf_refused; i++) {
+        struct tracker *tracker = candidates->items[i].tracker;
+        int64_t period = period_for(on_cpu, &candidates->items[i], interval);
+        if (tracker->ring)
+            tune_ring(on_cpu, tracker, period);
+        else if (i < chosen && rings < on_cpu->ring_limit)
+            rings += take_ring(on_cpu, tracker, period);
+    }
+}
+
+/* Each stop can disturb, so there are no more than snapshots, and only of threads likely wanted. */
+static void plan_stops(struct on_cpu *on_cpu, const candidate_list *candidates, int64_t interval)
+{
+    const struct request *request = on_cpu->request;
+    int64_t elapsed = clock_now() - on_cpu->subject->census.period_start;
+    size_t due = MIN((size_t)(elapsed * request->snapshots / interval) + 1, request->snapshots);
+    size_t likely = MIN(MIN(request->top, RINGS_MAX) + request->focus.count, candidates->count);
+    for (size_t i = 0; i < likely; i++) {
+        struct tracker *tracker = candidates->items[i].tracker;
+        if (wants_time_on_cpu(request, tracker) && tracker->on_cpu.observations < due &&
+            !(candidates->items[i].share < GLIMPSE_SHARE))
+            stop_for_sample(on_cpu, tracker);
+    }
+}
+
+void on_cpu_plan(struct on_cpu *on_cpu, int64_t interval, bool at_start)
+{
+    if (!on_cpu->subject->unwinder)
+        return;
+    candidate_list candidates = rank_candidates(on_cpu, interval);
+    plan_rings(on_cpu, &candidates, interval, at_start);
+    if (on_cpu->perf_refused)
+        plan_stops(on_cpu, &candidates, interval);
+    array_free(&candidates);
+}
+
+static bool is_caught(struct on_cpu *on_cpu, struct tracker *tracker)
+{
+    collect(on_cpu, tracker);
+    return tracker->on_cpu.observations > 0 || !look_at(on_cpu->subject, tracker) ||
+           !tracker_is_runnable(tracker);
+}
+
+/* Takes the ring of a thread that has its samples, if there is no other room. */
+static bool start_catching(struct on_cpu *on_cpu, struct tracker *tracker)
+{
+    if (tracker->ring) {
+        ring_set_period(tracker->ring, CATCH_PERIOD);
+        return true;
+    }
+    array_each (other, &on_cpu->subject->census.warm)
+        if ((*other)->ring && (*other)->on_cpu.observations &&
+            count_rings(on_cpu) >= on_cpu->ring_limit)
+            release_ring(on_cpu, *other);
+    return !on_cpu->perf_refused && take_ring(on_cpu, tracker, CATCH_PERIOD);
+}
+
+void on_cpu_catch(struct on_cpu *on_cpu, const tracker_list *trackers, int64_t deadline)
+{
+    struct tracker *pending[CATCH_BATCH];
+    size_t count = 0;
+    size_t next = 0;
+    while (on_cpu->subject->unwinder && (count || next < trackers->count) &&
+           clock_now() < deadline) {
+        while (count < CATCH_BATCH && next < trackers->count && clock_now() < deadline) {
+            struct tracker *tracker = trackers->items[next++];
+            if (start_catching(on_cpu, tracker))
+                pending[count++] = tracker;
+            else if (on_cpu->perf_refused)
+                stop_for_sample(on_cpu, tracker);
+        }
+        if (count)
+            clock_poll_until(NULL, 0, clock_now() + 2 * CATCH_PERIOD);
+        for (size_t i = count; i-- > 0;) {
+            if (is_caught(on_cpu, pending[i])) {
+                release_ring(on_cpu, pending[i]);
+                pending[i] = pending[--count];
+            }
+        }
+    }
+    while (count > 0)
+        release_ring(on_cpu, pending[--count]);
+}
+
+size_t on_cpu_poll_fds(const struct on_cpu *on_cpu, struct pollfd *fds)
+{
+    size_t count = 0;
+    array_each (tracker, &on_cpu->subject->census.warm)
+        if ((*tracker)->ring && count < RINGS_MAX && may_be_wanted(on_cpu->request, *tracker))
+            fds[count++] = (struct pollfd){.fd = ring_fd((*tracker)->ring), .events = POLLIN};
+    return count;
+}
+
+const char *on_cpu_excuse(const struct on_cpu *on_cpu)
+{
+    if (!on_cpu->perf_refused)
+        return "it was runnable, but got no CPU while htt sampled it";
+    if (!on_cpu->request->may_stop)
+        return "it is running; perf is refused, and ptrace was not allowed";
+    return on_cpu->ptrace_refused ? "it is running; perf and ptrace are refused"
+                                  : "it is running; perf is refused, and ptrace did not catch it";
+}
+
+void on_cpu_add_notes(struct on_cpu *on_cpu, struct interval *interval)
+{
+    if (!on_cpu->perf_refused)
+        return;
+    struct rights rights;
+    rights_read(&on_cpu->subject->process, &rights);
+    AUTO_FREE char *perf = rights_explain_perf(&rights);
+    AUTO_FREE char *ptrace = rights_explain_ptrace(&rights);
+    if (on_cpu->has_stopped)
+        interval_note(interval, "ptrace paused running threads (--no-stop forbids it): %s", perf);
+    else if (on_cpu->ptrace_refused)
+        interval_note(interval, "no stacks of running threads: %s. Nor may ptrace: %s", perf,
+                      ptrace);
+    else
+        interval_note(interval, "no stacks of running threads: %s", perf);
+    on_cpu->has_stopped = false;
+}

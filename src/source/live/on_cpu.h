@@ -1,0 +1,51 @@
+/*
+ * Stacks of running threads: from perf or, where that is refused and the request allows, ptrace.
+ * Each thread's period follows its recent use of the CPU, so that a hot and a lukewarm one both
+ * give about as many samples as are wanted.
+ */
+#pragma once
+
+#include <poll.h>
+
+#include "model/request.h"
+#include "native/kernel.h"
+#include "source/live/subject.h"
+
+#define RINGS_MAX 48
+
+struct on_cpu {
+    struct subject *subject;
+    const struct request *request;
+    struct kernel_symbols *kernel; /* loaded when first needed */
+    size_t ring_limit;
+    bool perf_refused, ptrace_refused;
+    bool has_stopped; /* a thread, in this interval */
+    uint64_t random;
+};
+
+/* `request` is read anew by each call. */
+void on_cpu_init(struct on_cpu *on_cpu, struct subject *subject, const struct request *request);
+void on_cpu_deinit(struct on_cpu *on_cpu);
+
+/* Whether a thread's stacks may turn out to be wanted at the interval's end. */
+bool may_be_wanted(const struct request *request, const struct tracker *tracker);
+
+/* Chooses the threads to sample, and how often. Rings change hands only when `at_start`. */
+void on_cpu_plan(struct on_cpu *on_cpu, int64_t interval, bool at_start);
+
+/* Unwinds what the rings hold. */
+void on_cpu_drain(struct on_cpu *on_cpu);
+
+/* The same at the interval's end, adding the kernel time that could not be sampled. */
+void on_cpu_finish(struct on_cpu *on_cpu);
+
+/* Waits until `deadline` at most for one sample of each of these running threads. */
+void on_cpu_catch(struct on_cpu *on_cpu, const tracker_list *trackers, int64_t deadline);
+
+/* Fills in at most RINGS_MAX, and returns how many. */
+size_t on_cpu_poll_fds(const struct on_cpu *on_cpu, struct pollfd *fds);
+
+/* Why a running thread has no stack. Static text. */
+const char *on_cpu_excuse(const struct on_cpu *on_cpu);
+
+void on_cpu_add_notes(struct on_cpu *on_cpu, struct interval *interval);

@@ -1,0 +1,418 @@
+#include "source/live/watch.h"
+
+#include "base/hash.h"
+#include "source/live/java.h"
+#include "source/live/look.h"
+#include "source/live/record.h"
+#include "source/live/stacks.h"
+#include "source/live/surroundings.h"
+
+#define SLOW_GAP (140 * MILLISECOND)
+#define FAST_GAP (20 * MILLISECOND)
+#define SHORTEST_GAP (1 * MILLISECOND)
+#define LOOKS_PER_TICK 32
+#define STAYS_MIXED (5 * SECOND)
+#define STAYS_WARM (30 * SECOND)
+
+/* A tick that is this late had to wait for a CPU, which it got when some thread went to sleep. */
+#define LATE (400 * MICROSECOND)
+
+/* Checking for threads that woke takes no more than this part of the time. */
+#define CENSUS_SHARE_WITH_STACKS 50
+#define CENSUS_SHARE 400
+
+/* Cold threads looked at in each interval: one that is woken and starved leaves no other trace. */
+#define PATROL 4
+#define CROWDED_PATROL 64
+
+/* For looking at threads and judging them, while someone is waiting for the screen. */
+#define FIRST_PATIENCE (40 * MILLISECOND)
+#define PATIENCE (250 * MILLISECOND)
+
+struct watch {
+    struct subject subject;
+    struct on_cpu on_cpu;
+    struct surroundings surroundings;
+    const struct request *request;
+    const struct idle_rules *rules;
+    struct tid_set focus, rows; /* as the trackers are marked */
+
+    bool has_reported;
+    int64_t start, start_ms, start_cpu, length;
+    int64_t tick_at, census_at;
+    size_t next_look, next_patrol;
+    uint64_t random;
+};
+
+static int64_t patience_until(const struct watch *watch)
+{
+    if (!watch->request->quick_start)
+        return NEVER;
+    return clock_now() + (watch->has_reported ? PATIENCE : FIRST_PATIENCE);
+}
+
+static void take_first_looks(struct watch *watch)
+{
+    struct subject *subject = &watch->subject;
+    int64_t deadline = patience_until(watch);
+    array_each (tracker, &subject->census.all) {
+        if (clock_now() < deadline)
+            look_at(subject, *tracker);
+        java_take_allocated(subject, *tracker);
+    }
+}
+
+/* Opening took a while. The first interval starts only now, for all its figures alike. */
+static void set_baseline(struct watch *watch)
+{
+    struct census *census = &watch->subject.census;
+    AUTO_RELEASE struct interval *baseline = interval_create();
+    census_update(census, false);
+    watch->start = census->verified_at;
+    watch->start_ms = clock_date_ms();
+    watch->start_cpu = census->clock;
+    java_describe(&watch->subject, watch->start, baseline);
+    surroundings_read(&watch->surroundings, &watch->subject.process, &baseline->system);
+    array_each (each, &census->warm) {
+        struct tracker *tracker = *each;
+        if (look_at(&watch->subject, tracker) && tracker_is_runnable(tracker))
+            tracker->sleep_count = task_sleep_count(&tracker->task);
+        ledger_open(&tracker->ledger, tracker->read_at, &tracker->counters);
+        tracker->sampled_until = tracker->read_at;
+        java_take_allocated(&watch->subject, tracker);
+    }
+}
+
+struct watch *watch_open(pid_t pid, const struct request *request, const struct idle_rules *rules,
+                         struct error *error)
+{
+    struct watch *watch = NEW(struct watch);
+    if (!subject_open(&watch->subject, pid, error)) {
+        free(watch);
+        return NULL;
+    }
+    watch->request = request;
+    watch->rules = rules;
+    watch->random = hash_word((uint64_t)pid + 1);
+    on_cpu_init(&watch->on_cpu, &watch->subject, request);
+    take_first_looks(watch);
+    return watch;
+}
+
+void watch_close(struct watch *watch)
+{
+    if (!watch)
+        return;
+    on_cpu_deinit(&watch->on_cpu);
+    surroundings_deinit(&watch->surroundings);
+    subject_close(&watch->subject);
+    free(watch);
+}
+
+static void mark_requested(struct watch *watch, bool mark)
+{
+    const struct census *census = &watch->subject.census;
+    struct tracker *tracker;
+    for (size_t i = 0; i < watch->focus.count; i++)
+        if ((tracker = census_find(census, watch->focus.tids[i])))
+            tracker->focused = mark;
+    for (size_t i = 0; i < watch->rows.count; i++)
+        if ((tracker = census_find(census, watch->rows.tids[i])))
+            tracker->listed = mark;
+}
+
+static void drop_samples(struct watch *watch)
+{
+    array_each (tracker, &watch->subject.census.warm) {
+        samples_clear(&(*tracker)->on_cpu);
+        samples_clear(&(*tracker)->off_cpu);
+    }
+}
+
+void watch_follow_request(struct watch *watch, bool same_sampling)
+{
+    mark_requested(watch, false);
+    watch->focus = watch->request->focus;
+    watch->rows = watch->request->rows;
+    mark_requested(watch, true);
+    if (same_sampling)
+        return;
+    drop_samples(watch);
+    array_each (tracker, &watch->subject.census.all)
+        (*tracker)->settled_until = 0; /* its snapshot is marked for the old type */
+}
+
+static bool wants_stacks(const struct request *request)
+{
+    return request->snapshots > 0 && (request->top > 0 || request->focus.count > 0);
+}
+
+/* Often enough for the snapshots if any are wanted, or if some thread both blocks and waits. */
+static int64_t tick_gap(const struct watch *watch, int64_t now)
+{
+    bool any_active = false;
+    bool fast = watch->request->top > 0 || !watch->has_reported;
+    array_each (each, &watch->subject.census.warm) {
+        const struct tracker *tracker = *each;
+        any_active = any_active || tracker->open;
+        fast = fast || (tracker->mixed_at && now - tracker->mixed_at < STAYS_MIXED) ||
+               (tracker->focused && tracker->open && watch->request->type != TYPE_CPU) ||
+               (tracker->focused && watch->on_cpu.perf_refused);
+    }
+    if (!any_active)
+        return NEVER;
+    int64_t ticks = fast ? MAX(50, 2 * watch->request->snapshots) : 4;
+    return CLAMP(watch->length / ticks, SHORTEST_GAP, fast ? FAST_GAP : SLOW_GAP);
+}
+
+/* A fixed rate would keep step with a periodic thread, and always find it in the same state. */
+static void schedule_tick(struct watch *watch)
+{
+    int64_t now = clock_now();
+    int64_t gap = tick_gap(watch, now);
+    watch->tick_at = gap == NEVER
+                         ? NEVER
+                         : now + gap / 2 + (int64_t)(random_next(&watch->random) % (uint64_t)gap);
+}
+
+static void schedule_census(struct watch *watch)
+{
+    const struct request *request = watch->request;
+    int64_t now = clock_now();
+    int64_t cost = MICROSECOND / 4 * (int64_t)watch->subject.census.all.count;
+    int64_t gap = MAX(cost * CENSUS_SHARE, 3 * SECOND / 2);
+    if (wants_stacks(request))
+        gap = MAX(cost * CENSUS_SHARE_WITH_STACKS, MIN(watch->length / 50, FAST_GAP));
+    if (!watch->has_reported)
+        gap = MIN(gap, MAX(now - watch->start, 4 * cost)); /* nothing is known to be warm yet */
+    watch->census_at = now + MAX(gap, 5 * SHORTEST_GAP);
+}
+
+void watch_begin(struct watch *watch, int64_t length)
+{
+    watch->length = length;
+    watch_follow_request(watch, true);
+    subject_begin_period(&watch->subject);
+    if (!watch->start) {
+        on_cpu_plan(&watch->on_cpu, length, true); /* the kernel takes long over a first ring */
+        set_baseline(watch);
+    }
+    census_begin_period(&watch->subject.census, watch->start, watch->start - STAYS_WARM);
+    on_cpu_plan(&watch->on_cpu, length, true);
+    schedule_tick(watch);
+    schedule_census(watch);
+}
+
+static void snapshot_off_cpu(struct watch *watch, struct tracker *tracker, int64_t span)
+{
+    const struct request *request = watch->request;
+    enum reason reason = tracker->seen.reason;
+    if (reason <= REASON_RUNNING || !may_be_wanted(request, tracker) ||
+        request->type != (reason_is_block(reason) ? TYPE_BLOCK : TYPE_WAIT))
+        return;
+    const struct stack *stack = stacks_at_rest_in_full(&watch->subject, tracker);
+    if (stack)
+        samples_add(&tracker->off_cpu, stack, span);
+}
+
+static void sample_thread(struct watch *watch, struct tracker *tracker, bool late)
+{
+    if (!look_at(&watch->subject, tracker))
+        return;
+    int64_t span = (tracker->read_at - tracker->sampled_until) / (late ? 16 : 1);
+    tracker->sampled_until = tracker->read_at;
+    ledger_sample(&tracker->ledger, tracker->seen.reason, span);
+    if (tracker->seen.reason != REASON_RUNNING && ledger_is_mixed(&tracker->ledger))
+        tracker->mixed_at = tracker->read_at;
+    snapshot_off_cpu(watch, tracker, span);
+}
+
+/* Where many threads are active they take turns, so that a tick's cost has a limit. */
+static void tick(struct watch *watch, bool late)
+{
+    const tracker_list *warm = &watch->subject.census.warm;
+    size_t looks = 0;
+    for (size_t passed = 0; passed < warm->count && looks < LOOKS_PER_TICK; passed++) {
+        struct tracker *tracker = warm->items[watch->next_look++ % warm->count];
+        if (tracker->open && !tracker->ended) {
+            sample_thread(watch, tracker, late);
+            looks++;
+        }
+    }
+    if (watch->subject.jvm)
+        jvm_observe(watch->subject.jvm, clock_now());
+}
+
+int64_t watch_due_at(const struct watch *watch)
+{
+    /* A census that is not urgent rides on a tick. */
+    return watch->census_at + FAST_GAP < watch->tick_at ? watch->census_at : watch->tick_at;
+}
+
+size_t watch_poll_fds(const struct watch *watch, struct pollfd *fds)
+{
+    fds[0] = (struct pollfd){.fd = watch->subject.process.exit_fd, .events = POLLIN};
+    return 1 + on_cpu_poll_fds(&watch->on_cpu, fds + 1);
+}
+
+/* A thread whose ring has hung up is ending, but may be listed for a little longer. */
+static void look_at_ring_holders(struct watch *watch)
+{
+    array_each (tracker, &watch->subject.census.warm)
+        if ((*tracker)->ring && !look_at(&watch->subject, *tracker))
+            (*tracker)->ended = true;
+}
+
+bool watch_work(struct watch *watch, bool alerted)
+{
+    int64_t now = clock_now();
+    bool ticked = now >= watch->tick_at;
+    if (ticked)
+        tick(watch, now - watch->tick_at > LATE);
+    if (alerted)
+        look_at_ring_holders(watch);
+    on_cpu_drain(&watch->on_cpu);
+
+    bool counted = alerted || now >= watch->census_at;
+    if (counted && !subject_refresh(&watch->subject, false))
+        return false;
+    if (counted)
+        schedule_census(watch);
+    if (ticked || counted)
+        on_cpu_plan(&watch->on_cpu, watch->length, false);
+    if (ticked || (counted && watch->tick_at == NEVER))
+        schedule_tick(watch);
+    return true;
+}
+
+static void patrol(struct watch *watch, size_t count)
+{
+    const tracker_list *all = &watch->subject.census.all;
+    for (size_t i = 0; i < MIN(count, all->count); i++) {
+        struct tracker *tracker = all->items[watch->next_patrol++ % all->count];
+        if (tracker->open || !tracker->seen.state || !look_at(&watch->subject, tracker))
+            continue;
+        /* Another thread can rename a Java thread, or notify it, while it sleeps. */
+        const char *name = tracker->name;
+        enum reason reason = tracker->seen.reason;
+        java_identify(&watch->subject, tracker);
+        if (tracker->java)
+            look_at_lock(&watch->subject, tracker);
+        if (tracker->name != name || tracker->seen.reason != reason)
+            tracker->settled_until = 0;
+    }
+}
+
+/* Those that ran come first, so that their figures end when the interval does. */
+static void record_threads(struct recorder *recorder, struct interval *interval)
+{
+    struct census *census = &recorder->subject->census;
+    for (size_t i = 0, warm = census->warm.count; i < warm; i++)
+        record_figures(recorder, census->warm.items[i]);
+    array_each (tracker, &census->all) {
+        const struct thread *thread = record_figures(recorder, *tracker);
+        if (thread)
+            array_push(&interval->threads, shared_retain(thread));
+    }
+}
+
+static tracker_list choose_wanted(const struct watch *watch, const struct interval *interval)
+{
+    const struct request *request = watch->request;
+    const struct census *census = &watch->subject.census;
+    tracker_list wanted = {0};
+    thread_list top = {0};
+    if (request->top > 0)
+        top = interval_rank(interval, request->type, request->show_idle, request->top);
+    array_each (thread, &top) {
+        struct tracker *tracker = census_find(census, (*thread)->tid);
+        if (!tracker->focused)
+            array_push(&wanted, tracker);
+    }
+    array_free(&top);
+    for (size_t i = 0; i < request->focus.count; i++)
+        if (interval_find(interval, request->focus.tids[i]))
+            array_push(&wanted, census_find(census, request->focus.tids[i]));
+    return wanted;
+}
+
+static void catch_running(struct watch *watch, const struct recorder *recorder,
+                          const tracker_list *wanted)
+{
+    tracker_list running = {0};
+    array_each (tracker, wanted) {
+        /* One that has been starved for long is not worth waiting for. */
+        bool hopeless = recorder->now - (*tracker)->runnable_since > PATIENCE;
+        if (record_lacks_stack(recorder, *tracker) && !hopeless)
+            array_push(&running, *tracker);
+    }
+    int64_t patience = CLAMP(watch->length / 2, 2 * FIRST_PATIENCE, PATIENCE);
+    on_cpu_catch(&watch->on_cpu, &running, clock_now() + patience);
+    array_free(&running);
+}
+
+static void add_wanted_stacks(struct watch *watch, struct recorder *recorder,
+                              struct interval *interval)
+{
+    tracker_list wanted = choose_wanted(watch, interval);
+    catch_running(watch, recorder, &wanted);
+    array_each (tracker, &wanted)
+        interval_replace(interval,
+                         record_with_snapshots(recorder, *tracker, on_cpu_excuse(&watch->on_cpu)));
+    array_free(&wanted);
+}
+
+static struct interval *describe_process(struct watch *watch, int64_t now)
+{
+    const struct request *request = watch->request;
+    struct subject *subject = &watch->subject;
+    double elapsed = (double)MAX(now - watch->start, 1);
+    struct interval *interval = interval_create();
+    interval->pid = subject->process.pid;
+    interval->name = shared_retain(subject->name);
+    interval->time_ms = watch->start_ms;
+    interval->elapsed_ms = figure_rounded(elapsed / MILLISECOND);
+    interval->serial = request->serial;
+    interval->requested_ms = figure_rounded((double)request->interval / MILLISECOND);
+    interval->type = request->type;
+    interval->snapshots = request->snapshots;
+    if (subject->census.clock >= 0)
+        interval->cpu =
+            figure_rounded(100 * (double)(subject->census.clock - watch->start_cpu) / elapsed);
+    java_describe(subject, now, interval);
+    surroundings_read(&watch->surroundings, &subject->process, &interval->system);
+    return interval;
+}
+
+struct interval *watch_finish(struct watch *watch, bool crowded)
+{
+    struct subject *subject = &watch->subject;
+    on_cpu_finish(&watch->on_cpu);
+    if (!subject_refresh(subject, watch->request->top > 0))
+        return NULL;
+    struct recorder recorder = {
+        .subject = subject,
+        .request = watch->request,
+        .rules = watch->rules,
+        .now = subject->census.verified_at,
+        .now_ms = clock_date_ms(),
+        .resolution = MAX(watch->length, subject->census.verified_at - watch->start),
+        .deadline = patience_until(watch),
+    };
+    struct interval *interval = describe_process(watch, recorder.now);
+    patrol(watch, crowded || interval->system.throttled > 0 ? CROWDED_PATROL : PATROL);
+    record_threads(&recorder, interval);
+    locks_find_deadlocks(subject, interval);
+    if (wants_stacks(watch->request))
+        add_wanted_stacks(watch, &recorder, interval);
+    subject_add_notes(subject, interval);
+    on_cpu_add_notes(&watch->on_cpu, interval);
+
+    file_locks_deinit(&recorder.file_locks);
+    drop_samples(watch);
+    watch->has_reported = true;
+    watch->start = recorder.now;
+    watch->start_ms = recorder.now_ms;
+    watch->start_cpu = subject->census.clock;
+    return interval;
+}
