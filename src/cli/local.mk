@@ -5,4 +5,9 @@ libhtt_a_SOURCES += \
 	%D%/option_table.c %D%/option_table.h %D%/option_values.c \
 	%D%/options.c %D%/options.h \
 	%D%/output.c %D%/output.h \
+	%D%/sources.c %D%/sources.h \
 	%D%/usage.c %D%/usage.h
+
+bin_PROGRAMS += htt
+htt_SOURCES = src/main.c
+htt_LDADD = libui.a libhtt.a $(LIBRARY_LIBS)

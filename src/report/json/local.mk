@@ -1,0 +1,8 @@
+libhtt_a_SOURCES += \
+	%D%/emit.c %D%/emit.h \
+	%D%/field.c %D%/field.h \
+	%D%/pack.c %D%/pack.h \
+	%D%/read.c %D%/read.h \
+	%D%/read_round.c %D%/read_round.h \
+	%D%/schema.c %D%/schema.h \
+	%D%/write.c %D%/write.h

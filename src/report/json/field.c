@@ -1,0 +1,299 @@
+#include "report/json/field.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "model/analysis/spell.h"
+#include "model/request.h"
+
+static const void *member_of(const void *record, const struct field *field)
+{
+    return (const char *)record + field->offset;
+}
+
+static int64_t load_integer(const struct field *field, const void *member)
+{
+    if (field->size == sizeof(uint8_t))
+        return *(const uint8_t *)member;
+    return field->size == sizeof(int32_t) ? *(const int32_t *)member : *(const int64_t *)member;
+}
+
+static void store_integer(const struct field *field, void *member, int64_t number)
+{
+    if (field->size == sizeof(uint8_t))
+        *(uint8_t *)member = (uint8_t)number;
+    else if (field->size == sizeof(int32_t))
+        *(int32_t *)member = (int32_t)number;
+    else
+        *(int64_t *)member = number;
+}
+
+/* Writing */
+
+static bool is_zero(const struct field *field, const void *record)
+{
+    static const int64_t zero;
+    return field->size <= sizeof zero && memcmp(member_of(record, field), &zero, field->size) == 0;
+}
+
+static bool differs(const struct field *field, const void *record, const void *usual)
+{
+    return !usual || memcmp(member_of(record, field), member_of(usual, field), field->size) != 0;
+}
+
+static void write_address(struct emitter *out, uint64_t address)
+{
+    char text[24];
+    snprintf(text, sizeof text, "0x%" PRIx64, address);
+    emit_text(out, text);
+}
+
+static void write_tids(struct emitter *out, const struct tid_set *set)
+{
+    emit_open(out, NULL, '[');
+    for (size_t i = 0; i < set->count; i++)
+        emit_integer(out, set->tids[i]);
+    emit_close(out, ']');
+}
+
+static void write_member(struct emitter *out, const struct field *field, const void *record)
+{
+    const void *member = member_of(record, field);
+    enum field_kind kind = field->kind;
+    emit_key(out, field->key);
+    if ((kind == FIELD_ID || kind == FIELD_DATE || kind == FIELD_REASON) && is_zero(field, record))
+        emit_null(out);
+    else if (kind == FIELD_FLAG)
+        emit_flag(out, *(const bool *)member);
+    else if (kind == FIELD_DATE && out->spaced)
+        emit_text(out, spell_date(load_integer(field, member)).text);
+    else if (kind == FIELD_ADDRESS)
+        write_address(out, *(const uint64_t *)member);
+    else if (kind == FIELD_FIGURE || kind == FIELD_AMOUNT)
+        emit_real(out, *(const double *)member, kind == FIELD_FIGURE && out->spaced);
+    else if (kind == FIELD_CHOICE)
+        emit_text(out, field->names[load_integer(field, member)]);
+    else if (kind == FIELD_REASON)
+        emit_text(out, reason_name(*(const enum reason *)member));
+    else if (kind == FIELD_LABEL || kind == FIELD_BORROWED)
+        emit_text(out, *(const char *const *)member);
+    else if (kind == FIELD_BUFFER)
+        emit_text(out, member);
+    else if (kind == FIELD_TIDS)
+        write_tids(out, member);
+    else
+        emit_integer(out, load_integer(field, member));
+}
+
+static void write_object(struct emitter *out, const struct field *object, const void *record,
+                         const void *usual)
+{
+    if (!usual && object->kind == FIELD_OPTIONAL && is_zero(object->parts, record)) {
+        emit_key(out, object->key);
+        emit_null(out);
+        return;
+    }
+    bool open = false;
+    for (const struct field *part = object->parts; part->key; part++) {
+        if (!differs(part, record, usual))
+            continue;
+        if (!open)
+            emit_open(out, object->key, '{');
+        open = true;
+        write_member(out, part, record);
+    }
+    if (open)
+        emit_close(out, '}');
+}
+
+void fields_write(struct emitter *out, const struct field *table, const void *record,
+                  const void *usual)
+{
+    for (const struct field *field = table; field->key; field++) {
+        if (field->parts)
+            write_object(out, field, record, usual);
+        else if (differs(field, record, usual))
+            write_member(out, field, record);
+    }
+}
+
+/* Reading */
+
+bool member_is_wrong(struct error *error, const char *key, const char *expected)
+{
+    return error_set(error, ERROR_INVALID, "\"%s\" should be %s", key, expected);
+}
+
+bool member_array(const json_t *object, const char *key, size_t limit, json_t **array,
+                  struct error *error)
+{
+    *array = json_object_get(object, key);
+    if (*array && !json_is_array(*array))
+        return member_is_wrong(error, key, "an array");
+    if (json_array_size(*array) > limit)
+        return error_set(error, ERROR_INVALID, "\"%s\" has more than %zu items", key, limit);
+    return true;
+}
+
+static bool out_of_range(const struct field *field, const char *what, struct error *error)
+{
+    return error_set(error, ERROR_INVALID, "\"%s\" should be %s from %" PRId64 " to %" PRId64,
+                     field->key, what, field->low, field->high);
+}
+
+static bool parse_date(const char *text, int64_t *date_ms)
+{
+    struct tm parts = {0};
+    const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S.", &parts);
+    if (!rest || strspn(rest, "0123456789") != 3 || strcmp(rest + 3, "Z") != 0)
+        return false;
+    *date_ms = timegm(&parts) * 1000 + strtol(rest, NULL, 10);
+    return true;
+}
+
+static bool read_integer(const json_t *value, const struct field *field, void *member,
+                         struct error *error)
+{
+    int64_t number = json_integer_value(value);
+    if (field->kind == FIELD_DATE && json_is_string(value)) {
+        if (!parse_date(json_string_value(value), &number))
+            return member_is_wrong(error, field->key, "a date such as 2026-01-31T15:52:47.270Z");
+    } else if (!json_is_integer(value) && !json_is_null(value)) {
+        return out_of_range(field, "a whole number", error);
+    }
+    if (number < field->low || number > field->high)
+        return out_of_range(field, "a whole number", error);
+    store_integer(field, member, number);
+    return true;
+}
+
+static bool read_figure(const json_t *value, const struct field *field, double *figure,
+                        struct error *error)
+{
+    double number = json_is_number(value) ? json_number_value(value) : (double)NAN;
+    if (!json_is_null(value) && !(number >= (double)field->low && number <= (double)field->high))
+        return out_of_range(field, "a number", error);
+    *figure = number;
+    return true;
+}
+
+static bool read_choice(const char *name, const struct field *field, void *member,
+                        struct error *error)
+{
+    for (int64_t i = 0; name && i <= field->high; i++) {
+        if (strcmp(name, field->names[i]) == 0) {
+            store_integer(field, member, i);
+            return true;
+        }
+    }
+    return error_set(error, ERROR_INVALID, "\"%s\" cannot be \"%.40s\"", field->key,
+                     name ? name : "null");
+}
+
+static bool read_text(const json_t *value, const struct field *field, void *member,
+                      struct error *error)
+{
+    const char *text = json_string_value(value);
+    if (!text && !json_is_null(value))
+        return member_is_wrong(error, field->key, "a string");
+    if (field->kind == FIELD_CHOICE)
+        return read_choice(text, field, member, error);
+    if (field->kind == FIELD_BUFFER)
+        text_store(member, field->size, text ? text : "");
+    else if (field->kind == FIELD_ADDRESS)
+        *(uint64_t *)member = text ? strtoull(text, NULL, 16) : 0;
+    else if (field->kind == FIELD_REASON)
+        *(enum reason *)member = text ? reason_from_name(text) : REASON_UNKNOWN;
+    else if (field->kind == FIELD_LABEL)
+        shared_replace((const char **)member, label_from(text));
+    else
+        *(const char **)member = text;
+    return true;
+}
+
+static bool read_tids(const json_t *array, const struct field *field, struct tid_set *set,
+                      struct error *error)
+{
+    if (!json_is_array(array))
+        return member_is_wrong(error, field->key, "an array");
+    set->count = 0;
+    for (size_t i = 0; i < json_array_size(array); i++)
+        tid_set_add(set, (pid_t)json_integer_value(json_array_get(array, i)));
+    return true;
+}
+
+static bool read_member(const json_t *value, const struct field *field, void *record,
+                        struct error *error)
+{
+    void *member = (char *)record + field->offset;
+    switch (field->kind) {
+    case FIELD_FLAG:
+        *(bool *)member = json_is_true(value);
+        return json_is_boolean(value) || member_is_wrong(error, field->key, "true or false");
+    case FIELD_INTEGER:
+    case FIELD_ID:
+    case FIELD_DATE:
+        return read_integer(value, field, member, error);
+    case FIELD_FIGURE:
+    case FIELD_AMOUNT:
+        return read_figure(value, field, member, error);
+    case FIELD_TIDS:
+        return read_tids(value, field, member, error);
+    default:
+        return read_text(value, field, member, error);
+    }
+}
+
+static const struct field *find_field(const struct field *table, const char *key)
+{
+    for (const struct field *field = table; field->key; field++)
+        if (*field->key == *key && strcmp(field->key, key) == 0)
+            return field;
+    return NULL;
+}
+
+static bool read_object(const json_t *value, const struct field *object, void *record,
+                        struct error *error)
+{
+    if (!json_is_object(value))
+        return json_is_null(value) || member_is_wrong(error, object->key, "an object");
+    for (const struct field *part = object->parts; part->key; part++) {
+        const json_t *member = json_object_get(value, part->key);
+        if (member && !read_member(member, part, record, error))
+            return false;
+    }
+    return true;
+}
+
+bool fields_read(json_t *object, const struct field *table, void *record, struct error *error)
+{
+    if (!json_is_object(object))
+        return error_set(error, ERROR_INVALID, "an object with \"%s\" is missing", table->key);
+    for (void *each = json_object_iter(object); each; each = json_object_iter_next(object, each)) {
+        const struct field *field = find_field(table, json_object_iter_key(each));
+        const json_t *value = json_object_iter_value(each);
+        if (field && !(field->parts ? read_object : read_member)(value, field, record, error))
+            return false;
+    }
+    return true;
+}
+
+static void copy_member(const struct field *field, void *record, const void *original)
+{
+    void *member = (char *)record + field->offset;
+    const void *from = member_of(original, field);
+    if (field->kind == FIELD_LABEL)
+        shared_replace((const char **)member, shared_retain(*(const char *const *)from));
+    else
+        memcpy(member, from, field->size);
+}
+
+void fields_copy(const struct field *table, void *record, const void *original)
+{
+    for (const struct field *field = table; field->key; field++) {
+        copy_member(field, record, original);
+        for (const struct field *part = field->parts; part && part->key; part++)
+            copy_member(part, record, original);
+    }
+}

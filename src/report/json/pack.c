@@ -1,0 +1,183 @@
+#include "report/json/pack.h"
+
+#include <string.h>
+
+#include "base/map.h"
+#include "report/json/schema.h"
+
+/* Numbers interned values in the order in which they first come. */
+struct numbering {
+    ARRAY(const void *) values;
+    struct map successors; /* from a value to its number plus one, since NULL means absent */
+};
+
+struct packer {
+    struct emitter out;
+    const struct request *request;
+    struct numbering stacks, frames;
+};
+
+static int64_t number_of(struct numbering *numbering, const void *value)
+{
+    uintptr_t successor = (uintptr_t)map_get(&numbering->successors, (uintptr_t)value);
+    if (!successor) {
+        array_push(&numbering->values, value);
+        successor = numbering->values.count;
+        map_put(&numbering->successors, (uintptr_t)value, (void *)successor);
+    }
+    return (int64_t)successor - 1;
+}
+
+static void numbering_deinit(struct numbering *numbering)
+{
+    array_free(&numbering->values);
+    map_clear(&numbering->successors, NULL);
+}
+
+/* A report ranks frames across all the threads that it could list, so any `top` wants them all. */
+static size_t snapshots_kept(const struct request *request, const struct thread *thread)
+{
+    bool wanted = !request || (request->top > 0 && (request->show_idle || !thread->idle)) ||
+                  tid_set_has(&request->focus, thread->tid) ||
+                  tid_set_has(&request->rows, thread->tid);
+    return wanted ? thread->snapshots.count : 0;
+}
+
+static void pack_thread(struct packer *packer, const struct thread *thread,
+                        const struct thread *previous)
+{
+    struct emitter *out = &packer->out;
+    emit_open(out, NULL, '{');
+    fields_write(out, thread_fields, thread, previous);
+
+    size_t count = snapshots_kept(packer->request, thread);
+    if (count != snapshots_kept(packer->request, previous) ||
+        (count > 0 && memcmp(thread->snapshots.items, previous->snapshots.items,
+                             count * sizeof(const struct stack *)) != 0)) {
+        emit_open(out, KEY_ORDER, '[');
+        for (size_t i = 0; i < count; i++)
+            emit_integer(out, number_of(&packer->stacks, thread->snapshots.items[i]));
+        emit_close(out, ']');
+    }
+    emit_close(out, '}');
+}
+
+static void pack_interval(struct packer *packer, const struct interval *interval)
+{
+    AUTO_RELEASE const struct interval *blank = interval_create();
+    AUTO_RELEASE const struct thread *blank_thread = thread_create();
+    struct emitter *out = &packer->out;
+
+    emit_open(out, NULL, '{');
+    fields_write(out, period_fields, interval, blank);
+    fields_write(out, stream_fields, interval, blank);
+    emit_open(out, KEY_PROCESS, '{');
+    fields_write(out, process_fields, interval, blank);
+    emit_close(out, '}');
+    fields_write(out, runtime_fields, interval, blank);
+
+    emit_open(out, KEY_THREADS, '[');
+    const struct thread *previous = blank_thread;
+    array_each (thread, &interval->threads) {
+        pack_thread(packer, *thread, previous);
+        previous = *thread;
+    }
+    emit_close(out, ']');
+    schema_write_deadlocks(out, interval);
+    emit_open(out, KEY_NOTES, '[');
+    array_each (note, &interval->notes)
+        emit_text(out, *note);
+    emit_close(out, ']');
+    emit_close(out, '}');
+}
+
+static void pack_stacks(struct packer *packer)
+{
+    static const struct stack blank;
+    struct emitter *out = &packer->out;
+    const struct stack *previous = &blank;
+    emit_open(out, KEY_STACKS, '[');
+    array_each (value, &packer->stacks.values) {
+        const struct stack *stack = *value;
+        emit_open(out, NULL, '{');
+        fields_write(out, stack_fields, stack, previous);
+        emit_open(out, KEY_FRAMES, '[');
+        for (size_t i = 0; i < stack->depth; i++)
+            emit_integer(out, number_of(&packer->frames, stack->frames[i]));
+        emit_close(out, ']');
+        emit_close(out, '}');
+        previous = stack;
+    }
+    emit_close(out, ']');
+}
+
+static void pack_item(struct emitter *out, const struct field *table, const void *item,
+                      const void **previous)
+{
+    emit_open(out, NULL, '{');
+    fields_write(out, table, item, *previous);
+    emit_close(out, '}');
+    *previous = item;
+}
+
+void json_pack_round(FILE *stream, const struct round *round, const struct request *request)
+{
+    struct packer packer = {.out.stream = stream, .request = request};
+    struct emitter *out = &packer.out;
+    schema_write_version(out);
+    emit_open(out, KEY_INTERVALS, '[');
+    array_each (interval, &round->intervals)
+        pack_interval(&packer, *interval);
+    emit_close(out, ']');
+
+    const void *previous = NULL;
+    emit_open(out, KEY_ABSENCES, '[');
+    array_each (absence, &round->absences)
+        pack_item(out, absence_fields, absence, &previous);
+    emit_close(out, ']');
+
+    pack_stacks(&packer);
+    previous = &no_frame;
+    emit_open(out, KEY_FRAMES, '[');
+    array_each (frame, &packer.frames.values)
+        pack_item(out, frame_fields, *frame, &previous);
+    emit_close(out, ']');
+    emit_end_line(out);
+
+    numbering_deinit(&packer.stacks);
+    numbering_deinit(&packer.frames);
+}
+
+void json_pack_processes(FILE *stream, const struct process_list *list)
+{
+    struct emitter out = {.stream = stream};
+    const void *previous = NULL;
+    schema_write_version(&out);
+    emit_open(&out, KEY_PROCESSES, '[');
+    array_each (entry, &list->entries)
+        pack_item(&out, process_entry_fields, entry, &previous);
+    emit_close(&out, ']');
+    emit_end_line(&out);
+}
+
+void json_pack_request(FILE *stream, const struct request *request, int64_t lease)
+{
+    struct emitter out = {.stream = stream};
+    schema_write_version(&out);
+    emit_open(&out, KEY_REQUEST, '{');
+    fields_write(&out, request_fields, request, NULL);
+    emit_close(&out, '}');
+    emit_key(&out, KEY_LEASE);
+    emit_integer(&out, lease / MILLISECOND);
+    emit_end_line(&out);
+}
+
+void json_pack_end(FILE *stream, const struct error *error)
+{
+    struct emitter out = {.stream = stream};
+    schema_write_version(&out);
+    emit_open(&out, KEY_END, '{');
+    fields_write(&out, error_fields, error, NULL);
+    emit_close(&out, '}');
+    emit_end_line(&out);
+}

@@ -1,0 +1,25 @@
+/*
+ * The compact lines of recordings and of the stream between hosts. Each stands alone.
+ *
+ * A round's line lists each of its frames and stacks once, and refers to them by index. In every
+ * list, an item leaves out the keys in which it equals the one before it.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "model/interval.h"
+#include "model/process_list.h"
+#include "model/request.h"
+
+/* Keeps only the stacks that `request` asks for, or all of them if that is NULL. */
+void json_pack_round(FILE *stream, const struct round *round, const struct request *request);
+
+void json_pack_processes(FILE *stream, const struct process_list *list);
+
+/* `lease` is how long the other side may go on without hearing from this one. */
+void json_pack_request(FILE *stream, const struct request *request, int64_t lease);
+
+/* The last line of a stream: why it ends. */
+void json_pack_end(FILE *stream, const struct error *error);

@@ -1,0 +1,52 @@
+/* Reads any line that write.h or pack.h made. It trusts nothing in it. */
+#pragma once
+
+#include "base/error.h"
+#include "model/interval.h"
+#include "model/process_list.h"
+#include "model/request.h"
+
+/* A line past one of these is refused before it is parsed. */
+#define JSON_LINE_MAX (64 * 1024 * 1024)
+#define JSON_DEPTH_MAX 32
+#define JSON_VALUES_MAX 4000000
+
+/* Of a round, whether it is on one line or on several. */
+#define JSON_INTERVALS_MAX 100000
+
+enum message_kind {
+    MESSAGE_ROUND,
+    MESSAGE_PROCESSES,
+    MESSAGE_REQUEST,
+    MESSAGE_END,
+};
+
+struct message {
+    enum message_kind kind;
+
+    struct round *round;
+    size_t following; /* a report's line holds one interval: this many more complete its round */
+
+    struct process_list *processes;
+    struct request request;
+    int64_t lease; /* 0 if the request has none */
+    struct error end;
+};
+
+/* What the reader puts in place of what a line says. */
+struct overrides {
+    const char *host;       /* unless NULL */
+    const uint64_t *serial; /* unless NULL */
+};
+
+/* Whether a line is within the limits above. */
+bool json_check_limits(const char *line, size_t length, struct error *error);
+
+/* Fills in `message`, for the caller to deinit if this succeeds. */
+bool json_read_line(const char *line, size_t length, const struct overrides *overrides,
+                    struct message *message, struct error *error);
+
+void message_deinit(struct message *message);
+
+/* Whether a line begins as json_pack_round() begins one, which is quicker told than read. */
+bool json_looks_packed(const char *line, size_t length);

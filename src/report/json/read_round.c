@@ -1,0 +1,238 @@
+#include "report/json/read_round.h"
+
+#include "report/json/schema.h"
+
+#define THREADS_MAX 250000
+
+typedef ARRAY(const void *) reference_list;
+
+/* A packed line has tables, and its items inherit; a report spells out everything in place. */
+struct decoder {
+    const struct overrides *overrides;
+    bool packed;
+    reference_list frames, stacks;
+    size_t snapshots; /* so far: inherited ones take memory but no text */
+    struct error *error;
+};
+
+static void release_all(reference_list *list)
+{
+    array_each (reference, list)
+        shared_release(*reference);
+    array_free(list);
+}
+
+static const void *look_up(const reference_list *list, const json_t *index)
+{
+    size_t number = (size_t)json_integer_value(index);
+    return json_is_integer(index) && number < list->count ? list->items[number] : NULL;
+}
+
+static bool read_frames(struct decoder *decoder, const json_t *frames, reference_list *list)
+{
+    struct frame frame = no_frame;
+    for (size_t i = 0; i < json_array_size(frames); i++) {
+        if (!decoder->packed)
+            frame = no_frame;
+        if (!fields_read(json_array_get(frames, i), frame_fields, &frame, decoder->error))
+            return false;
+        if (!frame.name || frame.kind == no_frame.kind)
+            return member_is_wrong(decoder->error, KEY_FRAMES, "objects with a kind and a name");
+        array_push(list, frame_intern(&frame));
+    }
+    return true;
+}
+
+static bool push_frames(struct decoder *decoder, const json_t *frames,
+                        struct stack_builder *builder)
+{
+    if (!decoder->packed) {
+        reference_list own = {0};
+        bool read = read_frames(decoder, frames, &own);
+        array_each (frame, &own)
+            stack_builder_push(builder, *frame);
+        release_all(&own);
+        return read;
+    }
+    for (size_t i = 0; i < json_array_size(frames); i++) {
+        const struct frame *frame = look_up(&decoder->frames, json_array_get(frames, i));
+        if (!frame)
+            return member_is_wrong(decoder->error, KEY_FRAMES, "indexes of the line's frames");
+        stack_builder_push(builder, frame);
+    }
+    return true;
+}
+
+/* Replaces the decoder's stacks with those in `owner`. */
+static bool read_stacks(struct decoder *decoder, const json_t *owner)
+{
+    release_all(&decoder->stacks);
+    json_t *stacks;
+    if (!member_array(owner, KEY_STACKS, SIZE_MAX, &stacks, decoder->error))
+        return false;
+    struct stack head = {0};
+    for (size_t i = 0; i < json_array_size(stacks); i++) {
+        json_t *object = json_array_get(stacks, i);
+        json_t *frames;
+        if (!decoder->packed)
+            head.truncated = head.virtual_thread = NULL;
+        if (!fields_read(object, stack_fields, &head, decoder->error) ||
+            !member_array(object, KEY_FRAMES, STACK_DEPTH_MAX, &frames, decoder->error))
+            return false;
+
+        struct stack_builder builder = {.virtual_thread = label_from(head.virtual_thread)};
+        stack_builder_truncate(&builder, head.truncated);
+        bool read = push_frames(decoder, frames, &builder);
+        array_push(&decoder->stacks, stack_builder_finish(&builder));
+        if (!read)
+            return false;
+    }
+    return true;
+}
+
+static bool read_snapshots(struct decoder *decoder, const json_t *object, struct thread *thread,
+                           const struct thread *previous)
+{
+    json_t *order;
+    if (!member_array(object, KEY_ORDER, REQUEST_SNAPSHOTS_MAX, &order, decoder->error) ||
+        (!decoder->packed && !read_stacks(decoder, object)))
+        return false;
+    if (!order && previous)
+        array_each (stack, &previous->snapshots)
+            array_push(&thread->snapshots, shared_retain(*stack));
+    if (!order && !decoder->packed && decoder->stacks.count > 0)
+        return member_is_wrong(decoder->error, KEY_ORDER, "there with the stacks");
+    for (size_t i = 0; i < json_array_size(order); i++) {
+        const struct stack *stack = look_up(&decoder->stacks, json_array_get(order, i));
+        if (!stack)
+            return member_is_wrong(decoder->error, KEY_ORDER, "indexes of stacks");
+        array_push(&thread->snapshots, shared_retain(stack));
+    }
+    return true;
+}
+
+static int compare_tids(const void *a, const void *b)
+{
+    return COMPARE((*(const struct thread *const *)a)->tid,
+                   (*(const struct thread *const *)b)->tid);
+}
+
+static bool sort_threads(thread_list *threads, struct error *error)
+{
+    array_sort(threads, compare_tids);
+    for (size_t i = 1; i < threads->count; i++)
+        if (threads->items[i]->tid == threads->items[i - 1]->tid)
+            return error_set(error, ERROR_INVALID, "thread %d comes twice", threads->items[i]->tid);
+    return true;
+}
+
+static bool read_threads(struct decoder *decoder, const json_t *owner, thread_list *list)
+{
+    json_t *threads;
+    if (!member_array(owner, KEY_THREADS, THREADS_MAX, &threads, decoder->error))
+        return false;
+    const struct thread *previous = NULL;
+    for (size_t i = 0; i < json_array_size(threads); i++) {
+        json_t *object = json_array_get(threads, i);
+        struct thread *thread = thread_create();
+        array_push(list, thread);
+        if (previous)
+            fields_copy(thread_fields, thread, previous);
+        if (!fields_read(object, thread_fields, thread, decoder->error) ||
+            !read_snapshots(decoder, object, thread, previous))
+            return false;
+        if (!thread->tid || !thread->name)
+            return member_is_wrong(decoder->error, KEY_THREADS, "objects with a tid and a name");
+        decoder->snapshots += thread->snapshots.count;
+        if (decoder->snapshots > JSON_VALUES_MAX)
+            return error_set(decoder->error, ERROR_INVALID, "more than %d snapshots",
+                             JSON_VALUES_MAX);
+        previous = decoder->packed ? thread : NULL;
+    }
+    return sort_threads(list, decoder->error);
+}
+
+/* A report counts all of a process's threads, but lists only the first few. */
+static void count_omitted(const json_t *process, struct interval *interval)
+{
+    json_int_t listed = (json_int_t)interval->threads.count;
+    json_int_t all = json_integer_value(json_object_get(process, KEY_THREADS));
+    json_int_t hidden = json_integer_value(json_object_get(process, KEY_IDLE_HIDDEN));
+    json_int_t omitted = CLAMP(all, listed, INT32_MAX) - listed;
+    interval->omitted = (size_t)omitted;
+    interval->omitted_idle = (size_t)CLAMP(hidden, 0, omitted);
+}
+
+static void apply_overrides(const struct overrides *overrides, struct interval *interval)
+{
+    if (overrides->host)
+        shared_replace(&interval->host, label_from(overrides->host));
+    if (overrides->serial)
+        interval->serial = *overrides->serial;
+}
+
+static bool read_interval(struct decoder *decoder, json_t *object, struct round *round)
+{
+    struct error *error = decoder->error;
+    struct interval *interval = interval_create();
+    array_push(&round->intervals, interval);
+    if (!fields_read(object, period_fields, interval, error) ||
+        !fields_read(object, stream_fields, interval, error) ||
+        !fields_read(object, runtime_fields, interval, error) ||
+        !fields_read(json_object_get(object, KEY_PROCESS), process_fields, interval, error) ||
+        !read_threads(decoder, object, &interval->threads) ||
+        !schema_read_remarks(object, interval, error))
+        return false;
+
+    if (!decoder->packed)
+        count_omitted(json_object_get(object, KEY_PROCESS), interval);
+    apply_overrides(decoder->overrides, interval);
+    if (!interval->pid || !interval->name || !interval->host || isnan(interval->elapsed_ms))
+        return error_set(error, ERROR_INVALID, "an interval needs a host, a length and a process");
+    if (!(interval->requested_ms > 0))
+        interval->requested_ms = interval->elapsed_ms;
+    return true;
+}
+
+static bool read_absences(const json_t *root, struct round *round, struct error *error)
+{
+    json_t *absences;
+    if (!member_array(root, KEY_ABSENCES, JSON_INTERVALS_MAX, &absences, error))
+        return false;
+    struct absence absence = {0};
+    for (size_t i = 0; i < json_array_size(absences); i++) {
+        if (!fields_read(json_array_get(absences, i), absence_fields, &absence, error))
+            return false;
+        if (!absence.host || !absence.why)
+            return member_is_wrong(error, KEY_ABSENCES, "objects with a host and a why");
+        array_push(&round->absences, (struct absence){label_from(absence.host),
+                                                      label_from(absence.why), absence.stale});
+    }
+    return true;
+}
+
+bool read_packed_round(json_t *root, const struct overrides *overrides, struct round *round,
+                       struct error *error)
+{
+    struct decoder decoder = {.overrides = overrides, .packed = true, .error = error};
+    json_t *frames = NULL;
+    json_t *intervals = NULL;
+    bool read = member_array(root, KEY_FRAMES, SIZE_MAX, &frames, error) &&
+                member_array(root, KEY_INTERVALS, JSON_INTERVALS_MAX, &intervals, error) &&
+                read_frames(&decoder, frames, &decoder.frames) && read_stacks(&decoder, root) &&
+                read_absences(root, round, error);
+    for (size_t i = 0; read && i < json_array_size(intervals); i++)
+        read = read_interval(&decoder, json_array_get(intervals, i), round);
+    release_all(&decoder.stacks);
+    release_all(&decoder.frames);
+    return read;
+}
+
+bool read_reported_interval(json_t *root, const struct overrides *overrides, struct round *round,
+                            struct error *error)
+{
+    struct decoder decoder = {.overrides = overrides, .error = error};
+    bool read = read_interval(&decoder, root, round);
+    release_all(&decoder.stacks);
+    return read;
+}

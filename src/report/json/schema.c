@@ -1,0 +1,267 @@
+#include "report/json/schema.h"
+
+#include "model/interval.h"
+#include "model/process_list.h"
+#include "model/request.h"
+
+#define NOTES_MAX 1000
+#define DATE_MAX INT64_C(253402300799999) /* the end of the year 9999 */
+#define FIGURE_MAX INT64_C(1000000000000000)
+
+/* What follows the key and the member in a row. The ranges keep later arithmetic safe. */
+#define FLAG FIELD_FLAG
+#define ID FIELD_ID, .high = INT32_MAX
+#define COUNT FIELD_INTEGER, .high = INT32_MAX
+#define SERIAL FIELD_INTEGER, .low = INT64_MIN, .high = INT64_MAX
+#define DATE FIELD_DATE, .high = DATE_MAX
+#define SHARE FIELD_FIGURE, .low = -1, .high = 1000
+#define FIGURE FIELD_FIGURE, .low = -FIGURE_MAX, .high = FIGURE_MAX
+#define SPAN FIELD_FIGURE, .high = INT64_C(1000000000000)
+#define AMOUNT FIELD_AMOUNT, .low = -FIGURE_MAX, .high = FIGURE_MAX
+#define TYPE FIELD_CHOICE, .high = TYPE_COUNT - 1, .names = hot_type_names
+#define SNAPSHOTS FIELD_INTEGER, .high = REQUEST_SNAPSHOTS_MAX
+
+/* A member of the struct that RECORD names. */
+#define ROW(name, member, ...)                                                                     \
+    {                                                                                              \
+        name, offsetof(RECORD, member), sizeof(((RECORD *)0)->member), .kind = __VA_ARGS__         \
+    }
+
+#define RECORD struct interval
+
+const struct field period_fields[] = {
+    ROW("time", time_ms, DATE),
+    ROW("host", host, FIELD_LABEL),
+    ROW("interval_ms", elapsed_ms, SPAN),
+    ROW("type", type, TYPE),
+    ROW("requested_ms", requested_ms, SPAN),
+    ROW("snapshots", snapshots, SNAPSHOTS),
+    {0},
+};
+
+const struct field process_fields[] = {
+    ROW("pid", pid, ID),
+    ROW("name", name, FIELD_LABEL),
+    ROW("cpu", cpu, FIGURE),
+    ROW("exited", exited, FLAG),
+    {0},
+};
+
+static const struct field jvm_fields[] = {
+    ROW("version", jvm.version, FIELD_LABEL),
+    ROW("gc", jvm.gc, FIELD_LABEL),
+    ROW("pause", jvm.pause, SHARE),
+    ROW("classes", jvm.classes, AMOUNT),
+    ROW("classes_per_s", jvm.classes_per_s, FIGURE),
+    ROW("last_pause_ms", jvm.last_pause_ms, FIGURE),
+    ROW("last_pause_cause", jvm.last_pause_cause, FIELD_LABEL),
+    ROW("pausing_ms", jvm.pausing_ms, FIGURE),
+    ROW("pause_held_up_by", jvm.pause_held_up_by, ID),
+    ROW("live_threads", jvm.live_threads, AMOUNT),
+    ROW("peak_threads", jvm.peak_threads, AMOUNT),
+    ROW("daemon_threads", jvm.daemon_threads, AMOUNT),
+    ROW("started_threads", jvm.started_threads, AMOUNT),
+    ROW("heap_used", jvm.heap_used, AMOUNT),
+    ROW("heap_capacity", jvm.heap_capacity, AMOUNT),
+    {0},
+};
+
+static const struct field system_fields[] = {
+    ROW("cpus", system.cpus, AMOUNT),       ROW("cpu", system.cpu, FIGURE),
+    ROW("load", system.load, FIGURE),       ROW("memory", system.memory, FIGURE),
+    ROW("quota", system.quota, FIGURE),     ROW("throttled", system.throttled, FIGURE),
+    ROW("own_cpu", system.own_cpu, FIGURE), {0},
+};
+
+const struct field runtime_fields[] = {
+    {"jvm", .kind = FIELD_OPTIONAL, .parts = jvm_fields},
+    {"system", .kind = FIELD_OBJECT, .parts = system_fields},
+    {0},
+};
+
+const struct field stream_fields[] = {
+    ROW("serial", serial, SERIAL),
+    {0},
+};
+
+#undef RECORD
+#define RECORD struct thread
+
+static const struct field lock_fields[] = {
+    ROW("kind", lock.kind, FIELD_REASON),
+    ROW("name", lock.name, FIELD_LABEL),
+    ROW("id", lock.id, FIELD_ADDRESS),
+    ROW("current", lock.current, FLAG),
+    ROW("since", lock.since_ms, DATE),
+    ROW("since_is_bound", lock.since_is_bound, FLAG),
+    ROW("holder_process", lock.holder_process, ID),
+    ROW("holder_name", lock.holder_name, FIELD_LABEL),
+    {0},
+};
+
+const struct field thread_fields[] = {
+    ROW("tid", tid, ID),
+    ROW("name", name, FIELD_LABEL),
+    ROW("idle", idle, FLAG),
+    ROW("cpu", cpu, SHARE),
+    ROW("queue", queue, SHARE),
+    ROW("block", block, SHARE),
+    ROW("wait", wait, SHARE),
+    ROW("java_state", java_state, FIELD_LABEL),
+    ROW("alloc_bytes_per_s", alloc_bytes_per_s, AMOUNT),
+    ROW("blocked_by", lock.holder, ID),
+    {"lock", .kind = FIELD_OPTIONAL, .parts = lock_fields},
+    ROW("reason", reason, FIELD_REASON),
+    ROW("off_reason", off_reason, FIELD_REASON),
+    ROW("split_samples", split_samples, COUNT),
+    ROW("daemon", daemon, FLAG),
+    ROW("wakeups_per_s", wakeups_per_s, FIGURE),
+    ROW("last_ran", last_ran_ms, DATE),
+    ROW("last_ran_is_bound", last_ran_is_bound, FLAG),
+    ROW("rhythm_ms", rhythm_ms, FIGURE),
+    ROW("stuck", stuck, FLAG),
+    ROW("sampled", sampled, FLAG),
+    {0},
+};
+
+#undef RECORD
+#define RECORD struct stack
+
+const struct field stack_fields[] = {
+    ROW("truncated", truncated, FIELD_BORROWED),
+    ROW("virtual_thread", virtual_thread, FIELD_BORROWED),
+    {0},
+};
+
+#undef RECORD
+#define RECORD struct frame
+
+const struct frame no_frame = {.kind = FRAME_KIND_COUNT};
+
+const struct field frame_fields[] = {
+    ROW("kind", kind, FIELD_CHOICE, .high = FRAME_KIND_COUNT - 1, .names = frame_kind_names),
+    ROW("name", name, FIELD_BORROWED),
+    ROW("file", file, FIELD_BORROWED),
+    ROW("line", line, ID, .low = INT32_MIN),
+    ROW("module", module, FIELD_BORROWED),
+    ROW("monitors", monitors, FIELD_BORROWED),
+    ROW("inlined", inlined, FLAG),
+    ROW("approximate", approximate, FLAG),
+    {0},
+};
+
+#undef RECORD
+#define RECORD struct absence
+
+const struct field absence_fields[] = {
+    ROW("host", host, FIELD_BORROWED),
+    ROW("why", why, FIELD_BORROWED),
+    ROW("stale", stale, FLAG),
+    {0},
+};
+
+#undef RECORD
+#define RECORD struct process_entry
+
+const struct field process_entry_fields[] = {
+    ROW("pid", pid, ID),
+    ROW("user", user, FIELD_BORROWED),
+    ROW("name", name, FIELD_BORROWED),
+    ROW("command_line", command_line, FIELD_BORROWED),
+    ROW("java", java, FLAG),
+    ROW("threads", threads, COUNT),
+    ROW("cpu", cpu, FIGURE),
+    ROW("resident", resident, AMOUNT),
+    {0},
+};
+
+#undef RECORD
+#define RECORD struct request
+
+/* Hosts and seeking are for the side that asks, so they never travel. */
+const struct field request_fields[] = {
+    ROW("serial", serial, SERIAL),
+    ROW("targets", targets, FIELD_BUFFER),
+    ROW("interval_ns", interval, FIELD_INTEGER, .low = REQUEST_INTERVAL_MIN,
+        .high = REQUEST_INTERVAL_MAX),
+    ROW("quick_start", quick_start, FLAG),
+    ROW("type", type, TYPE),
+    ROW("snapshots", snapshots, SNAPSHOTS),
+    ROW("top", top, FIELD_INTEGER, .low = -1, .high = INT64_MAX),
+    ROW("show_idle", show_idle, FLAG),
+    ROW("focus", focus, FIELD_TIDS),
+    ROW("may_stop", may_stop, FLAG),
+    ROW("rows", rows, FIELD_TIDS),
+    {0},
+};
+
+#undef RECORD
+#define RECORD struct error
+
+static const char *const error_kind_names[] = {
+    [ERROR_NONE] = "none",
+    [ERROR_USAGE] = "usage",
+    [ERROR_GONE] = "gone",
+    [ERROR_DENIED] = "denied",
+    [ERROR_UNSUPPORTED] = "unsupported",
+    [ERROR_INVALID] = "invalid",
+    [ERROR_FAILED] = "failed",
+};
+
+const struct field error_fields[] = {
+    ROW("kind", kind, FIELD_CHOICE, .high = COUNT_OF(error_kind_names) - 1,
+        .names = error_kind_names),
+    ROW("cause", cause, FIELD_BUFFER),
+    ROW("cure", cure, FIELD_BUFFER),
+    {0},
+};
+
+void schema_write_version(struct emitter *out)
+{
+    emit_open(out, NULL, '{');
+    emit_key(out, KEY_VERSION);
+    emit_integer(out, FORMAT_VERSION);
+}
+
+void schema_write_deadlocks(struct emitter *out, const struct interval *interval)
+{
+    emit_open(out, KEY_DEADLOCKS, '[');
+    array_each (cycle, &interval->deadlocks) {
+        emit_open(out, NULL, '[');
+        array_each (tid, cycle)
+            emit_integer(out, *tid);
+        emit_close(out, ']');
+    }
+    emit_close(out, ']');
+}
+
+static bool read_cycle(const json_t *tids, struct interval *interval)
+{
+    array_push(&interval->deadlocks, (tid_list){0});
+    for (size_t i = 0; i < json_array_size(tids); i++) {
+        json_int_t tid = json_integer_value(json_array_get(tids, i));
+        if (tid <= 0 || tid > INT32_MAX)
+            return false;
+        array_push(array_last(&interval->deadlocks), (pid_t)tid);
+    }
+    return json_array_size(tids) > 0;
+}
+
+bool schema_read_remarks(const json_t *object, struct interval *interval, struct error *error)
+{
+    json_t *cycles;
+    json_t *notes;
+    if (!member_array(object, KEY_DEADLOCKS, SIZE_MAX, &cycles, error) ||
+        !member_array(object, KEY_NOTES, NOTES_MAX, &notes, error))
+        return false;
+    for (size_t i = 0; i < json_array_size(cycles); i++)
+        if (!read_cycle(json_array_get(cycles, i), interval))
+            return member_is_wrong(error, KEY_DEADLOCKS, "arrays of thread ids");
+    for (size_t i = 0; i < json_array_size(notes); i++) {
+        const char *note = json_string_value(json_array_get(notes, i));
+        if (!note)
+            return member_is_wrong(error, KEY_NOTES, "strings");
+        array_push(&interval->notes, label_from(note));
+    }
+    return true;
+}

@@ -1,0 +1,138 @@
+#include "report/json/write.h"
+
+#include "model/analysis/distinct.h"
+#include "model/analysis/findings.h"
+#include "model/analysis/hot_frames.h"
+#include "report/json/schema.h"
+
+#define HOT_FRAMES_LISTED 20
+
+static void write_count(struct emitter *out, const char *key, size_t count)
+{
+    emit_key(out, key);
+    emit_integer(out, (int64_t)count);
+}
+
+static void write_share(struct emitter *out, const char *key, double percent)
+{
+    emit_key(out, key);
+    emit_real(out, round(percent * 100) / 100, true);
+}
+
+static void write_stack(struct emitter *out, const struct counted_stack *counted)
+{
+    emit_open(out, NULL, '{');
+    write_count(out, KEY_COUNT, counted->count);
+    fields_write(out, stack_fields, counted->stack, NULL);
+    emit_open(out, KEY_FRAMES, '[');
+    for (size_t i = 0; i < counted->stack->depth; i++) {
+        emit_open(out, NULL, '{');
+        fields_write(out, frame_fields, counted->stack->frames[i], &no_frame);
+        emit_close(out, '}');
+    }
+    emit_close(out, ']');
+    emit_close(out, '}');
+}
+
+static void write_thread(struct emitter *out, const struct thread *thread)
+{
+    struct distinct_stacks distinct;
+    distinct_stacks_init(&distinct, thread->snapshots.items, thread->snapshots.count);
+
+    emit_open(out, NULL, '{');
+    fields_write(out, thread_fields, thread, NULL);
+    emit_open(out, KEY_ORDER, '[');
+    array_each (index, &distinct.order)
+        emit_integer(out, (int64_t)*index);
+    emit_close(out, ']');
+    emit_open(out, KEY_STACKS, '[');
+    array_each (counted, &distinct.stacks)
+        write_stack(out, counted);
+    emit_close(out, ']');
+    emit_close(out, '}');
+    distinct_stacks_deinit(&distinct);
+}
+
+static void write_hot_frames(struct emitter *out, const struct interval *interval, bool show_idle)
+{
+    struct profile profile = {0};
+    profile_add_interval(&profile, interval, show_idle);
+    hot_frame_list frames = hot_frames_of(&profile);
+    frames.count = MIN(frames.count, HOT_FRAMES_LISTED);
+
+    emit_open(out, "hot_frames", '[');
+    array_each (hot, &frames) {
+        if (hot->self_threads == 0)
+            continue;
+        emit_open(out, NULL, '{');
+        emit_key(out, "name");
+        emit_text(out, hot->frame->name);
+        write_share(out, "share", hot->self);
+        write_count(out, "threads", hot->self_threads);
+        write_share(out, "total", hot->total);
+        emit_close(out, '}');
+    }
+    emit_close(out, ']');
+    array_free(&frames);
+    profile_deinit(&profile);
+}
+
+static void write_findings(struct emitter *out, const struct interval *interval)
+{
+    finding_list findings = findings_of(interval);
+    emit_open(out, "findings", '[');
+    array_each (finding, &findings) {
+        emit_open(out, NULL, '{');
+        emit_key(out, "kind");
+        emit_text(out, finding_kind_names[finding->kind]);
+        emit_key(out, "tid");
+        emit_real(out, finding->tid ? finding->tid : (double)NAN, false);
+        emit_key(out, "text");
+        emit_text(out, finding->sentence);
+        emit_close(out, '}');
+    }
+    emit_close(out, ']');
+    finding_list_free(&findings);
+}
+
+static void write_interval(struct emitter *out, const struct interval *interval,
+                           const struct report_settings *settings, size_t following)
+{
+    schema_write_version(out);
+    fields_write(out, period_fields, interval, NULL);
+    write_count(out, KEY_FOLLOWING, following);
+
+    emit_open(out, KEY_PROCESS, '{');
+    fields_write(out, process_fields, interval, NULL);
+    write_count(out, KEY_THREADS, interval_thread_count(interval));
+    write_count(out, KEY_IDLE_HIDDEN, report_idle_hidden(interval, settings));
+    emit_close(out, '}');
+    fields_write(out, runtime_fields, interval, NULL);
+
+    thread_list threads = report_threads(interval, settings);
+    emit_open(out, KEY_THREADS, '[');
+    array_each (thread, &threads)
+        write_thread(out, *thread);
+    emit_close(out, ']');
+    array_free(&threads);
+
+    write_hot_frames(out, interval, settings->show_idle);
+    write_findings(out, interval);
+    schema_write_deadlocks(out, interval);
+    note_list notes = report_notes(interval, settings);
+    emit_open(out, KEY_NOTES, '[');
+    array_each (note, &notes)
+        emit_text(out, *note);
+    emit_close(out, ']');
+    note_list_free(&notes);
+    emit_end_line(out);
+}
+
+void json_write_round(FILE *stream, const struct round *round,
+                      const struct report_settings *settings)
+{
+    struct emitter out = {.stream = stream, .spaced = true};
+    size_t following = round->intervals.count;
+    array_each (interval, &round->intervals)
+        write_interval(&out, *interval, settings, --following);
+}
