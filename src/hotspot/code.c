@@ -90,6 +90,8 @@ static enum blob_kind kind_of(const char *name)
         return BLOB_COMPILED;
     if (strcmp(name, "native nmethod") == 0)
         return BLOB_NATIVE_WRAPPER;
+    if (strcmp(name, "flush_icache_stub") == 0)
+        return BLOB_JVM_LEAF;
     if (strncasecmp(name, "upcall", strlen("upcall")) == 0)
         return BLOB_UPCALL;
     return strcasestr(name, "continuation") ? BLOB_CONTINUATIONS : BLOB_STUB;

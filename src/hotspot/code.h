@@ -33,6 +33,7 @@ enum blob_kind {
     BLOB_NATIVE_WRAPPER,
     BLOB_UPCALL,        /* from a foreign function into Java */
     BLOB_CONTINUATIONS, /* where the frames of a virtual thread return to fetch more */
+    BLOB_JVM_LEAF,      /* called by the JVM's own code, and without a frame */
     BLOB_STUB,
 };
 

@@ -3,7 +3,9 @@ EXTRA_DIST += tests/support/java.py tests/support/java_dump.py tests/support/ope
 	%D%/targets/Loader.java %D%/targets/Plugin0000000.java %D%/targets/Resting.java \
 	%D%/targets/Stage.java %D%/targets/Turmoil.java %D%/targets/newer/Upcall.java \
 	%D%/targets/newer/Virtual.java
-EXTRA_DIST += %D%/targets/Specimen.java %D%/fuzz_hotspot.c
+EXTRA_DIST += %D%/targets/Specimen.java %D%/fuzz_hotspot.c %D%/conftest.py \
+	%D%/test_at_rest.py %D%/test_incidents.py %D%/test_opensearch.py %D%/test_running.py \
+	%D%/test_sick.py
 
 # It needs a JVM to record, so pytest runs it, once for each JDK that there is.
 check_PROGRAMS += %D%/test_damage

@@ -1,10 +1,11 @@
-"""Thread dumps from the JDK's own jstack: the oracle for names, states, frames and monitors."""
+"""Java stacks in htt's reports, and the JDK's own jstack as the oracle for them."""
 
 import re
 import subprocess
 from dataclasses import dataclass, field
 
-from support.waiting import PATIENCE
+from support.programs import reports
+from support.waiting import PATIENCE, wait_until
 
 HEADING = re.compile(r'"(?P<name>.*)" #\d+ (?:\[\d+\] )?(?P<daemon>daemon )?.* nid=(?P<tid>\w+)')
 FRAME = re.compile(r"\tat (?P<name>[^(]+)\((?:[\w.]+(?:@[^/]+)?/)?(?P<place>.*)\)")
@@ -61,3 +62,56 @@ def jstack(jdk, pid):
         elif thread:
             _take_line(thread, line, jdk.release)
     return threads
+
+
+def java_names(stack):
+    return [frame["name"] for frame in java_frames(stack)]
+
+
+def only_stack(thread):
+    """Of a thread that stays where it is."""
+    (stack,) = thread["stacks"]
+    return stack
+
+
+def assert_same_as_dump(thread, dumped):
+    """Holds a thread of htt's JSON against what jstack says of it."""
+    # jstack writes a character beyond the basic plane as two halves that are no UTF-8.
+    if "\ufffd" not in dumped.name:
+        assert thread["name"] == dumped.name
+    assert (thread["java_state"], thread["daemon"]) == (dumped.state, dumped.daemon), dumped.name
+    if not dumped.frames:
+        assert not any(map(java_frames, thread["stacks"])), dumped.name
+        return
+    stack = only_stack(thread)
+    frames = java_frames(stack)
+    assert [spell(frame) for frame in frames] == dumped.frames, dumped.name
+    assert stack["truncated"] is None, dumped.name
+    held = {index: frame["monitors"].split(", ")
+            for index, frame in enumerate(frames) if frame.get("monitors")}
+    assert held == dumped.monitors, dumped.name
+
+
+def assert_resting_threads_match(interval, before, after):
+    """Compares the threads that are alike in two dumps. Returns how many have Java frames."""
+    threads = {thread["tid"]: thread for thread in interval["threads"]}
+    resting = [tid for tid in before if before[tid] == after.get(tid)
+               and threads[tid]["cpu"] == 0 and threads[tid]["queue"] == 0]
+    for tid in resting:
+        assert_same_as_dump(threads[tid], before[tid])
+    return sum(bool(before[tid].frames) for tid in resting)
+
+
+def sample(pid, name, count):
+    """At least `count` samples, taken on the CPU, of the threads with `name` in their names."""
+    stacks = []
+
+    def enough():
+        for interval in reports("-p", pid, "-N", 8, "-s", 100, "-d", "250ms", "-n", 3):
+            for thread in interval["threads"]:
+                if name in thread["name"] and thread["sampled"]:
+                    stacks.extend(thread["stacks"][index] for index in thread["order"])
+        return len(stacks) >= count
+
+    wait_until(enough, lambda: f"{count} samples of {name}, not {len(stacks)}")
+    return stacks

@@ -16,7 +16,8 @@ public class Incident {
     static final class Account {}
     static final class Inventory {}
 
-    static volatile boolean cued;
+    static final CountDownLatch CUE = new CountDownLatch(1);
+    static Stage.Role afterCue = () -> {};
 
     static void holding(Object lock, Stage.Role role) throws Exception {
         if (lock instanceof Lock) {
@@ -82,12 +83,12 @@ public class Incident {
     /** The collections keep moving the lock. */
     public static void contendedLock() throws Exception {
         contend(new ReentrantLock(), State.WAITING);
-        Stage.start("allocator", () -> allocate(2000));
+        Stage.start("allocator", Incident::allocate);
     }
 
-    static void allocate(int kilobytesPerMillisecond) throws InterruptedException {
+    static void allocate() throws InterruptedException {
         while (true) {
-            for (int i = 0; i < kilobytesPerMillisecond; i++) {
+            for (int i = 0; i < 2000; i++) {
                 Stage.kept = new byte[1008];
             }
             Thread.sleep(1);
@@ -106,7 +107,7 @@ public class Incident {
                 Thread.sleep(10);
             }
         });
-        Stage.start("request", () -> allocate(2000));
+        Stage.start("request", Incident::allocate);
     }
 
     /** Compiled, it has no safepoint poll in it unless the collector asks for one. */
@@ -131,21 +132,15 @@ public class Incident {
             }
         });
         Stage.start("cruncher", () -> {
-            awaitCue();
+            CUE.await();
             Stage.sink += countedLoop(Integer.MAX_VALUE - 1);
         });
         Stage.start("collector", () -> {
-            awaitCue();
+            CUE.await();
             Thread.sleep(300);
             System.gc();
         });
         Stage.start("bystander", Stage::rest);
-    }
-
-    static void awaitCue() throws InterruptedException {
-        while (!cued) {
-            Thread.sleep(10);
-        }
     }
 
     /** Thread locals whose hashes collide, so that each look-up walks a long run of the table. */
@@ -184,10 +179,25 @@ public class Incident {
         }
     }
 
-    public static void allocation() {
-        Stage.start("glutton", () -> allocate(200));
-        Stage.start("nibbler", () -> allocate(10));
-        Stage.start("faster", Stage::rest);
+    static Thread allocateOnCue(String name, int kilobytes) {
+        return Stage.start(name, () -> {
+            CUE.await();
+            for (int i = 0; i < kilobytes; i++) {
+                Stage.kept = new byte[1008];
+            }
+            Thread.sleep(Long.MAX_VALUE);
+        });
+    }
+
+    /** The cue returns when the allocation is over. */
+    public static void allocation() throws InterruptedException {
+        Thread glutton = Stage.await(allocateOnCue("glutton", 1_000_000), State.WAITING);
+        Thread nibbler = Stage.await(allocateOnCue("nibbler", 5_000), State.WAITING);
+        Stage.await(Stage.start("faster", Stage::rest), State.WAITING);
+        afterCue = () -> {
+            Stage.await(glutton, State.TIMED_WAITING);
+            Stage.await(nibbler, State.TIMED_WAITING);
+        };
     }
 
     /** It beats five times a second until the cue, and then reads from a peer that is silent. */
@@ -196,7 +206,7 @@ public class Incident {
         Socket peer = new Socket(server.getInetAddress(), server.getLocalPort());
         Stage.kept = server.accept();
         Stage.start("heartbeat", () -> {
-            while (!cued) {
+            while (CUE.getCount() > 0) {
                 Thread.sleep(200);
             }
             peer.getInputStream().read();
@@ -212,6 +222,9 @@ public class Incident {
 
     public static void main(String[] arguments) throws Exception {
         Incident.class.getMethod(arguments[0]).invoke(null);
-        Stage.serve(() -> cued = true);
+        Stage.serve(() -> {
+            CUE.countDown();
+            afterCue.play();
+        });
     }
 }

@@ -37,6 +37,12 @@ public class Resting {
         }
     }
 
+    public static final class Nameplate {
+        public static void main(String[] arguments) throws Exception {
+            Stage.serve();
+        }
+    }
+
     static final long FOREVER = 1_000_000_000L;
     static final Journal CONSTANT = new Journal();
 

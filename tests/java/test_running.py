@@ -1,0 +1,126 @@
+"""Samples of running threads."""
+
+import collections
+
+import pytest
+
+from support.java import DEFAULT, SOURCES
+from support.java_dump import java_frames, java_names, only_stack, sample
+from support.programs import report, thread_named
+from support.waiting import wait_until
+
+JDKS = [8, 11, DEFAULT, 21, 25]
+QUIET = "-XX:CompileCommand=quiet"
+NO_INLINING = [QUIET, "-XX:CompileCommand=dontinline,Busy*::*"]
+
+# Each method of the "calls" load has one caller.
+CALLERS = {
+    "Busy.calls": "Busy.work",
+    "Busy.round": "Busy.calls",
+    "Busy$Left.take": "Busy.round",
+    "Busy$Right.take": "Busy.round",
+    "Busy$Straight.take": "Busy.round",
+    "Busy.leftLeaf": "Busy$Left.take",
+    "Busy.rightBranch": "Busy$Right.take",
+    "Busy.rightLeaf": "Busy.rightBranch",
+}
+
+MODES = {
+    "compiled": NO_INLINING,
+    "interpreted": ["-Xint"],
+    "mixed": [*NO_INLINING, "-XX:CompileCommand=exclude,Busy$Right::take"],
+}
+
+
+def reaches_root(stack):
+    return stack["truncated"] is None and java_names(stack)[-1:] == ["java.lang.Thread.run"]
+
+
+def assert_nearly_all_whole(stacks):
+    broken = [stack for stack in stacks if not reaches_root(stack)]
+    assert len(broken) <= len(stacks) / 100, broken[:3]
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("which", JDKS)
+def test_no_sample_contradicts_a_known_call_chain(jvm, which, mode):
+    stacks = sample(jvm("Busy", "calls", which=which, flags=MODES[mode]).pid, "busy", 500)
+    assert_nearly_all_whole(stacks)
+    for names in map(java_names, stacks):
+        for callee, caller in zip(names, names[1:]):
+            assert CALLERS.get(callee, caller) == caller, names
+    assert len({java_names(stack)[0] for stack in stacks} & set(CALLERS)) >= 5
+
+
+@pytest.mark.parametrize("which", JDKS)
+def test_samples_of_javac_reach_the_root(jvm, which, tmp_path):
+    stacks = sample(jvm("Busy", "javac", SOURCES, tmp_path, which=which).pid, "busy", 1500)
+    assert_nearly_all_whole(stacks)
+    compiling = [stack for stack in stacks if "Busy.compile" in java_names(stack)]
+    assert len(compiling) >= 0.98 * len(stacks)
+    assert len({java_names(stack)[0] for stack in compiling}) > 100
+
+
+@pytest.mark.parametrize("which", JDKS)
+def test_samples_in_stubs_and_intrinsics_reach_the_root(jvm, which):
+    stacks = sample(jvm("Busy", "intrinsics", which=which).pid, "busy", 500)
+    assert_nearly_all_whole(stacks)
+    assert all("Busy.intrinsics" in java_names(stack) for stack in stacks if reaches_root(stack))
+
+
+@pytest.mark.parametrize("which", [8, DEFAULT])
+def test_jni_frames_are_on_top_of_the_native_method(jvm, which):
+    stacks = sample(jvm("Busy", "compress", which=which).pid, "busy", 300)
+    assert_nearly_all_whole(stacks)
+    borders = collections.Counter(
+        (inner["name"].split("_1")[0], outer["name"], outer["line"])
+        for stack in stacks for inner, outer in zip(stack["frames"], stack["frames"][1:])
+        if (inner["kind"], outer["kind"]) == ("native", "java"))
+    (function, method, line), count = borders.most_common(1)[0]
+    assert method.startswith("java.util.zip.Deflater.deflateBytes") and line == -2
+    assert function == "Java_" + method.replace(".", "_") and count > len(stacks) / 2
+
+
+def test_only_an_inlined_top_is_marked_approximate(jvm):
+    target = jvm("Busy", "calls", flags=[QUIET, "-XX:CompileCommand=dontinline,Busy::*Leaf"])
+    marked = []
+    for frames in map(java_frames, sample(target.pid, "busy", 500)):
+        count = sum(bool(frame.get("approximate")) for frame in frames)
+        assert all(frame.get("approximate") and frame["inlined"] for frame in frames[:count])
+        marked += frames[:count]
+    assert marked
+
+
+def test_a_stack_deeper_than_its_copy_says_so(jvm):
+    target = jvm("Busy", "deep", flags=["-Xint"])
+    stack = wait_until(lambda: [stack for stack in sample(target.pid, "busy", 10)
+                                if "Busy.calls" in java_names(stack)], "the descent")[0]
+    names = java_names(stack)
+    assert "copy" in stack["truncated"]
+    assert set(names[names.index("Busy.calls") + 1:]) == {"Busy.descend"} and len(names) > 500
+
+
+@pytest.mark.parametrize("mode", [[], ["-Xint"], ["-Xcomp", "-XX:TieredStopAtLevel=1"]], ids=str)
+@pytest.mark.parametrize("which", [21, 25])
+def test_a_mounted_virtual_thread_is_above_its_carrier(jvm, which, mode):
+    target = jvm("Virtual", which=which, flags=["-Djdk.virtualThreadScheduler.parallelism=3", *mode])
+    interval = report(target.pid, "-d", "300ms")
+    stacks = {stack.get("virtual_thread"): stack
+              for thread in interval["threads"] for stack in reversed(thread["stacks"])}
+    for name, top in (("never yielded", "Virtual.spin"), ("yielded", "Virtual.spin"),
+                      ("pinned", "Virtual$Pinned.<clinit>")):
+        names = java_names(stacks[name])
+        assert stacks[name]["truncated"] is None
+        assert names.count("Virtual.descend") == 201
+        landmarks = [top, "Virtual.descend", "java.lang.VirtualThread.run",
+                     "jdk.internal.vm.Continuation.run",
+                     "java.util.concurrent.ForkJoinWorkerThread.run"]
+        assert [each for each in dict.fromkeys(names) if each in landmarks] == landmarks
+
+
+@pytest.mark.parametrize("which", [21, 25])
+def test_a_stack_goes_on_through_a_foreign_function(jvm, which):
+    stack = only_stack(thread_named(report(jvm("Upcall", which=which).pid, "-d", "50ms"), "sorter"))
+    assert reaches_root(stack)
+    assert [name for name in java_names(stack) if name in ("Upcall.compare", "Upcall.sort")] == [
+        "Upcall.compare", "Upcall.sort"]
