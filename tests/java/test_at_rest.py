@@ -40,8 +40,8 @@ REASONS = {
     "enters": ("monitor", "Resting.class", "holder"),
     "enters compiled": ("monitor", "Resting$Ledger", "compiled"),
     "notified": ("monitor", MAILBOX, "holder"),
-    "locks": ("Java lock", f"{LOCKS}.ReentrantLock$NonfairSync", "holder"),
-    "reads": ("Java lock", f"{LOCKS}.ReentrantReadWriteLock$NonfairSync", "holder"),
+    "locks": ("lock", f"{LOCKS}.ReentrantLock$NonfairSync", "holder"),
+    "reads": ("lock", f"{LOCKS}.ReentrantReadWriteLock$NonfairSync", "holder"),
 }
 
 
