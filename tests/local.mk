@@ -15,6 +15,10 @@ include %D%/java/local.mk
 include %D%/report/local.mk
 include %D%/screen/local.mk
 include %D%/remote/local.mk
+include %D%/confined/local.mk
+include %D%/package/local.mk
+include %D%/bench/local.mk
+include %D%/fuzz/local.mk
 
 check-local: check-units
 	HTT_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 pytest-3 $(srcdir)/tests $(PYTEST_FLAGS)
