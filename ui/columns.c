@@ -263,7 +263,7 @@ const struct column thread_columns[COLUMN_COUNT] = {
                         .meaning = "the process it belongs to; ! if that has exited"},
     [COLUMN_TID] = {"TID", 7, 0, 1, ALIGN_RIGHT, draw_tid, .text = tid_text,
                     .meaning = "the thread's id"},
-    [COLUMN_CPU] = {"CPU%", 6, 0, 1, ALIGN_RIGHT, draw_cpu, cpu_number, .meaning = "time on a CPU"},
+    [COLUMN_CPU] = {"CPU%", 5, 0, 1, ALIGN_RIGHT, draw_cpu, cpu_number, .meaning = "time on a CPU"},
     [COLUMN_WAIT] = {"WAIT%", 6, 0, 6, ALIGN_RIGHT, draw_wait, wait_number,
                      .meaning = "time off the CPU by choice; ~ marks an estimate"},
     [COLUMN_BLOCK] = {"BLOCK%", 6, 0, 4, ALIGN_RIGHT, draw_block, block_number,
@@ -281,6 +281,6 @@ const struct column thread_columns[COLUMN_COUNT] = {
                       .screen = 140},
     [COLUMN_NAME] = {"THREAD", 15, 48, 1, ALIGN_LEFT, draw_name, .text = name_text,
                      .meaning = "its name; a long one keeps what tells it from the others"},
-    [COLUMN_DOING] = {"DOING", 21, 400, 2, ALIGN_LEFT, draw_doing, .text = doing_text,
+    [COLUMN_DOING] = {"DOING", 22, 400, 2, ALIGN_LEFT, draw_doing, .text = doing_text,
                       .meaning = "the function it runs in, or what it waits for"},
 };

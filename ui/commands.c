@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "ui/state.h"
+#include "ui/fleet.h"
 #include "ui/views/views.h"
 
 static void set_filter(struct view *view, const char *typed)
@@ -91,10 +91,10 @@ static void toggle_view(struct ui *ui, const struct view *view, const struct vie
         view_open(ui, type, view_subject(view));
 }
 
-static void sort_by(struct ui *ui, const struct view *view, enum thread_column column)
+static void sort_by(struct ui *ui, enum thread_column column)
 {
-    if (column == COLUMN_ALLOC && columns_omitted(ui_round(ui), view->pid) >> column & 1) {
-        ui_say(ui, ROLE_WARNING, "Ranking by allocation needs a JVM, and htt sees none here.");
+    if (column == COLUMN_ALLOC && !round_has_jvm(ui_round(ui))) {
+        ui_say(ui, ROLE_WARNING, MEM_NEEDS_A_JVM);
         return;
     }
     ui->order = (struct order){column, false};
@@ -155,13 +155,12 @@ static bool rearrange(struct ui *ui, const struct view *view, struct command com
 {
     enum action action = command.action;
     if (action >= ACTION_CPU && action <= ACTION_MEM)
-        sort_by(ui, view, column_of_type((enum hot_type)(action - ACTION_CPU)));
+        sort_by(ui, column_of_type((enum hot_type)(action - ACTION_CPU)));
     else if (action == ACTION_SORT_LEFT || action == ACTION_SORT_RIGHT)
-        sort_by(ui, view,
-                column_beside(ui->order.column, action == ACTION_SORT_LEFT ? -1 : 1,
-                              columns_omitted(ui_round(ui), view->pid)));
+        sort_by(ui, column_beside(ui->order.column, action == ACTION_SORT_LEFT ? -1 : 1,
+                                  columns_omitted(ui_round(ui), view->pid)));
     else if (action == ACTION_SORT_BY && command.index != ui->order.column)
-        sort_by(ui, view, (enum thread_column)command.index);
+        sort_by(ui, (enum thread_column)command.index);
     else if (action == ACTION_SORT_BY || action == ACTION_REVERSE)
         ui->order.reversed = !ui->order.reversed;
     else if (action == ACTION_IDLE)

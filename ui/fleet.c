@@ -1,7 +1,7 @@
 #include "ui/fleet.h"
 
 #include "base/text.h"
-#include "ui/timeline.h"
+#include "report/report.h"
 
 /* An outlier has this many times the median, and more than it by a margin that matters. */
 #define OUTLIER_RATIO 1.5
@@ -17,7 +17,8 @@ static void add_known(double *sum, double figure)
 struct tally tally_of(const struct interval *interval)
 {
     struct tally tally = {.interval = interval,
-                          .threads = interval->threads.count,
+                          .threads = interval_thread_count(interval),
+                          .idle = interval->omitted_idle,
                           .cpu = interval->cpu,
                           .block = NAN,
                           .alloc_bytes_per_s = NAN};
@@ -55,7 +56,7 @@ tally_list fleet_tallies(const struct round *round, enum hot_type type)
     tally_list tallies = {0};
     array_each (interval, &round->intervals) {
         struct tally tally = tally_of(*interval);
-        tally.fresh = !(*interval)->exited && !round_absence(round, (*interval)->host);
+        tally.fresh = report_is_fresh(round, *interval);
         tally.figure = type == TYPE_BLOCK ? tally.block
                        : type == TYPE_MEM ? tally.alloc_bytes_per_s
                                           : tally.cpu;
@@ -108,6 +109,14 @@ size_t round_host_count(const struct round *round)
         count += !counted;
     }
     return count;
+}
+
+bool round_has_jvm(const struct round *round)
+{
+    array_each (interval, &round->intervals)
+        if ((*interval)->jvm.version)
+            return true;
+    return false;
 }
 
 char *process_caption(const struct round *round, const struct interval *interval)

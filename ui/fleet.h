@@ -30,5 +30,9 @@ bool fleet_has_outlier(const tally_list *tallies, enum hot_type type, double *me
 
 size_t round_host_count(const struct round *round);
 
+#define MEM_NEEDS_A_JVM "Ranking by allocation needs a JVM, and htt sees none here."
+
+bool round_has_jvm(const struct round *round);
+
 /* What tells a process from the others of its round, for the caller to free: "es2", "java 41". */
 char *process_caption(const struct round *round, const struct interval *interval);

@@ -113,7 +113,8 @@ static void draw_title(struct strip *strip, const struct view *view, struct pen 
     strip->right = true;
     if (intervals.count == 1 || (intervals.count && round_host_count(round) == 1)) {
         const struct interval *interval = intervals.items[0];
-        add_figure(strip, 7, "own CPU ", interval->system.own_cpu, 1, "%");
+        if (!ui->playback.active)
+            add_figure(strip, 7, "own CPU ", interval->system.own_cpu, 1, "%");
         strip_phrase(strip, round_host_count(round) > 1 ? 1 : 5);
         strip_add(strip, ROLE_TEXT, "%s", interval->host ? interval->host : "");
     }
@@ -188,7 +189,8 @@ static void draw_pauses(struct strip *strip, const struct ui *ui, const struct i
     else
         strip_add(strip, jvm->pause >= PAUSE_WORRY ? ROLE_BLOCK : ROLE_STRONG, "%.0f%% ",
                   jvm->pause);
-    strip_add(strip, ROLE_BLOCK, "%s", chart_history(&history, 2 * PAUSE_WORRY).text);
+    struct sparkline sparkline = chart_history(&history, 2 * PAUSE_WORRY);
+    strip_add(strip, ROLE_BLOCK, "%s", text_trim(sparkline.text));
     if (!isnan(jvm->last_pause_ms)) {
         strip_phrase(strip, 1);
         strip_add(strip, ROLE_TEXT, "last ");
@@ -211,7 +213,7 @@ static void draw_heap(struct strip *strip, const struct jvm_figures *jvm, struct
     if (!isnan(jvm->heap_capacity))
         strip_add(strip, ROLE_TEXT, " of %s", spell_size(jvm->heap_capacity).text);
     strip->right = true;
-    add_figure(strip, 2, "live ", jvm->live_threads, 0, "");
+    add_figure(strip, 2, "Java threads: live ", jvm->live_threads, 0, "");
     add_figure(strip, 3, "peak ", jvm->peak_threads, 0, "");
     add_figure(strip, 5, "daemon ", jvm->daemon_threads, 0, "");
     add_figure(strip, 4, "started ", jvm->started_threads, 0, "");

@@ -5,9 +5,12 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "ui/fleet.h"
 
 /* A list this wide has room for a longer history. */
 #define WIDE_SCREEN 150
+
+#define NAME_WIDTH_MIN 12
 
 uint64_t thread_key(const char *host, pid_t tid)
 {
@@ -69,6 +72,12 @@ void rows_filter(row_list *rows, const char *filter)
     map_clear(&verdicts, NULL);
 }
 
+/* To the digit that shows, so that rows do not swap over noise; but anything outranks nothing. */
+static double coarse(double figure)
+{
+    return figure > 0 ? fmax(round(figure * 10), 0.5) : figure;
+}
+
 static int compare_keys(const struct row *a, const struct row *b, const struct order *order)
 {
     int result;
@@ -79,7 +88,8 @@ static int compare_keys(const struct row *a, const struct row *b, const struct o
     else
         result = COMPARE(b->number, a->number);
     if (!result)
-        return COMPARE(fmax(b->thread->cpu, -1), fmax(a->thread->cpu, -1));
+        return COMPARE(coarse(b->thread->cpu > 0 ? b->thread->cpu : 0),
+                       coarse(a->thread->cpu > 0 ? a->thread->cpu : 0));
     return order->reversed ? -result : result;
 }
 
@@ -128,7 +138,7 @@ void rows_sort(row_list *rows, struct order order)
         if (column->text)
             row->text = column->text(row);
         else
-            row->number = column->number(row);
+            row->number = coarse(column->number(row));
     }
     sort_around_ties(rows, &order);
     if (column->text)
@@ -141,9 +151,9 @@ unsigned columns_omitted(const struct round *round, bool one_process)
     unsigned omitted = 1U << COLUMN_HOST | 1U << COLUMN_PROCESS | 1U << COLUMN_ALLOC;
     if (!round)
         return omitted;
+    if (round_has_jvm(round))
+        omitted &= ~(1U << COLUMN_ALLOC);
     array_each (interval, &round->intervals) {
-        if ((*interval)->jvm.version)
-            omitted &= ~(1U << COLUMN_ALLOC);
         if (interval > round->intervals.items && !one_process)
             omitted &=
                 ~(1U << (interval[0]->host == interval[-1]->host ? COLUMN_PROCESS : COLUMN_HOST));
@@ -188,7 +198,7 @@ void rows_draw(const row_list *rows, struct cursor *cursor, struct order order, 
                           .sorted = &thread_columns[order.column],
                           .reversed = order.reversed};
     table.needs[COLUMN_HOST] = table.needs[COLUMN_PROCESS] = 1;
-    table.needs[COLUMN_NAME] = thread_columns[COLUMN_NAME].width;
+    table.needs[COLUMN_NAME] = NAME_WIDTH_MIN;
     table.needs[COLUMN_HISTORY] = pen->width < WIDE_SCREEN ? 1 : 0;
 
     size_t reach = (size_t)pen_lines(pen);
@@ -198,8 +208,7 @@ void rows_draw(const row_list *rows, struct cursor *cursor, struct order order, 
         note_need(&table, COLUMN_HOST, row->interval->host, 1);
         note_need(&table, COLUMN_PROCESS, row->interval->name,
                   thread_columns[COLUMN_TID].width + 1);
-        if (row->thread->name && text_width(row->thread->name) > table.needs[COLUMN_NAME])
-            note_need(&table, COLUMN_NAME, row->thread->name, 0);
+        note_need(&table, COLUMN_NAME, row->thread->name, 0);
     }
     table_begin(&table, pen);
     cursor_draw(cursor, pen, draw_row, &(struct listing){&table, rows});

@@ -75,7 +75,7 @@ void saving_take_round(struct ui *ui, const struct round *round)
     array_each (interval, &round->intervals) {
         if ((*interval)->serial == saving->request.serial)
             answered++;
-        else if (!(*interval)->exited && !round_absence(round, (*interval)->host))
+        else if (report_is_fresh(round, *interval))
             awaited++;
     }
     if (!awaited || (answered && ++saving->partial_rounds > PATIENCE_ROUNDS))

@@ -157,7 +157,7 @@ bool ui_revise_request(struct ui *ui, struct request *request)
         next = ui->saving.request;
     } else {
         const struct view *view = view_current(ui);
-        if (view->type->want && !ui->timeline.held)
+        if (view->type->want)
             view->type->want(view, &next);
     }
     next.may_stop = (next.top || next.focus.count) && !ui->settings->no_stop;

@@ -243,6 +243,21 @@ static struct input key_input(wint_t code, bool is_function)
     return named_key(name);
 }
 
+/* A key that terminfo lacks arrives as Esc and then letters, which must not pass for commands. */
+static bool skip_escape_sequence(void)
+{
+    int next = getch();
+    if (next != '[' && next != 'O') {
+        if (next != ERR)
+            ungetch(next);
+        return false;
+    }
+    do
+        next = getch();
+    while (next >= ' ' && next < '@');
+    return true;
+}
+
 struct input terminal_read(struct terminal *terminal, struct pollfd fds[TERMINAL_POLL_FDS])
 {
     struct signalfd_siginfo info;
@@ -258,6 +273,8 @@ struct input terminal_read(struct terminal *terminal, struct pollfd fds[TERMINAL
         return (struct input){.kind = INPUT_NONE};
     if (kind == KEY_CODE_YES && code == KEY_MOUSE)
         return mouse_input();
+    if (kind == OK && code == CONTROL('[') && skip_escape_sequence())
+        return named_key("");
     return key_input(code, kind == KEY_CODE_YES);
 }
 

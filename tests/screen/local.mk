@@ -1,1 +1,15 @@
-EXTRA_DIST += tests/support/terminal.py
+EXTRA_DIST += tests/support/terminal.py %D%/samples/theme-v1.ini %D%/conftest.py \
+	%D%/test_screen.py %D%/test_terminal.py
+
+SCREEN_LIBS = libui.a $(UNIT_LIBS)
+SKETCH = %D%/sketch.c %D%/sketch.h
+
+UNIT_TESTS += %D%/test_drawing %D%/test_theme %D%/test_list %D%/test_time %D%/test_views
+%C%_test_drawing_LDADD = $(SCREEN_LIBS)
+%C%_test_theme_LDADD = $(SCREEN_LIBS)
+%C%_test_list_SOURCES = %D%/test_list.c $(SKETCH)
+%C%_test_list_LDADD = $(SCREEN_LIBS)
+%C%_test_time_SOURCES = %D%/test_time.c $(SKETCH)
+%C%_test_time_LDADD = $(SCREEN_LIBS)
+%C%_test_views_SOURCES = %D%/test_views.c $(SKETCH)
+%C%_test_views_LDADD = $(SCREEN_LIBS)

@@ -88,12 +88,18 @@ class Terminal:
         self.tmux("send-keys", "--", *keys)
 
     def type(self, text):
-        self.tmux("send-keys", "-H", *(f"{byte:02x}" for byte in text.encode()))
+        self._send(text.encode())
+
+    def _send(self, data):
+        self.tmux("send-keys", "-H", *(f"{byte:02x}" for byte in data))
 
     def click(self, x, y, button=0):
         """Counting from 0. The wheel is buttons 64 and 65."""
-        place = f"\033[<{button};{x + 1};{y + 1}"
-        self.type(f"{place}M" if button >= 64 else f"{place}M{place}m")
+        if self.variable("mouse_sgr_flag") == "1":
+            down, up = (f"\033[<{button};{x + 1};{y + 1}{end}".encode() for end in "Mm")
+        else:
+            down, up = (b"\033[M" + bytes([32 + code, 33 + x, 33 + y]) for code in (button, 3))
+        self._send(down if button >= 64 else down + up)
 
     def resize(self, width, height):
         self.tmux("resize-window", "-x", width, "-y", height)

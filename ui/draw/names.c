@@ -22,7 +22,8 @@ static bool is_in_word(char byte)
 /* Backs up to the start of a number or a word, with the bracket that opens it. */
 static size_t word_start(const char *name, size_t at)
 {
-    bool (*belongs)(char) = is_digit(name[at]) ? is_digit : is_in_word;
+    bool in_number = is_digit(name[at]) || (at > 0 && is_digit(name[at - 1]));
+    bool (*belongs)(char) = in_number ? is_digit : is_in_word;
     while (at > 0 && belongs(name[at - 1]))
         at--;
     return at > 0 && strchr("[(#", name[at - 1]) ? at - 1 : at;
@@ -54,10 +55,26 @@ static struct partings find_partings(const char *name, const char *const *others
 static char *keep_end(const char *name, const char *needed, int width)
 {
     const char *start = text_tail(name, width - 1);
-    const char *word = start;
-    while (word < needed && !(is_in_word(word[0]) && !is_in_word(word[-1])) && *word != '[')
-        word++;
-    return text_format(ELLIPSIS "%s", word);
+    while (start < needed &&
+           (*needed == '[' ? *start != '[' : !is_in_word(start[0]) || is_in_word(start[-1])))
+        start++;
+    return text_format(ELLIPSIS "%s", start);
+}
+
+/* The start of `stem`, and from the word or number around `telling` on. */
+static char *keep_both_ends(const char *name, const char *stem, const char *telling, int width)
+{
+    const char *opening = stem > name ? ELLIPSIS : "";
+    int room = width - text_width(opening) - 1;
+    if (telling < stem + text_head(stem, room))
+        return text_format("%s%s", opening, stem);
+
+    const char *mark = name + word_start(name, (size_t)(telling - name));
+    if (mark <= stem)
+        for (mark = telling; (*mark & 0xc0) == 0x80;)
+            mark--;
+    int head = room - MIN(text_width(mark), (room + 1) / 2);
+    return text_format("%s%.*s" ELLIPSIS "%s", opening, (int)text_head(stem, head), stem, mark);
 }
 
 char *name_shorten(const char *name, const char *const *others, size_t count, int width)
@@ -66,29 +83,18 @@ char *name_shorten(const char *name, const char *const *others, size_t count, in
         return text_copy(name);
     struct partings partings = find_partings(name, others, count);
     const char *stem = name + word_start(name, partings.word);
-    const char *mark = name + word_start(name, partings.last);
+    const char *telling = name + partings.last;
 
     /* Elasticsearch's form, "node[pool][T#1]", says what matters last, relatives or none. */
     const char *bracket = strrchr(name, '[');
     if (stem == name && bracket && text_ends_with(name, "]")) {
         const char *previous = memrchr(name, '[', (size_t)(bracket - name));
         stem = previous ? previous : bracket;
-        mark = partings.last ? mark : name + word_start(name, strlen(name) - 2);
+        telling = name + strlen(name) - 1;
     }
     if (stem > name && text_width(stem) < width)
         return keep_end(name, stem, width);
-
-    const char *opening = stem > name ? ELLIPSIS : "";
-    int room = width - text_width(opening);
-    size_t told = partings.last ? partings.last : (size_t)(mark - name);
-    if (mark <= stem || name + told < stem + text_head(stem, room - 1)) {
-        if (name + told < stem + text_head(stem, room - 1))
-            return text_format("%s%s", opening, stem);
-        for (mark = name + told; (*mark & 0xc0) == 0x80;)
-            mark--;
-    }
-    int head = room - 1 - MIN(text_width(mark), room / 2);
-    return text_format("%s%.*s" ELLIPSIS "%s", opening, (int)text_head(stem, head), stem, mark);
+    return keep_both_ends(name, stem, telling, width);
 }
 
 /* Leaves "<…>" and "(…)" of each bracket that is attached to a name, a Java location aside. */
@@ -148,13 +154,22 @@ char *function_shorten(const char *text, int width)
             break;
         start = next;
     }
+    while (start > brief && islower((unsigned char)start[0]) && start[1] == '.')
+        start += 2; /* the last few initials of a package say nothing */
     return text_format("%s%s", start > brief ? ELLIPSIS : "", start);
 }
 
 char *doing_shorten(const char *doing, int width)
 {
+    if (text_width(doing) <= width)
+        return text_copy(doing);
     const char *in = strstr(doing, " in ");
-    int opening = in ? (int)(in - doing) + 4 : 0;
-    AUTO_FREE char *function = function_shorten(doing + opening, width - opening);
+    const char *name = in ? in + strlen(" in ") : doing;
+    const char *colon = strstr(doing, ": ");
+    const char *opening_end = name;
+    if (colon && colon < name)
+        opening_end = colon + strlen(": "); /* "stuck 14s: read in f" can spare its reason */
+    int opening = (int)(opening_end - doing);
+    AUTO_FREE char *function = function_shorten(name, width - opening);
     return text_format("%.*s%s", opening, doing, function);
 }

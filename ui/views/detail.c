@@ -95,8 +95,8 @@ static void add_history(struct strip *strip, const struct detail *self, const ch
     struct history history =
         thread_history(&self->view.ui->timeline, self->interval, self->tid, figure, HISTORY_LENGTH);
     strip_phrase(strip, 3);
-    strip_add(strip, ROLE_TEXT, "%s ", label);
     strip_add(strip, ROLE_CPU, "%s", chart_history(&history, ceiling).text);
+    strip_add(strip, ROLE_FAINT, " %-5s", label);
 }
 
 static void draw_figures(const struct detail *self, struct pen *pen)

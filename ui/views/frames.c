@@ -35,7 +35,7 @@ enum hot_type frames_profile(const struct view *view, struct profile *profile)
 
     /* A process that is gone or silent would go on weighing as it last did. */
     array_each (interval, &intervals) {
-        bool fresh = !(*interval)->exited && !round_absence(ui_round(view->ui), (*interval)->host);
+        bool fresh = report_is_fresh(ui_round(view->ui), *interval);
         if ((*interval)->type == type && (fresh || intervals.count == 1))
             profile_add_interval(profile, *interval, view->ui->show_idle);
     }
@@ -91,7 +91,7 @@ enum {
 
 static const struct column columns[] = {
     [SELF] = {"SELF%", 6, 0, 1, ALIGN_RIGHT, .draw = draw_self},
-    [TOTAL] = {"TOTAL%", 6, 0, 2, ALIGN_RIGHT, .draw = draw_total},
+    [TOTAL] = {"TOTAL%", 7, 0, 2, ALIGN_RIGHT, .draw = draw_total},
     {"THREADS", 7, 0, 3, ALIGN_RIGHT, .draw = draw_threads},
     {"FUNCTION", 36, 120, 1, ALIGN_LEFT, .draw = draw_name},
     {"", 10, 20, 4, ALIGN_LEFT, .draw = draw_bar, .screen = 100},

@@ -179,7 +179,7 @@ static void draw_entry(struct pen *line, const void *context, size_t index)
 static void draw(struct view *view, struct pen *pen)
 {
     struct pools *self = (struct pools *)view;
-    bool has_jvm = !(columns_omitted(ui_round(view->ui), true) >> COLUMN_ALLOC & 1);
+    bool has_jvm = round_has_jvm(ui_round(view->ui));
     self->table = (struct table){
         .columns = columns,
         .count = COUNT_OF(columns),

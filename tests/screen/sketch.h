@@ -1,0 +1,65 @@
+/* Made-up intervals, and a screen to show them on with no terminal. */
+#pragma once
+
+#include "ui/state.h"
+
+#define SKETCH_DATE_MS INT64_C(1769874767000)
+
+struct interval *sketch_interval(const char *host, pid_t pid);
+
+/* Adds a thread that waits when it is not on the CPU. Ids must rise. */
+struct thread *sketch_thread(struct interval *interval, pid_t tid, const char *name, double cpu);
+
+/* Adds snapshots of a stack given innermost first, as "a < b < c". Names with a dot are Java's. */
+void sketch_snapshots(struct thread *thread, size_t count, const char *frames);
+
+void sketch_blocked(struct thread *thread, const char *lock, pid_t holder);
+
+/* Takes the reference. */
+struct round *sketch_round(struct interval *interval);
+
+/* A JVM with a pool, a contended lock, a chain, a deadlock, a stuck thread and idle ones. */
+struct interval *sketch_troubled_jvm(const char *host, pid_t pid);
+
+struct stage {
+    struct ui_settings settings;
+    struct ui ui;
+    struct canvas canvas;
+    int width, height;
+    struct request request; /* as the source would have it */
+    char *text;
+};
+
+/* At 80x24, watching pid 100. */
+struct stage *stage_create(void);
+void stage_destroy(struct stage *stage);
+
+/* Takes the reference. */
+void stage_deliver(struct stage *stage, struct round *round);
+
+/* Keys by their names, with spaces between. */
+void stage_press(struct stage *stage, const char *keys);
+
+/* Draws, and returns the screen's text, which is good until the next call. */
+const char *stage_draw(struct stage *stage);
+
+/* The text of the line that the selection is on. */
+const char *stage_selected(struct stage *stage);
+
+#define assert_shows(stage, part)                                                                  \
+    do {                                                                                           \
+        if (!strstr(stage_draw(stage), part))                                                      \
+            fail_msg("no \"%s\" in\n%s", part, (stage)->text);                                     \
+    } while (0)
+
+#define assert_lacks(stage, part)                                                                  \
+    do {                                                                                           \
+        if (strstr(stage_draw(stage), part))                                                       \
+            fail_msg("\"%s\" in\n%s", part, (stage)->text);                                        \
+    } while (0)
+
+#define assert_selected(stage, part)                                                               \
+    do {                                                                                           \
+        if (!strstr(stage_selected(stage), part))                                                  \
+            fail_msg("\"%s\" is not selected in\n%s", part, stage_draw(stage));                    \
+    } while (0)

@@ -1,0 +1,274 @@
+/* The views that say why, on made-up intervals. */
+#include <string.h>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "tests/screen/sketch.h"
+#include "tests/unit/unit.h"
+
+static struct stage *troubled_stage(void)
+{
+    struct stage *stage = stage_create();
+    stage_deliver(stage, sketch_round(sketch_troubled_jvm("db1", 100)));
+    return stage;
+}
+
+TEST(the_header_tells_of_pauses_and_deadlocks)
+{
+    struct stage *stage = troubled_stage();
+    assert_shows(stage, "htt  server 100  JDK 21.0.10 G1 ");
+    assert_shows(stage, "Threads 42: 4 running, 6 blocked, 1 stuck, 30 idle hidden ");
+    assert_shows(stage, "Paused 12% ▅  last 85ms G1 young ");
+    assert_shows(stage, "classes 21034 (+40/s)\n");
+    assert_shows(stage, "live 40  peak 44  daemon 30  started 91\n");
+    assert_shows(stage, "\nDEADLOCK: 230 left → 231 right");
+
+    struct interval *interval = sketch_troubled_jvm("db1", 100);
+    interval->jvm.pausing_ms = 3000;
+    interval->jvm.pause_held_up_by = 221;
+    stage_deliver(stage, sketch_round(interval));
+    assert_shows(stage, "going on for 3s, held up by 221 syncer");
+    stage_destroy(stage);
+}
+
+TEST(locks_rank_by_waiters_and_lead_along_the_chain_of_holders)
+{
+    struct stage *stage = troubled_stage();
+    stage_press(stage, "l");
+    assert_selected(stage, "monitor org.example.Store ");
+    assert_selected(stage, "3 waiting, longest 12s");
+    assert_shows(stage, "waits for     221 syncer ");
+    stage_press(stage, "Enter");
+    assert_shows(stage, "\n220 flusher ");
+    assert_shows(stage, "Holds monitor org.example.Store");
+    stage_press(stage, "o");
+    assert_shows(stage, "  org.example.Journal.sync(Source.java:42)\n");
+    stage_press(stage, "o");
+    assert_shows(stage, "No lock holds this thread up.");
+    stage_destroy(stage);
+}
+
+TEST(a_pool_opens_into_its_threads_and_their_merged_stacks)
+{
+    struct stage *stage = troubled_stage();
+    stage_press(stage, "p");
+    assert_selected(stage, "4 of 4 busy   378%");
+    assert_lacks(stage, "generic");
+    stage_press(stage, "Enter");
+    assert_shows(stage, "28/40 snapshots sharing following 4 elements");
+    assert_int_equal(stage->request.focus.count, 4);
+    stage_press(stage, "q j Enter");
+    assert_selected(stage, "3× ");
+    stage_destroy(stage);
+}
+
+TEST(a_hot_frame_leads_to_its_callers_and_threads)
+{
+    struct stage *stage = troubled_stage();
+    stage_press(stage, "f");
+    assert_selected(stage, "70.0    70.0       4 java.lang.ThreadLocal$ThreadLocalMap.getEntry");
+    stage_press(stage, ">");
+    assert_selected(stage, "100.0");
+    stage_press(stage, "< Enter");
+    assert_selected(stage, "70.0 called by java.lang.ThreadLocal.get");
+    stage_press(stage, "j Enter");
+    assert_shows(stage, "201 opensearch[n1][search][T#1]  (RUNNABLE, running, daemon)");
+    stage_destroy(stage);
+}
+
+TEST(the_flame_graph_is_walked_and_zoomed_and_keeps_its_place)
+{
+    struct stage *stage = troubled_stage();
+    stage_press(stage, "f Tab");
+    assert_shows(stage, "\n│ThreadLocal.get                                        │HashMap.get\n");
+    stage_press(stage, "Down Right");
+    assert_shows(stage, "\n30.0% (self 30.0%) java.util.HashMap.get\n");
+    stage_press(stage, "Enter");
+    stage_deliver(stage, sketch_round(sketch_troubled_jvm("db1", 100)));
+    assert_shows(stage, "\n│HashMap.get\n│QueryPhase.execute\n│Thread.run\n│all\n30.0% ");
+    stage_press(stage, "Esc Left Up");
+    assert_shows(stage, "\n70.0% (self 70.0%) java.lang.ThreadLocal$ThreadLocalMap");
+    stage_destroy(stage);
+}
+
+TEST(a_stuck_thread_says_what_rhythm_it_lost)
+{
+    struct stage *stage = troubled_stage();
+    assert_shows(stage, "heartbeat       stuck 14s: Peer.ping");
+    stage_press(stage, "G Enter");
+    assert_shows(stage, "wakes 0.0/s  last ran 14s ago");
+    assert_shows(stage, "it used to wake every 1s, and has not run for 14s");
+    stage_destroy(stage);
+}
+
+static struct round *one_stack(const struct frame *frames, size_t count, size_t depth)
+{
+    struct interval *interval = sketch_interval("db1", 100);
+    struct stack_builder builder = {.virtual_thread = label_from("request-7")};
+    for (size_t i = 0; i < depth; i++)
+        stack_builder_add(&builder, &frames[i % count]);
+    stack_builder_truncate(&builder, "no unwind table");
+    struct thread *carrier = sketch_thread(interval, 101, "carrier", 90);
+    array_push(&carrier->snapshots, stack_builder_finish(&builder));
+    return sketch_round(interval);
+}
+
+TEST(a_stack_shows_its_doubts_its_monitors_and_its_end)
+{
+    static const struct frame frames[] = {
+        {.name = "a.very.long.name.of.some.pkg.With$An$Inner$Class$That$Goes$On.andOnAndOnAndOn",
+         .file = "With.java",
+         .line = 3,
+         .kind = FRAME_JAVA,
+         .approximate = true},
+        {.name = "a.B.c", .monitors = "a.Cache", .kind = FRAME_JAVA},
+    };
+    struct stage *stage = stage_create();
+    stage_deliver(stage, one_stack(frames, COUNT_OF(frames), STACK_DEPTH_MAX));
+    stage_press(stage, "Enter");
+    assert_shows(stage, "virtual thread request-7\n");
+    assert_shows(stage, ".andOnAndOnAndOn… [approximate]\n");
+    assert_shows(stage, "\n    - holds a.Cache\n");
+    stage_press(stage, "G");
+    assert_shows(stage, "cut short: no unwind table");
+    stage_press(stage, "g v");
+    assert_shows(stage, "  a.very.long.name.of");
+    stage_destroy(stage);
+}
+
+TEST(a_thread_that_ends_stays_on_show)
+{
+    struct stage *stage = troubled_stage();
+    stage->ui.timeline.limit = 0;
+    stage_press(stage, "Enter");
+    stage_deliver(stage, sketch_round(sketch_interval("db1", 100)));
+    assert_shows(stage, "This thread has ended");
+    assert_shows(stage, "java.util.HashMap.get");
+    stage_destroy(stage);
+}
+
+TEST(a_long_note_is_whole_one_key_away)
+{
+    struct stage *stage = stage_create();
+    struct interval *interval = sketch_interval("db1", 100);
+    for (int i = 0; i < 4; i++)
+        interval_note(interval, "%0100d is missing; cure number %d", 0, i);
+    stage_deliver(stage, sketch_round(interval));
+    assert_shows(stage, "cure number 0");
+    assert_shows(stage, "e: more");
+    stage_press(stage, "e");
+    assert_shows(stage, "cure number 3");
+    stage_destroy(stage);
+}
+
+TEST(help_has_every_key_and_column)
+{
+    struct stage *stage = troubled_stage();
+    stage->height = 100;
+    stage_press(stage, "F1");
+    for (size_t i = 0; i < keymap_count; i++)
+        assert_shows(stage, keymap[i].help);
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        assert_shows(stage, thread_columns[i].meaning);
+    stage_destroy(stage);
+}
+
+static double odd_figure(uint64_t *seed)
+{
+    static const double figures[] = {NAN, 0, 0, 0.01, 50, 100, 1e18};
+    return figures[random_next(seed) % COUNT_OF(figures)];
+}
+
+/* What a damaged recording or a strange host could send. */
+static struct interval *odd_interval(uint64_t *seed)
+{
+    struct interval *interval = sketch_interval(random_next(seed) & 1 ? "db1" : "\033[2J検", 100);
+    interval->type = (enum hot_type)(random_next(seed) % TYPE_COUNT);
+    interval->cpu = interval->elapsed_ms = interval->system.cpus = odd_figure(seed);
+    for (pid_t tid = 200, last = tid + (pid_t)(random_next(seed) % 5); tid < last; tid++) {
+        struct thread *thread = sketch_thread(interval, tid, tid & 1 ? "検\033\n" : "", 1);
+        if (tid & 2)
+            sketch_blocked(thread, "\r", 199 + (pid_t)(random_next(seed) % 6));
+        thread->cpu = odd_figure(seed);
+        thread->block = odd_figure(seed);
+        thread->wait = odd_figure(seed);
+        thread->split_samples = (unsigned)(random_next(seed) % 3);
+        sketch_snapshots(thread, random_next(seed) % 3, random_next(seed) & 1 ? "" : "\a < a < a");
+    }
+    return interval;
+}
+
+static struct round *random_round(uint64_t *seed)
+{
+    struct round *round = round_create();
+    uint64_t dice = random_next(seed);
+    if (dice & 3)
+        array_push(&round->intervals,
+                   dice & 4 ? sketch_troubled_jvm("db1", 100) : odd_interval(seed));
+    if (dice & 8)
+        array_push(&round->intervals, sketch_troubled_jvm("db2", 100));
+    if (dice & 16)
+        array_push(&round->absences,
+                   (struct absence){label_from("db2"), label_from("x"), dice & 8});
+    return round;
+}
+
+static void do_something(struct stage *stage, uint64_t *seed)
+{
+    uint64_t dice = random_next(seed) % 16;
+    const struct binding *binding = &keymap[random_next(seed) % keymap_count];
+    if (dice == 0) {
+        stage_deliver(stage, random_round(seed));
+    } else if (dice == 1) {
+        stage->width = 1 + (int)(random_next(seed) % (random_next(seed) & 1 ? 20 : 200));
+        stage->height = 1 + (int)(random_next(seed) % (random_next(seed) & 1 ? 10 : 50));
+    } else if (dice == 2) {
+        int x = (int)(random_next(seed) % (uint64_t)stage->width);
+        int y = (int)(random_next(seed) % (uint64_t)stage->height);
+        struct command command = canvas_command_at(&stage->canvas, x, y);
+        if (command.action != ACTION_SAVE)
+            ui_obey(&stage->ui, command);
+    } else if (dice < 6) {
+        stage_press(stage, dice == 3 ? "Tab" : "Enter");
+    } else if (binding->action != ACTION_SAVE && binding->action != ACTION_SAVE_ALL) {
+        stage_press(stage, binding->keys[0]);
+    }
+}
+
+TEST(any_keys_on_any_data_at_any_size_draw_a_clean_screen)
+{
+    for (uint64_t trial = 0, seed = 3; trial < 60; trial++) {
+        struct stage *stage = stage_create();
+        stage->ui.timeline.limit = trial % 3 * 40000;
+        for (int step = 0; step < 200; step++) {
+            do_something(stage, &seed);
+            int lines = 0;
+            for (const char *text = stage_draw(stage); *text;) {
+                uint32_t character = text_next_character(&text);
+                lines += character == '\n';
+                assert_true(character == '\n' || !text_is_control(character));
+            }
+            assert_int_equal(lines, stage->height);
+            assert_in_range(stage->canvas.cursor_y, 0, stage->height - 1);
+        }
+        stage_destroy(stage);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_header_tells_of_pauses_and_deadlocks),
+        cmocka_unit_test(locks_rank_by_waiters_and_lead_along_the_chain_of_holders),
+        cmocka_unit_test(a_pool_opens_into_its_threads_and_their_merged_stacks),
+        cmocka_unit_test(a_hot_frame_leads_to_its_callers_and_threads),
+        cmocka_unit_test(the_flame_graph_is_walked_and_zoomed_and_keeps_its_place),
+        cmocka_unit_test(a_stuck_thread_says_what_rhythm_it_lost),
+        cmocka_unit_test(a_stack_shows_its_doubts_its_monitors_and_its_end),
+        cmocka_unit_test(a_thread_that_ends_stays_on_show),
+        cmocka_unit_test(a_long_note_is_whole_one_key_away),
+        cmocka_unit_test(help_has_every_key_and_column),
+        cmocka_unit_test(any_keys_on_any_data_at_any_size_draw_a_clean_screen),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
