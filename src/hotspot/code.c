@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/text.h"
+#include "hotspot/instructions.h"
 #include "hotspot/unexported.h"
 
 #define SEGMENT_HOPS_MAX 4096
@@ -276,14 +276,29 @@ const struct site *code_site_at(struct code *code, const struct blob *blob, uint
     return site;
 }
 
-const struct site *code_site_near(struct code *code, const struct blob *blob, uint64_t pc)
+/* The nearest record with a scope, from `index` on in the given direction. */
+static struct pc_record nearest_record(struct vm *vm, const struct records *records, uint64_t index,
+                                       int direction)
 {
-    struct records records = records_of(code->vm, blob);
-    uint64_t first = first_record_from(code->vm, &records, (int64_t)(pc - blob->code));
     struct pc_record record = {0};
-    for (uint64_t i = 0; i < EMPTY_RECORDS_MAX && !record.scope; i++)
-        record = pc_record(code->vm, &records, first + i);
-    for (uint64_t i = 1; i < EMPTY_RECORDS_MAX && !record.scope; i++)
-        record = pc_record(code->vm, &records, first - i);
-    return record.scope ? code_site_at(code, blob, blob->code + (uint64_t)record.offset) : NULL;
+    for (unsigned i = 0; i < EMPTY_RECORDS_MAX && !record.scope; i++, index += (uint64_t)direction)
+        record = pc_record(vm, records, index);
+    return record;
+}
+
+const struct site *code_site_near(struct code *code, const struct blob *blob, uint64_t pc,
+                                  bool interrupted)
+{
+    struct vm *vm = code->vm;
+    struct records records = records_of(vm, blob);
+    /* A record describes the instructions that end at its address. */
+    uint64_t first = first_record_from(vm, &records, (int64_t)(pc + interrupted - blob->code));
+    struct pc_record next = nearest_record(vm, &records, first, 1);
+    struct pc_record last = nearest_record(vm, &records, first - 1, -1);
+    uint64_t next_pc = blob->code + (uint64_t)next.offset;
+    uint64_t last_pc = blob->code + (uint64_t)last.offset;
+    /* In the tail of a loop, the next record is of whatever happens to follow the loop. */
+    if (last.scope && (!next.scope || jumps_back(&vm->reader, pc, next_pc, blob->code, last_pc)))
+        return code_site_at(code, blob, last_pc);
+    return next.scope ? code_site_at(code, blob, next_pc) : NULL;
 }

@@ -76,5 +76,9 @@ struct site {
 /* The site of a return address, or NULL. Borrowed until that address is asked for again. */
 const struct site *code_site_at(struct code *code, const struct blob *blob, uint64_t pc);
 
-/* The first site at or after `pc`, or failing that the last before it. */
-const struct site *code_site_near(struct code *code, const struct blob *blob, uint64_t pc);
+/*
+ * The likeliest site for a pc that has none: the compilers record only calls and safepoint polls.
+ * `interrupted`: the instruction at pc is yet to run.
+ */
+const struct site *code_site_near(struct code *code, const struct blob *blob, uint64_t pc,
+                                  bool interrupted);

@@ -5,6 +5,7 @@ libhtt_a_SOURCES += \
 	%D%/counters.c %D%/counters.h \
 	%D%/exports.c %D%/exports.h \
 	%D%/heap.c %D%/heap.h \
+	%D%/instructions.c %D%/instructions.h \
 	%D%/jvm.c %D%/jvm.h \
 	%D%/layout.c %D%/layout.h \
 	%D%/locks.c %D%/locks.h \

@@ -1,7 +1,6 @@
 #include "hotspot/top.h"
 
-#include <string.h>
-
+#include "hotspot/instructions.h"
 #include "hotspot/unexported.h"
 
 #define SEARCH_WORDS 256
@@ -89,86 +88,6 @@ static bool attempt_interpreter(struct top *top)
            attempt_caller(top, return_at(top, top->cursor.sp));
 }
 
-/* How much of a compiled frame is on the stack. */
-enum shape {
-    SHAPE_WHOLE,
-    SHAPE_SAVED_FP, /* the caller's fp and the return address */
-    SHAPE_RETURN_ADDRESS,
-    SHAPE_COUNT,
-};
-
-enum {
-    PUSH_FP = 0x55,
-    POP_FP = 0x5d,
-    LEAVE = 0xc9,
-    RETURN = 0xc3,
-    JUMP = 0xe9,
-};
-
-/* "add rsp, amount" or "sub rsp, amount". Returns its length, or 0 if it is something else. */
-static size_t stack_adjustment(const uint8_t *bytes, uint8_t operation, uint32_t amount)
-{
-    if (bytes[0] != 0x48 || bytes[2] != operation)
-        return 0;
-    if (bytes[1] == 0x83 && bytes[3] == amount)
-        return 4;
-    return bytes[1] == 0x81 && memcmp(bytes + 3, &amount, sizeof amount) == 0 ? 7 : 0;
-}
-
-#define ADD_TO_SP 0xc4
-#define SUBTRACT_FROM_SP 0xec
-
-/*
- * After checks of the class and of the stack's room, a frame is built by pushing fp and lowering
- * sp, or by lowering sp a word further and storing fp.
- */
-static enum shape shape_in_prologue(struct vm *vm, const struct blob *blob, uint64_t pc)
-{
-    uint8_t bytes[96];
-    uint64_t entry = blob_entry(vm, blob, pc);
-    if (pc <= entry)
-        return SHAPE_RETURN_ADDRESS;
-    size_t done = pc - entry;
-    if (done >= sizeof bytes - 8 || !peek(&vm->reader, entry, bytes, sizeof bytes))
-        return SHAPE_WHOLE;
-    uint32_t size = (uint32_t)blob->frame_size;
-    size_t pushed = 0;
-    for (size_t i = 0; i < sizeof bytes - 8; i++) {
-        if (!pushed && stack_adjustment(bytes + i, SUBTRACT_FROM_SP, size - 8))
-            return done <= i ? SHAPE_RETURN_ADDRESS : SHAPE_WHOLE;
-        if (pushed && stack_adjustment(bytes + i, SUBTRACT_FROM_SP, size - 16))
-            return done < pushed ? SHAPE_RETURN_ADDRESS : done <= i ? SHAPE_SAVED_FP : SHAPE_WHOLE;
-        if (!pushed && bytes[i] == PUSH_FP)
-            pushed = i + 1;
-    }
-    return SHAPE_WHOLE;
-}
-
-/* A frame is taken down by raising sp and popping fp. A poll may come before the return. */
-static enum shape shape_in_epilogue(struct vm *vm, const struct blob *blob, uint64_t pc)
-{
-    enum {
-        BEHIND = 32
-    };
-    uint8_t bytes[BEHIND + 8];
-    peek(&vm->reader, pc - BEHIND, bytes, sizeof bytes);
-    if (bytes[BEHIND] == POP_FP)
-        return SHAPE_SAVED_FP;
-    if (bytes[BEHIND] == RETURN ||
-        (blob->kind == BLOB_NATIVE_WRAPPER && bytes[BEHIND - 1] == LEAVE))
-        return SHAPE_RETURN_ADDRESS;
-    for (size_t i = 0; i < BEHIND; i++) {
-        size_t length = stack_adjustment(bytes + i, ADD_TO_SP, (uint32_t)blob->frame_size - 16);
-        size_t after = i + length + 1;
-        if (!length || after > BEHIND || bytes[after - 1] != POP_FP)
-            continue;
-        if (after == BEHIND ||
-            (bytes[after] != JUMP && !memchr(bytes + after, RETURN, BEHIND - after)))
-            return SHAPE_RETURN_ADDRESS;
-    }
-    return SHAPE_WHOLE;
-}
-
 static bool attempt_shape(struct top *top, const struct blob *blob, enum shape shape,
                           uint32_t bytecode)
 {
@@ -188,8 +107,9 @@ static bool attempt_shape(struct top *top, const struct blob *blob, enum shape s
 /* Where the outermost method was last seen before this point. */
 static uint32_t last_bytecode(struct top *top, const struct blob *blob)
 {
-    const struct site *site =
-        blob->kind == BLOB_COMPILED ? code_site_near(top->walk->code, blob, top->cursor.pc) : NULL;
+    const struct site *site = blob->kind == BLOB_COMPILED
+                                  ? code_site_near(top->walk->code, blob, top->cursor.pc, true)
+                                  : NULL;
     return site ? site->scopes[site->depth - 1].bytecode : 0;
 }
 
@@ -215,11 +135,16 @@ static bool attempt_compiled(struct top *top, const struct blob *blob)
 {
     struct vm *vm = top->walk->code->vm;
     uint64_t pc = top->cursor.pc;
+    uint32_t size = (uint32_t)blob->frame_size;
     /* A whole frame, taken for granted, can reach the root through what earlier calls left. */
-    enum shape built = top->interrupted ? shape_in_prologue(vm, blob, pc) : SHAPE_WHOLE;
+    enum shape built = top->interrupted
+                           ? shape_in_prologue(&vm->reader, blob_entry(vm, blob, pc), pc, size)
+                           : SHAPE_WHOLE;
     if (built != SHAPE_WHOLE && attempt_shape(top, blob, built, 0))
         return true;
-    enum shape left = top->interrupted ? shape_in_epilogue(vm, blob, pc) : SHAPE_WHOLE;
+    enum shape left = top->interrupted ? shape_in_epilogue(&vm->reader, pc, size,
+                                                           blob->kind == BLOB_NATIVE_WRAPPER)
+                                       : SHAPE_WHOLE;
     if (left != SHAPE_WHOLE && attempt_shape(top, blob, left, last_bytecode(top, blob)))
         return true;
     if (attempt_as_it_is(top, top->cursor.sp) || attempt_unrecorded(top, blob))

@@ -86,9 +86,8 @@ bool walk_add_compiled(struct walk *walk, const struct blob *blob, struct start 
         pc = walk_word(walk, start.cursor.sp + offset);
     const struct site *site = start.interrupted ? NULL : code_site_at(walk->code, blob, pc);
     bool exact = site != NULL;
-    /* A record describes the instructions that end at its address. */
     if (!site && start.inexact)
-        site = code_site_near(walk->code, blob, pc + start.interrupted);
+        site = code_site_near(walk->code, blob, pc, start.interrupted);
     if (!site)
         return false;
 

@@ -18,7 +18,7 @@ MATRIX = {
          "+UseConcMarkSweepGC", "+UseShenandoahGC", "+UseZGC"],
     DEFAULT: ["+UseG1GC", f"+UseParallelGC {PLAIN} -TieredCompilation",
               "+UseSerialGC TieredStopAtLevel=1", f"+UseShenandoahGC {BASED}", "+UseZGC",
-              "+UseEpsilonGC"],
+              "+UseEpsilonGC InitialHeapSize=256m +AlwaysPreTouch"],
     21: ["+UseG1GC", f"+UseParallelGC {PLAIN} LockingMode=2", "+UseSerialGC", "+UseShenandoahGC",
          "+UseZGC", "+UseZGC +ZGenerational LockingMode=2"],
     25: ["+UseG1GC", "+UseG1GC +UseCompactObjectHeaders", "+UseParallelGC -UseCompressedOops",
@@ -54,7 +54,7 @@ def assert_reasons(interval):
     for name, (reason, lock, holder) in REASONS.items():
         thread = thread_named(interval, name)
         assert thread["reason"] == reason, name
-        assert thread["block" if lock else "wait"] == 100, name
+        assert thread["wait" if lock else "block"] == 0, name
         assert (thread["lock"] or {}).get("name") == lock, name
         assert thread["blocked_by"] == (holder and thread_named(interval, holder)["tid"]), name
 

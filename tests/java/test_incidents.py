@@ -45,8 +45,9 @@ def test_a_contended_lock_leads_to_its_holder(jvm, incident, lock):
     intervals = reports("-p", target.pid, "-N", "all", "-n", 3, "-d", "300ms")
     holder = thread_named(intervals[-1], "stocktaker")
     waiters = [thread_named(interval, f"checkout-{i}") for interval in intervals for i in range(5)]
-    assert {(waiter["block"], waiter["blocked_by"], waiter["lock"]["name"], waiter["idle"])
-            for waiter in waiters} == {(100, holder["tid"], lock, False)}
+    assert {(waiter["blocked_by"], waiter["lock"]["name"], waiter["idle"], waiter["wait"])
+            for waiter in waiters} == {(holder["tid"], lock, False, 0)}
+    assert all(waiter["block"] > 90 for waiter in waiters)  # one of them wakes to try again
     assert len({waiter["lock"]["id"] for waiter in waiters}) == 1
     assert "Incident.recount" in java_names(holder["stacks"][0])
     assert re.search(r"Contended lock: 5 threads .* held by \S*stocktaker", text_report(target))
@@ -177,7 +178,7 @@ def test_allocation_agrees_with_the_thread_bean(jvm, start, which):
     target = jvm("Incident", "allocation", which=which)
     names = ("glutton", "nibbler")
     before = [int(target.ask(f"allocated {name}")) for name in names]
-    next_interval = watch(start, target, "-i", "-t", "mem")
+    next_interval = watch(start, target, "-i", "-t", "mem", "-d", "500ms")
     intervals = [next_interval()]
     target.ask("go")
     after = [int(target.ask(f"allocated {name}")) for name in names]
@@ -188,7 +189,8 @@ def test_allocation_agrees_with_the_thread_bean(jvm, start, which):
     for name, expected in zip(names, (end - begin for begin, end in zip(before, after))):
         counted = sum(thread_named(each, name)["alloc_bytes_per_s"] * each["interval_ms"] / 1000
                       for each in intervals)
-        assert expected > 1e6 and counted == pytest.approx(expected, rel=0.01)
+        # A rate is over the thread's own readings, which are a little off the interval's ends.
+        assert expected > 1e6 and counted == pytest.approx(expected, rel=0.05)
     busiest = max(intervals, key=lambda each: each["threads"][0]["alloc_bytes_per_s"])
     assert busiest["threads"][0]["name"] == "glutton"
     assert {thread_named(each, "faster")["alloc_bytes_per_s"] for each in intervals} == {0}

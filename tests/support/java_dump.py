@@ -96,6 +96,7 @@ def assert_resting_threads_match(interval, before, after):
     """Compares the threads that are alike in two dumps. Returns how many have Java frames."""
     threads = {thread["tid"]: thread for thread in interval["threads"]}
     resting = [tid for tid in before if before[tid] == after.get(tid)
+               and before[tid].name != "Attach Listener"  # which jstack itself starts
                and threads[tid]["cpu"] == 0 and threads[tid]["queue"] == 0]
     for tid in resting:
         assert_same_as_dump(threads[tid], before[tid])
