@@ -70,6 +70,22 @@ static void describe_to_getopt(char *letters, struct option *words)
     }
 }
 
+/* getopt_long() takes any start of a name that fits only one. */
+static bool refuse_long_option(const char *word, struct error *error)
+{
+    char fits[sizeof error->cause / 2] = "";
+    size_t length = strcspn(word, "=") - strlen("--");
+    for (const struct option_row *row = option_table; length > 0 && row->name; row++)
+        if (strncmp(row->name, word + strlen("--"), length) == 0)
+            snprintf(fits + strlen(fits), sizeof fits - strlen(fits), "%s--%s", *fits ? ", " : "",
+                     row->name);
+    if (*fits)
+        error_set(error, ERROR_USAGE, "'%.80s' could be %s", word, fits);
+    else
+        error_set(error, ERROR_USAGE, "there is no option '%.80s'", word);
+    return error_suggest(error, SEE_HELP);
+}
+
 /* Words the fault that getopt_long() has just found in `word`. */
 static bool refuse_option(const char *word, struct error *error)
 {
@@ -82,10 +98,9 @@ static bool refuse_option(const char *word, struct error *error)
         error_set(error, ERROR_USAGE, "--%s takes no value", row->name);
         return error_suggest(error, "write it alone");
     }
-    if (optopt)
-        error_set(error, ERROR_USAGE, "there is no option '-%c'", optopt);
-    else
-        error_set(error, ERROR_USAGE, "there is no option '%.80s'", word);
+    if (!optopt)
+        return refuse_long_option(word, error);
+    error_set(error, ERROR_USAGE, "there is no option '-%c'", optopt);
     return error_suggest(error, SEE_HELP);
 }
 

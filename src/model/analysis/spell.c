@@ -1,6 +1,5 @@
 #include "model/analysis/spell.h"
 
-#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -150,15 +149,19 @@ static const char *last_two_parts(const char *name, const char *separator)
     return previous;
 }
 
+static bool starts_with_operator(const char *text)
+{
+    return text_starts_with(text, "operator") && text[8] && strchr(" ()[]<>=!+-*/%&|^~,", text[8]);
+}
+
 /* Takes the return type, template arguments and parameters out of a C++ or Rust name, in place. */
 static void strip_signature(char *name)
 {
     char *end = name;
     size_t nesting = 0;
     for (const char *next = name; *next; next++) {
-        if (nesting == 0 && text_starts_with(next, "operator") &&
-            !isalnum((unsigned char)next[8])) {
-            size_t length = next[8] ? 9 + strcspn(next + 9, "(") : 8;
+        if (nesting == 0 && starts_with_operator(next)) {
+            size_t length = 9 + strcspn(next + 9, "(");
             end = (char *)memmove(end, next, length) + length;
             break;
         }

@@ -1,0 +1,109 @@
+#include "tests/report/build.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+static ARRAY(const void *) values;
+static ARRAY(char *) texts;
+
+int forget_all(__attribute__((unused)) void **state)
+{
+    array_each (value, &values)
+        shared_release(*value);
+    array_free(&values);
+    array_each (text, &texts)
+        free(*text);
+    array_free(&texts);
+    return 0;
+}
+
+const char *kept(char *text)
+{
+    array_push(&texts, text);
+    return text;
+}
+
+static void add_frame(struct stack_builder *builder, char *word)
+{
+    char *line = word;
+    char *module = strsep(&line, ":");
+    struct frame frame = {.name = strsep(&module, "@")};
+    frame.module = module;
+    if (line) {
+        frame.line = (int32_t)strtol(line, NULL, 10);
+        frame.file = strchr(frame.name, '.') ? "A.java" : "src/a.c";
+    }
+    frame.kind = *word == '!' ? FRAME_KERNEL : strchr(word, '.') ? FRAME_JAVA : FRAME_NATIVE;
+    frame.name += *word == '!';
+    stack_builder_add(builder, &frame);
+}
+
+const struct stack *stack_of(const char *frames)
+{
+    struct stack_builder builder = {0};
+    AUTO_FREE char *words = text_format(" %s", frames);
+    for (char *space; (space = strrchr(words, ' ')); *space = '\0') {
+        if (strcmp(space, " ...") == 0)
+            stack_builder_truncate(&builder, "no unwind table");
+        else if (space[1])
+            add_frame(&builder, space + 1);
+    }
+    const struct stack *stack = stack_builder_finish(&builder);
+    array_push(&values, stack);
+    return stack;
+}
+
+struct interval *new_interval(void)
+{
+    struct interval *interval = interval_create();
+    interval->host = label_from("db1");
+    interval->pid = 40;
+    interval->name = label_from("server");
+    interval->time_ms = START_MS;
+    interval->elapsed_ms = interval->requested_ms = 500;
+    interval->snapshots = 10;
+    array_push(&values, interval);
+    return interval;
+}
+
+struct thread *add_thread(struct interval *interval, pid_t tid, const char *name, double cpu)
+{
+    struct thread *thread = thread_create();
+    thread->tid = tid;
+    thread->name = label_from(name);
+    thread->cpu = cpu;
+    thread->queue = thread->block = 0;
+    thread->wait = 100 - cpu;
+    array_push(&interval->threads, thread);
+    return thread;
+}
+
+void add_samples(struct thread *thread, unsigned count, const char *frames)
+{
+    const struct stack *stack = stack_of(frames);
+    for (unsigned i = 0; i < count; i++)
+        array_push(&thread->snapshots, shared_retain(stack));
+    thread->sampled = true;
+}
+
+void block_on(struct thread *thread, const char *lock, pid_t holder)
+{
+    thread->block = thread->wait;
+    thread->wait = 0;
+    thread->reason = thread->off_reason = REASON_MUTEX;
+    thread->lock = (struct lock_wait){.kind = REASON_MUTEX,
+                                      .current = true,
+                                      .name = label_from(lock),
+                                      .holder = holder,
+                                      .since_ms = START_MS + 500 - 12000};
+    thread->lock.id = (uintptr_t)thread->lock.name;
+}
+
+struct round *new_round(const struct interval *first)
+{
+    struct round *round = round_create();
+    array_push(&round->intervals, shared_retain(first));
+    array_push(&values, round);
+    return round;
+}

@@ -1,0 +1,219 @@
+/* The lock graph and the findings. */
+#include "base/text.h"
+#include "model/analysis/findings.h"
+#include "model/analysis/locks.h"
+#include "tests/report/build.h"
+
+/* Thread N waits for holders[N - 1], or for nothing if that is 0. */
+static struct interval *waiting_for(const pid_t *holders, size_t count)
+{
+    struct interval *interval = new_interval();
+    for (size_t i = 0; i < count; i++) {
+        const char *name = kept(text_format("%c", (char)('a' + i % 26)));
+        struct thread *thread = add_thread(interval, (pid_t)i + 1, name, 0);
+        if (holders[i])
+            block_on(thread, kept(text_format("lock%d", holders[i])), holders[i]);
+    }
+    return interval;
+}
+
+#define WAITING_FOR(...) waiting_for((pid_t[]){__VA_ARGS__}, COUNT_OF(((pid_t[]){__VA_ARGS__})))
+
+static const char *cycles_of(const struct interval *interval)
+{
+    cycle_list cycles = lock_cycles(interval);
+    const char *text = "";
+    array_each (cycle, &cycles) {
+        array_each (tid, cycle)
+            text = kept(text_format("%s%d", text, *tid));
+        text = kept(text_format("%s;", text));
+    }
+    cycle_list_free(&cycles);
+    return text;
+}
+
+static const char *sentences_of(const struct interval *interval)
+{
+    finding_list findings = findings_of(interval);
+    const char *text = "";
+    array_each (finding, &findings)
+        text = kept(text_format("%s%s%s", text, *text ? "\n" : "", finding->sentence));
+    finding_list_free(&findings);
+    return text;
+}
+
+static void confirm_deadlocks(struct interval *interval)
+{
+    cycle_list cycles = lock_cycles(interval);
+    array_each (cycle, &cycles)
+        array_push(&interval->deadlocks, *cycle);
+    array_free(&cycles);
+}
+
+TEST(cycles_leave_out_their_tails_and_start_at_the_lowest_tid)
+{
+    assert_string_equal(cycles_of(WAITING_FOR(2, 3, 0, 99)), "");
+    assert_string_equal(cycles_of(WAITING_FOR(6, 3, 2, 6, 4, 5, 7)), "23;465;7;");
+}
+
+TEST(a_wait_that_is_over_closes_no_cycle)
+{
+    struct interval *interval = WAITING_FOR(2);
+    struct thread *second = add_thread(interval, 2, "b", 0);
+    block_on(second, "lock1", 1);
+    assert_string_equal(cycles_of(interval), "12;");
+    second->lock.current = false;
+    assert_string_equal(cycles_of(interval), "");
+}
+
+TEST(locks_are_ranked_by_waiters_and_chains_lead_to_the_cause)
+{
+    struct interval *interval = WAITING_FOR(0, 1, 2, 2, 2);
+    lock_list locks = locks_of(interval);
+    assert_int_equal(locks.count, 2);
+    assert_int_equal(locks.items[0].waiting, 3);
+    assert_int_equal(locks.items[0].holder->tid, 2);
+    lock_list_free(&locks);
+
+    locks = locks_held_by(interval, 1);
+    assert_int_equal(locks.count, 1);
+    assert_string_equal(locks.items[0].wait->name, "lock1");
+    lock_list_free(&locks);
+
+    thread_list chain = lock_chain(interval, interval_find(interval, 5));
+    assert_int_equal(chain.count, 3);
+    assert_int_equal(chain.items[2]->tid, 1);
+    array_free(&chain);
+}
+
+TEST(a_deadlock_is_told_once_and_not_as_contention)
+{
+    struct interval *interval = WAITING_FOR(2, 1);
+    confirm_deadlocks(interval);
+    assert_string_equal(sentences_of(interval),
+                        "Deadlock: 'a' (1) waits for mutex lock2, held by 'b' (2), which waits for "
+                        "mutex lock1, held by 'a' (1).");
+}
+
+TEST(a_cycle_through_all_threads_still_makes_a_short_sentence)
+{
+    enum {
+        THREADS = 20000
+    };
+    static pid_t holders[THREADS];
+    for (pid_t i = 0; i < THREADS; i++)
+        holders[i] = (i + 1) % THREADS + 1;
+    struct interval *interval = waiting_for(holders, THREADS);
+    confirm_deadlocks(interval);
+    assert_contains(sentences_of(interval), "held by 'g' (7), and so on through 20000 threads.");
+}
+
+TEST(a_contended_lock_names_its_holder)
+{
+    assert_string_equal(sentences_of(WAITING_FOR(0, 1, 1)),
+                        "Contended lock: 2 threads spent on average 100.0% of the time waiting for "
+                        "mutex lock1, held by 'a' (1).");
+}
+
+TEST(a_lock_is_not_blamed_for_a_pause_or_on_one_sample)
+{
+    struct interval *interval = WAITING_FOR(0);
+    struct thread *waiter = add_thread(interval, 2, "b", 0);
+    block_on(waiter, "lock", 1);
+    waiter->split_samples = 1;
+    assert_string_equal(sentences_of(interval), "");
+    waiter->split_samples = 20;
+    assert_contains(sentences_of(interval), "Contended lock: 1 thread spent 100.0%");
+    waiter->off_reason = REASON_JVM_PAUSE;
+    assert_string_equal(sentences_of(interval), "");
+}
+
+TEST(pauses_come_with_their_cause_or_the_thread_that_holds_them_up)
+{
+    struct interval *interval = WAITING_FOR(0);
+    interval->jvm.pause = 19;
+    interval->jvm.last_pause_ms = 85;
+    interval->jvm.last_pause_cause = label_from("G1 young");
+    assert_string_equal(sentences_of(interval), "");
+    interval->jvm.pause = 34;
+    assert_string_equal(sentences_of(interval), "The JVM was paused for 34.0% of the time; the "
+                                                "last pause took 85ms (G1 young).");
+    interval->jvm.pausing_ms = 4000;
+    interval->jvm.pause_held_up_by = 1;
+    assert_contains(sentences_of(interval),
+                    "going on for 4s, and 'a' (1) keeps it from reaching its safepoint.");
+}
+
+TEST(starvation_blames_the_cgroup_only_if_that_throttled)
+{
+    struct interval *interval = new_interval();
+    struct thread *thread = add_thread(interval, 1, "a", 40);
+    interval->system = (struct system_figures){.cpus = 2, .cpu = 98, .quota = 50};
+    thread->queue = 24;
+    assert_string_equal(sentences_of(interval), "");
+    thread->queue = 60;
+    assert_string_equal(sentences_of(interval),
+                        "CPU starvation: 'a' (1) was ready to run but had no CPU for 60.0% of the "
+                        "time. The process may use 2 CPUs, and the machine was 98% busy.");
+    interval->system.throttled = 90;
+    assert_contains(sentences_of(interval),
+                    "Its cgroup was throttled in 90% of its periods, at a limit of 0.5 CPUs.");
+}
+
+TEST(a_pool_is_saturated_only_if_no_thread_is_spare)
+{
+    struct interval *interval = new_interval();
+    add_thread(interval, 1, "os[n1][search][T#1]", 95);
+    assert_string_equal(sentences_of(interval), "");
+    add_thread(interval, 2, "os[n1][search][T#2]", 95);
+    assert_string_equal(sentences_of(interval),
+                        "Saturated pool: all 2 threads of 'search' are busy "
+                        "(cpu 190.0%, queue 0.0%, block 0.0%).");
+    add_thread(interval, 3, "os[n1][search][T#3]", 49);
+    assert_string_equal(sentences_of(interval), "");
+}
+
+TEST(only_the_first_few_stuck_threads_are_told)
+{
+    struct interval *interval = new_interval();
+    for (pid_t tid = 1; tid <= 5; tid++) {
+        struct thread *thread = add_thread(interval, tid, "beat", 0);
+        thread->stuck = true;
+        thread->rhythm_ms = 1000;
+        thread->last_ran_ms = START_MS - 13500;
+        add_samples(thread, 1, "beat send read@libc.so.6");
+    }
+    assert_contains(sentences_of(interval),
+                    "Stuck thread: 'beat' (3) used to wake every 1s and has "
+                    "not run for 14s; it is in send.");
+    assert_null(strstr(sentences_of(interval), "(4)"));
+}
+
+TEST(unknown_figures_find_nothing)
+{
+    struct interval *interval = new_interval();
+    for (pid_t tid = 1; tid <= 2; tid++) {
+        struct thread *thread = add_thread(interval, tid, "w", (double)NAN);
+        thread->queue = thread->block = (double)NAN;
+    }
+    assert_string_equal(sentences_of(interval), "");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        CASE(cycles_leave_out_their_tails_and_start_at_the_lowest_tid),
+        CASE(a_wait_that_is_over_closes_no_cycle),
+        CASE(locks_are_ranked_by_waiters_and_chains_lead_to_the_cause),
+        CASE(a_deadlock_is_told_once_and_not_as_contention),
+        CASE(a_cycle_through_all_threads_still_makes_a_short_sentence),
+        CASE(a_contended_lock_names_its_holder),
+        CASE(a_lock_is_not_blamed_for_a_pause_or_on_one_sample),
+        CASE(pauses_come_with_their_cause_or_the_thread_that_holds_them_up),
+        CASE(starvation_blames_the_cgroup_only_if_that_throttled),
+        CASE(a_pool_is_saturated_only_if_no_thread_is_spare),
+        CASE(only_the_first_few_stuck_threads_are_told),
+        CASE(unknown_figures_find_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
