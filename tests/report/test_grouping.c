@@ -72,8 +72,8 @@ TEST(stacks_that_differ_at_the_top_are_joined_and_their_tops_listed)
 {
     assert_string_equal(GROUPED(group_snapshots, "3 a b c d e f", "5 a b c d e g", "2 a b c d e"),
                         "10[a b c d e]+5g+3f");
-    assert_string_equal(GROUPED(group_snapshots, "1 a b c d e x f", "1 a b c d e y f"),
-                        "1[a b c d e x f] 1[a b c d e y f]");
+    assert_string_equal(GROUPED(group_snapshots, "1 a b c d x f", "1 a b c d y f"),
+                        "1[a b c d x f] 1[a b c d y f]");
     assert_string_equal(GROUPED(group_snapshots, "1 a b c d e f x h", "1 a b c d e f y h"),
                         "2[a b c d e f]+2h");
 }

@@ -1,0 +1,135 @@
+"""The batch loop: counts, files, failed writes, signals and started commands."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.programs import BUILD, HTT, htt, reports
+from support.waiting import PATIENCE, wait_until
+
+QUICK = ("-d", "50ms")
+
+
+def endless(start, target, *arguments):
+    """An htt that has printed its first line. Its signals are as a terminal would leave them."""
+    process = start(HTT, "-p", target.pid, "-n0", *QUICK, *arguments, ready=False,
+                    stderr=subprocess.PIPE,
+                    preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    return process, process.stdout.readline()
+
+
+def test_the_count_gives_successive_intervals(scene):
+    times = [each["time"] for each in reports("-p", scene().pid, "-n3", *QUICK)]
+    assert len(times) == 3 and times == sorted(set(times))
+
+
+def test_a_file_is_replaced_as_by_the_shell(scene, tmp_path):
+    file, link = tmp_path / "report", tmp_path / "link"
+    file.write_text("x" * 100000)
+    link.symlink_to(file)
+    assert htt("-p", scene().pid, "-f", "json", "-o", link, *QUICK).stdout == ""
+    assert json.loads(file.read_text())["version"] == 1
+
+
+def test_a_report_never_replaces_the_recording_that_it_reads(tmp_path):
+    recording = tmp_path / "night.jsonl"
+    recording.write_text("precious")
+    result = htt("--replay", recording, "-o", f"{tmp_path}/./night.jsonl", status=2)
+    assert "would overwrite" in result.stderr
+    assert recording.read_text() == "precious"
+
+
+@pytest.mark.parametrize("form", ["text", "es", "json", "folded"])
+def test_a_full_disk_is_reported_once(scene, form):
+    result = htt("-p", scene().pid, "-i", "-f", form, "-o", "/dev/full", *QUICK, status=1)
+    assert result.stderr.count("cannot write to /dev/full: No space left on device") == 1
+
+
+def test_a_folder_that_is_not_there_is_reported(scene, tmp_path):
+    result = htt("-p", scene().pid, "-o", tmp_path / "none/report", status=1)
+    assert "none/report: No such file or directory; " in result.stderr
+
+
+def test_a_closed_pipe_ends_the_run_quietly(scene, start):
+    process, _ = endless(start, scene())
+    process.stdout.close()
+    assert process.wait(PATIENCE) == 1
+    assert process.stderr.read() == ""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_the_run_between_reports(scene, start, number):
+    process, first = endless(start, scene("tick"), "-f", "json")
+    process.send_signal(number)
+    assert all(json.loads(line)["version"] == 1 for line in [first, *process.stdout])
+    assert process.wait(PATIENCE) == 0
+
+
+def test_folded_prints_what_it_has_when_interrupted(scene, start):
+    # Its note on stderr shows that a round has been taken.
+    process = start(HTT, "-p", scene("read").pid, "-n0", "-f", "folded", "-t", "mem", "-N", "all",
+                    *QUICK, ready=False, stderr=subprocess.PIPE)
+    assert "needs a JVM" in process.stderr.readline()
+    process.terminate()
+    assert ";read_reply;" in process.stdout.read()
+    assert process.wait(PATIENCE) == 0
+    assert "needs a JVM" not in process.stderr.read(), "a note is given once"
+
+
+@pytest.mark.parametrize("count, status", [(0, 0), (100000, 1)])
+def test_the_targets_end_is_a_failure_only_short_of_the_count(scene, start, count, status):
+    target = scene()
+    process, _ = endless(start, target, "-n", count)
+    target.kill()
+    process.stdout.read()
+    assert process.wait(PATIENCE) == status
+    assert str(target.pid) in process.stderr.read()
+
+
+@pytest.fixture
+def logs(tmp_path, monkeypatch):
+    folder = tmp_path / "logs"
+    folder.mkdir()
+    monkeypatch.setenv("TMPDIR", str(folder))
+    return folder
+
+
+def test_a_command_is_watched_and_left_running_with_its_output_in_a_log(logs, monkeypatch):
+    monkeypatch.setenv("SCENE_STAYS", "1")
+    result = htt("-f", "json", *QUICK, "--", BUILD / "tests/targets/scene", "tick")
+    pid, log = re.search(r"\((\d+)\) is still running; its output is in (.*)", result.stderr).groups()
+    try:
+        process = json.loads(result.stdout)["process"]
+        assert (process["pid"], process["name"]) == (int(pid), "scene")
+        assert os.getsid(int(pid)) == int(pid), "no hangup or Ctrl-C reaches it"
+        ignored = re.search(r"SigIgn:\t(\w+)", Path(f"/proc/{pid}/status").read_text())[1]
+        assert not int(ignored, 16) & 1 << signal.SIGPIPE - 1, "htt's own ways are not passed on"
+        assert Path(log).parent == logs
+        wait_until(lambda: Path(log).read_text() == "ready\n", "the command's output")
+    finally:
+        os.kill(int(pid), signal.SIGKILL)
+
+
+def test_an_endless_run_ends_with_its_command_and_tells_its_status(start, logs, tmp_path):
+    go = tmp_path / "go"
+    process = start(HTT, "-n0", *QUICK, "--", "sh", "-c",
+                    'until [ -e "$0" ]; do sleep 0.05; done; exit 3', go,
+                    ready=False, stderr=subprocess.PIPE)
+    try:
+        assert process.stdout.readline().startswith(":::")
+    finally:
+        go.touch()
+    process.stdout.read()
+    assert process.wait(PATIENCE) == 0
+    assert re.fullmatch(r"htt: sh \(\d+\) exited with status 3\n", process.stderr.read())
+    assert list(logs.iterdir()) == [], "an empty log is removed"
+
+
+def test_a_command_that_cannot_start_is_a_failure(logs):
+    assert "cannot start no-such-program: " in htt("--", "no-such-program", status=1).stderr
+    assert list(logs.iterdir()) == []
