@@ -102,7 +102,7 @@ def logs(tmp_path, monkeypatch):
 def test_a_command_is_watched_and_left_running_with_its_output_in_a_log(logs, monkeypatch):
     monkeypatch.setenv("SCENE_STAYS", "1")
     result = htt("-f", "json", *QUICK, "--", BUILD / "tests/targets/scene", "tick")
-    pid, log = re.search(r"\((\d+)\) is still running; its output is in (.*)", result.stderr).groups()
+    pid, log = re.findall(r"\((\d+)\) is still running; its output is in (.*)", result.stderr)[0]
     try:
         process = json.loads(result.stdout)["process"]
         assert (process["pid"], process["name"]) == (int(pid), "scene")

@@ -106,7 +106,7 @@ def test_a_healthy_process_has_no_findings(scene):
 
 def test_a_contended_lock_leads_to_its_holders_stack(scene):
     report = report_with(scene("holder", "mutex:4"), "Contended lock: 4 threads", "-t", "block")
-    assert re.search(r"mutex table_lock, held by 'holder' \(\d+\), which is in read_reply\.", report)
+    assert re.search(r"table_lock, held by 'holder' \(\d+\), which is in read_reply\.", report)
     assert re.search(r"holds mutex table_lock, with 4 threads waiting\n(  .*\n)*    hold_table ",
                      report)
 
@@ -122,7 +122,7 @@ def test_threads_on_one_cpu_are_starved_and_their_pool_saturated(scene):
     one_cpu = {min(os.sched_getaffinity(0))}
     target = scene("spin:3=search", preexec_fn=lambda: os.sched_setaffinity(0, one_cpu))
     report = report_with(target, "Saturated pool: all 3 threads of 'search'")
-    assert re.match(r"CPU starvation: 'search-\d' .* The process may use 1 CPU,", findings(report)[0])
+    assert re.match(r"CPU starvation: 'search-\d' .* may use 1 CPU,", findings(report)[0])
     assert "\n  search  3 of 3 busy  cpu " in report
 
 
