@@ -26,7 +26,7 @@ static const char *shell_choice(size_t index)
 
 const struct option_row option_table[] = {
     {"pid", 'p', "PID|NAME,...", VALUE_LIST, INTO(targets), .heading = "What to watch",
-     .help = "ids, or wildcards over commands and Java main classes"},
+     .help = "ids, or wildcards over commands and main classes"},
     {"interval", 'd', "TIME", VALUE_TIME, INTO(interval), .configurable = true,
      .low = REQUEST_INTERVAL_MIN, .high = REQUEST_INTERVAL_MAX,
      .help = "500ms, 2s, 1m, or seconds (1s; 500ms in reports)"},
@@ -44,7 +44,7 @@ const struct option_row option_table[] = {
      .help = "allow that where perf is refused (the default)"},
 
     {"batch", 'b', NULL, VALUE_ON, INTO(batch), .heading = "Reports",
-     .help = "print a report; implied by -f, -o, a pipe or a file"},
+     .help = "print a report (also with -f, -o or a pipe)"},
     {"count", 'n', "N", VALUE_NUMBER, INTO(count), .configurable = true, .high = INT32_MAX,
      .help = "reports; 0 is no end (1; 0 with a recording)"},
     {"threads", 'N', "N|all", VALUE_LIMIT, INTO(threads), .configurable = true, .high = INT32_MAX,
@@ -63,7 +63,7 @@ const struct option_row option_table[] = {
      .help = "memory for past intervals (8M)"},
 
     {"record", 0, "FILE", VALUE_PATH, INTO(record), .heading = "Recordings and triggers",
-     .help = "keep every interval; compressed if FILE ends in .gz"},
+     .help = "keep every interval; compressed if named *.gz"},
     {"record-limit", 0, "SIZE", VALUE_SIZE, INTO(record_limit), .configurable = true,
      .high = 1000 * TEBIBYTE, .help = "disk space for a recording; 0 is no limit (1G)"},
     {"replay", 0, "FILE", VALUE_PATH, INTO(replay), .help = "read a recording or a JSON capture"},

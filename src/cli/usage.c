@@ -35,7 +35,7 @@ void usage_write_help(FILE *out)
           out);
     for (const struct option_row *row = option_table; row->name; row++)
         write_option_help(out, row);
-    fputs("\nDefaults are in brackets. Set your own for the options marked * as 'name = value'\n"
+    fputs("\nDefaults are in brackets. For options marked *, set your own as 'name = value'\n"
           "in ~/.config/htt/config. Exit status: 0 done, 1 failed, 2 wrong usage.\n"
           "On screen, ? lists the keys. The manual: man htt\n",
           out);

@@ -119,7 +119,8 @@ void page_write_hot_frames(const struct page *page)
         return;
     struct profile profile = {0};
     profile_add_interval(&profile, page->interval, page->settings->show_idle);
-    hot_frame_list frames = hot_frames_of(&profile);
+    bool off_cpu = page->interval->type == TYPE_WAIT || page->interval->type == TYPE_BLOCK;
+    hot_frame_list frames = off_cpu ? hot_frames_that_wait(&profile) : hot_frames_of(&profile);
     if (frames.count > 0 && frames.items[0].self >= FRAME_SHARE_MIN)
         write_hot_frames(page, &profile, &frames);
     array_free(&frames);

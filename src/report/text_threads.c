@@ -4,6 +4,9 @@
 #include "model/analysis/spell.h"
 #include "report/text_parts.h"
 
+/* Each thread of a default report can be quoted alone. With more of one stack, it is shown once. */
+#define STACK_REPEATS_MAX 3
+
 static void write_heading(const struct page *page, const struct thread *thread)
 {
     enum hot_type type = page->settings->type;
@@ -128,7 +131,8 @@ static void write_stacks(const struct page *page, const struct thread *thread,
                          const struct thread_bunch *bunch)
 {
     const struct thread *first = bunch->threads.items[0];
-    if (first != thread) {
+    bool shown_once = bunch->threads.count > STACK_REPEATS_MAX;
+    if (shown_once && first != thread) {
         AUTO_FREE char *name = spell_thread(first);
         page_line(page, "  same stack as %s", name);
         return;
@@ -138,7 +142,7 @@ static void write_stacks(const struct page *page, const struct thread *thread,
     else if (!thread->sampled)
         page_line(page, "  no %s samples; this is where it was",
                   hot_type_names[page->interval->type]);
-    if (bunch->threads.count > 1)
+    if (shown_once)
         page_line(page, "  %zu threads have this stack", bunch->threads.count);
 
     group_list groups = group_snapshots(thread->snapshots.items, thread->snapshots.count);

@@ -32,9 +32,9 @@ def test_help_fits_a_terminal_and_needs_no_sound_config(own_settings):
 @pytest.mark.parametrize("arguments, cause", [
     (["--colour"], "no option '--colour'"),
     (["1234"], "-p PID"),
-    (["-p", "1", "-d", "soon"], "'soon' is no value for --interval"),
-    (["-p", "1", "-f", "\033[2J"], "'?[2J' is no value for --format"),
-    (["-p", "1", "--when", "never"], "never"),
+    (["-p", NO_SUCH_PID, "-d", "soon"], "'soon' is no value for --interval"),
+    (["-p", NO_SUCH_PID, "-f", "\033[2J"], "'?[2J' is no value for --format"),
+    (["-p", NO_SUCH_PID, "--when", "never"], "never"),
     ([], "a report needs a process"),
 ])
 def test_wrong_usage_gets_one_message_and_status_2(arguments, cause):

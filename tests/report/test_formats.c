@@ -130,17 +130,18 @@ TEST(text_shows_a_holder_that_is_not_among_the_top)
 {
     struct interval *interval = new_interval();
     add_samples(add_thread(interval, 41, "holder", 0), 1, "main hold read@libc.so.6");
-    for (pid_t tid = 42; tid < 45; tid++) {
+    for (pid_t tid = 42; tid < 46; tid++) {
         struct thread *waiter = add_thread(interval, tid, "waiter", 1);
         block_on(waiter, "table", 41);
         add_samples(waiter, 10, "main want");
     }
-    const char *text = written(FORMAT_TEXT, interval);
-    assert_contains(text, "idle=hidden\n\nFindings\n  - Contended lock: 3 threads");
+    const char *text =
+        written_times(1, FORMAT_TEXT, new_round(interval), &(struct report_settings){.top = 4});
+    assert_contains(text, "idle=hidden\n\nFindings\n  - Contended lock: 4 threads");
     assert_contains(text, "  has waited 12s for mutex table, held by 'holder' (41)\n"
-                          "  3 threads have this stack\n");
+                          "  4 threads have this stack\n");
     assert_contains(text, "  same stack as 'waiter' (42)\n");
-    assert_contains(text, "  holds mutex table, with 3 threads waiting\n  unique snapshot\n");
+    assert_contains(text, "  holds mutex table, with 4 threads waiting\n  unique snapshot\n");
 }
 
 TEST(text_has_one_section_for_each_host_present_or_not)

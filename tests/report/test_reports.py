@@ -111,6 +111,12 @@ def test_a_contended_lock_leads_to_its_holders_stack(scene):
                      report)
 
 
+def test_blocked_time_goes_to_the_code_that_waits(scene):
+    report = report_with(scene("holder", "mutex:3", "rwlock"), "Contended lock: 3", "-t", "block")
+    assert re.findall(r"^ +[\d.]+% +[\d.]+% +(\d) (.*)", report, re.M) == [
+        ("3", "want_table"), ("1", "want_index")]
+
+
 def test_a_deadlock_is_told_with_both_stacks(scene):
     report = report_with(scene("deadlock:2"), "Deadlock: ", "-N0")
     assert re.fullmatch(r"Deadlock: ('deadlock-\d' \(\d+\)) waits for mutex \w+_lock, held by .*, "

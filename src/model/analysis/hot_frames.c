@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "model/analysis/doing.h"
 
 /* A function's figures so far. It remembers what it counted last, so as to count nothing twice. */
 struct tally {
@@ -62,12 +63,32 @@ static hot_frame_list rank(struct map *tallies, int (*compare)(const void *, con
     return frames;
 }
 
+/* Counts the frames of a sample from `innermost` outwards. */
+static void count_from(struct map *tallies, const struct profile *profile,
+                       const struct sample *sample, size_t innermost)
+{
+    for (size_t i = innermost; i < sample->stack->depth; i++)
+        count(tallies, sample->stack->frames[i], sample, share_of(profile, sample), i == innermost);
+}
+
 hot_frame_list hot_frames_of(const struct profile *profile)
 {
     struct map tallies = {0};
     array_each (sample, &profile->samples)
-        for (size_t i = 0; i < sample->stack->depth; i++)
-            count(&tallies, sample->stack->frames[i], sample, share_of(profile, sample), i == 0);
+        count_from(&tallies, profile, sample, 0);
+    return rank(&tallies, by_self);
+}
+
+hot_frame_list hot_frames_that_wait(const struct profile *profile)
+{
+    struct map tallies = {0};
+    array_each (sample, &profile->samples) {
+        const struct frame *telling = stack_telling_frame(sample->stack);
+        size_t index = 0;
+        while (telling && sample->stack->frames[index] != telling)
+            index++;
+        count_from(&tallies, profile, sample, index);
+    }
     return rank(&tallies, by_self);
 }
 

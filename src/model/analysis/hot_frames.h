@@ -23,6 +23,12 @@ typedef ARRAY(struct thread_share) thread_share_list;
 hot_frame_list hot_frames_of(const struct profile *profile);
 
 /*
+ * The same for wait and block, whose innermost frames are all alike: each stack starts at its
+ * telling frame (see doing.h), so that `self` goes to the code that waits.
+ */
+hot_frame_list hot_frames_that_wait(const struct profile *profile);
+
+/*
  * The direct callers of the function with this label, by `total`: the share spent in it under that
  * caller. `self` is the part of that in which it was innermost.
  */
