@@ -1,0 +1,1 @@
+EXTRA_DIST += tests/support/native.py %D%/test_figures.py %D%/test_incidents.py %D%/test_stacks.py

@@ -1,10 +1,11 @@
 # Programs to watch. They ignore the builder's flags: tests depend on how they are compiled, and a
-# sanitizer's threads and frames would get in the way.
+# sanitizer's threads and frames would get in the way. Tests compile the other sources themselves.
 TARGET_CC = $(CC) -D_GNU_SOURCE -std=gnu11 -pthread $(WARNINGS) $(WERROR)
-TARGETS = %D%/scene
+TARGETS = %D%/scene %D%/duty %D%/signals %D%/deny %D%/plugins
+TARGET_SOURCES = %D%/scene.c %D%/duty.c %D%/signals.c %D%/deny.c %D%/plugins.c
 check_DATA = $(TARGETS)
 CLEANFILES += $(TARGETS)
-EXTRA_DIST += %D%/scene.c
+EXTRA_DIST += $(TARGET_SOURCES) %D%/chain.c %D%/queue.cpp %D%/locks.rs %D%/spin.go
 
-%D%/scene: %D%/scene.c
-	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(TARGET_CC) -O2 -g -o $@ $(srcdir)/%D%/scene.c
+$(TARGETS): $(TARGET_SOURCES)
+	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(TARGET_CC) -O2 -g -o $@ $(srcdir)/$@.c
