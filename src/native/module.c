@@ -144,7 +144,8 @@ void module_destroy(struct module *module)
 
 bool module_is_current(const struct module *module, const struct module_access *access)
 {
-    return fingerprint_in_memory(access->memory, module->first.start) == module->fingerprint;
+    return fingerprint_in_memory(access->memory, module->first.start) == module->fingerprint &&
+           files_still_mapped(access->process, &module->first);
 }
 
 static const struct lines *lines_of(struct module *module)

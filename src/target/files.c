@@ -97,18 +97,38 @@ int files_open_in_target(const struct process *process, const char *path)
     return files_open_beneath(root, path);
 }
 
+/* A file can be removed while it is mapped, which adds a word to its path. */
+static bool is_path_of(const struct mapping *mapping, const char *path)
+{
+    if (!text_starts_with(path, mapping->path))
+        return false;
+    path += strlen(mapping->path);
+    return !*path || strcmp(path, DELETED) == 0;
+}
+
 static bool is_the_program(const struct process *process, const struct mapping *mapping)
 {
     char program[PATH_MAX];
-    AUTO_FREE char *spelled = text_format("%s%s", mapping->path, mapping->deleted ? DELETED : "");
     return process_read_link(process, "exe", program, sizeof program) &&
-           strcmp(program, spelled) == 0;
+           is_path_of(mapping, program);
+}
+
+static char *link_to(const struct process *process, const struct mapping *mapping)
+{
+    return text_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, process->live.tid, mapping->start,
+                       mapping->end);
+}
+
+bool files_still_mapped(const struct process *process, const struct mapping *mapping)
+{
+    AUTO_FREE char *link = link_to(process, mapping);
+    char path[PATH_MAX] = {0};
+    return readlink(link, path, sizeof path - 1) < 0 || is_path_of(mapping, path);
 }
 
 int files_open_mapped(const struct process *process, const struct mapping *mapping)
 {
-    AUTO_FREE char *link = text_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, process->live.tid,
-                                       mapping->start, mapping->end);
+    AUTO_FREE char *link = link_to(process, mapping);
     AUTO_CLOSE int handle = open(link, O_PATH | O_CLOEXEC); /* for root alone */
     if (handle < 0 && is_the_program(process, mapping))
         handle = process_open_file(process, "exe", O_PATH);

@@ -18,6 +18,9 @@ int files_open_in_target(const struct process *process, const char *path);
 /* The file behind a mapping, even a deleted one if the rights allow. It may have been replaced. */
 int files_open_mapped(const struct process *process, const struct mapping *mapping);
 
+/* False if the kernel says that something else is mapped there by now. */
+bool files_still_mapped(const struct process *process, const struct mapping *mapping);
+
 /* The target's code and constants, read from its files, for when its memory is out of reach. */
 struct mapped_files {
     struct memory memory;

@@ -67,7 +67,8 @@ FRAME static void inner_inline(void)
 
 FRAME static void on_signal(int number)
 {
-    for (;; KEEP(number))
+    KEEP(number);
+    for (;;)
         pause();
 }
 
@@ -86,7 +87,8 @@ FRAME static void leave_stale_frames(int depth) /* NOLINT(misc-no-recursion) */
 
 FRAME static void with_alloca(void)
 {
-    for (char *buffer = alloca(variable_size);; KEEP(buffer))
+    KEEP(alloca(variable_size));
+    for (;;)
         sleep(1000);
 }
 

@@ -98,10 +98,11 @@ static void find_reason(struct subject *subject, struct tracker *tracker)
         seen->reason = REASON_RUNNING;
     else if (seen->state == 'D')
         seen->reason = REASON_DISK;
-    else if (seen->state == 'T' || seen->state == 't')
-        seen->reason = REASON_STOPPED;
     else if (!told_by_java)
         seen->reason = native_reason(subject, tracker, &lock);
+    seen->unhalted = seen->reason;
+    if (seen->state == 'T' || seen->state == 't')
+        seen->reason = REASON_STOPPED;
     note_lock(tracker, &lock);
 }
 

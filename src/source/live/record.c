@@ -113,7 +113,7 @@ static bool judge(struct recorder *recorder, struct tracker *tracker)
     bool with_lines = may_be_wanted(request, tracker) && request->top == ALL_THREADS;
     const struct stack *stack = catch_at_rest(recorder->subject, tracker, with_lines, false);
     enum idle_match match =
-        idle_rules_match(recorder->rules, tracker->name, tracker->seen.reason, stack);
+        idle_rules_match(recorder->rules, tracker->name, tracker->seen.unhalted, stack);
     bool halted = reason_is_halt(tracker->seen.reason) && !stack;
     if (match != IDLE_NO_MATCH || !(tracker_is_runnable(tracker) || tracker->moved || halted))
         tracker->verdict = match;

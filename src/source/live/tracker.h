@@ -12,6 +12,7 @@
 struct sighting {
     char state; /* as in stat; 0 before the first look */
     enum reason reason;
+    enum reason unhalted; /* the same, but for a stop signal: what it was doing when that came */
     bool has_rest;
     struct rest rest;
     const char *java_state; /* static text; NULL unless it is a Java thread */
