@@ -85,7 +85,7 @@ static void write_jvm_figures(const struct page *page, const struct jvm_figures 
     if (!isnan(jvm->last_pause_ms))
         page_print(page, ", last for %s", spell_duration(jvm->last_pause_ms).text);
     if (jvm->last_pause_cause)
-        page_print(page, " (%s)", jvm->last_pause_cause);
+        page_print(page, ": %s", jvm->last_pause_cause);
     if (jvm->pausing_ms > 0)
         page_print(page, ", now for %s", spell_duration(jvm->pausing_ms).text);
     page_end_line(page);

@@ -19,13 +19,23 @@ static void write_heading(const struct page *page, const struct thread *thread)
               thread->stuck ? ", stuck" : "");
 }
 
+/* Block or wait, with the reason if that is where most of the time off the CPU went. */
+static void write_off_cpu(const struct page *page, const struct thread *thread, enum hot_type type)
+{
+    enum reason reason = thread->off_reason;
+    page_print(page, ", %s %s", hot_type_names[type],
+               spell_percent(thread_figure(thread, type)).text);
+    if (reason != REASON_RUNNING && reason != REASON_UNKNOWN &&
+        reason_is_block(reason) == (type == TYPE_BLOCK))
+        page_print(page, " (%s)", reason_name(reason));
+}
+
 static void write_figures(const struct page *page, const struct thread *thread)
 {
-    page_print(page, "  cpu %s, queue %s, block %s, wait %s", spell_percent(thread->cpu).text,
-               spell_percent(thread->queue).text, spell_percent(thread->block).text,
-               spell_percent(thread->wait).text);
-    if (thread->off_reason != REASON_RUNNING && thread->off_reason != REASON_UNKNOWN)
-        page_print(page, " (%s)", reason_name(thread->off_reason));
+    page_print(page, "  cpu %s, queue %s", spell_percent(thread->cpu).text,
+               spell_percent(thread->queue).text);
+    write_off_cpu(page, thread, TYPE_BLOCK);
+    write_off_cpu(page, thread, TYPE_WAIT);
     if (thread->alloc_bytes_per_s > 0)
         page_print(page, ", mem %s", spell_figure(thread->alloc_bytes_per_s, TYPE_MEM).text);
     if (thread->wakeups_per_s > 0)

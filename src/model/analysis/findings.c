@@ -136,7 +136,7 @@ static void find_pauses(finding_list *findings, const struct interval *interval)
     else if (!isnan(jvm->last_pause_ms))
         say(findings, "; the last pause took %s", spell_duration(jvm->last_pause_ms).text);
     if (!(jvm->pausing_ms > 0) && jvm->last_pause_cause)
-        say(findings, " (%s)", jvm->last_pause_cause);
+        say(findings, ", for %s", jvm->last_pause_cause);
     if (jvm->pause_held_up_by) {
         say(findings, ", and ");
         say_thread(findings, interval, jvm->pause_held_up_by);
