@@ -48,18 +48,30 @@ bool report_is_fresh(const struct round *round, const struct interval *interval)
     return !interval->exited;
 }
 
+/* Takes over the label. An interval that was read from a JSON report may have the note already. */
+static void add_own_note(note_list *notes, const struct interval *interval, const char *label)
+{
+    AUTO_RELEASE const char *note = label;
+    array_each (known, &interval->notes)
+        if (*known == note)
+            return;
+    array_push(notes, text_copy(note));
+}
+
 note_list report_notes(const struct interval *interval, const struct report_settings *settings)
 {
     note_list notes = {0};
     if (interval->exited)
-        array_push(&notes, text_copy("the process has exited; this is its last interval"));
+        add_own_note(&notes, interval,
+                     label_from("the process has exited; this is its last interval"));
     if (settings->type == TYPE_MEM && !interval->jvm.version)
-        array_push(&notes, text_copy("allocation (mem) needs a JVM that htt can read, and this "
-                                     "process is none; use -t cpu, wait or block"));
+        add_own_note(&notes, interval,
+                     label_from("mem needs a JVM that htt can read, and this process is none; use "
+                                "-t cpu, wait or block"));
     if (settings->type != interval->type && interval->snapshots > 0)
-        array_push(&notes,
-                   text_format("threads are ranked by %s, but the stacks were taken for %s",
-                               hot_type_names[settings->type], hot_type_names[interval->type]));
+        add_own_note(&notes, interval,
+                     label_format("threads are ranked by %s, but the stacks were taken for %s",
+                                  hot_type_names[settings->type], hot_type_names[interval->type]));
     array_each (note, &interval->notes)
         array_push(&notes, text_printable(*note));
     return notes;

@@ -164,6 +164,18 @@ TEST(a_type_that_was_not_sampled_is_noted)
     assert_contains(text, "\n93.8% wait by thread 'gc' (42)\n");
 }
 
+TEST(a_note_that_was_saved_with_the_interval_is_not_added_again)
+{
+    struct interval *interval = new_interval();
+    struct report_settings settings = {.type = TYPE_WAIT};
+    note_list notes = report_notes(interval, &settings);
+    interval_note(interval, "%s", notes.items[0]);
+    note_list_free(&notes);
+    notes = report_notes(interval, &settings);
+    assert_int_equal(notes.count, 1);
+    note_list_free(&notes);
+}
+
 TEST(chosen_threads_outrank_the_filter_and_the_limit)
 {
     struct interval *interval = busy_interval();
@@ -307,6 +319,7 @@ int main(void)
         CASE(text_shows_a_holder_that_is_not_among_the_top),
         CASE(text_has_one_section_for_each_host_present_or_not),
         CASE(a_type_that_was_not_sampled_is_noted),
+        CASE(a_note_that_was_saved_with_the_interval_is_not_added_again),
         CASE(chosen_threads_outrank_the_filter_and_the_limit),
         CASE(folded_sums_microseconds_over_the_whole_span),
         CASE(folded_tells_hosts_apart_and_counts_no_stale_interval),
