@@ -1,6 +1,7 @@
 #include "ui/header.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "ui/draw/names.h"
@@ -16,7 +17,7 @@ enum {
     HEIGHT_FOR_HEAP = 20,
 };
 
-#define PAUSE_HISTORY 8
+#define PAUSE_HISTORY 6
 #define PAUSE_WORRY 10.0
 
 int64_t round_date(const struct round *round)
@@ -176,12 +177,22 @@ static double pause_share(const struct interval *interval)
     return interval->jvm.pause;
 }
 
+/* Where it is tight, the collector's name goes: the title has it. */
+static void draw_pause_cause(struct pen *pen, const struct jvm_figures *jvm)
+{
+    const char *cause = jvm->last_pause_cause;
+    if (text_width(cause) > pen_room(pen) && jvm->gc && text_starts_with(cause, jvm->gc) &&
+        cause[strlen(jvm->gc)] == ' ')
+        cause += strlen(jvm->gc) + 1;
+    pen_text(pen, ROLE_TEXT, cause);
+}
+
 static void draw_pauses(struct strip *strip, const struct ui *ui, const struct interval *interval,
                         struct pen *pen)
 {
     const struct jvm_figures *jvm = &interval->jvm;
     struct history history = process_history(&ui->timeline, interval, pause_share,
-                                             pen->width < 120 ? PAUSE_HISTORY : 2 * PAUSE_HISTORY);
+                                             MAX(PAUSE_HISTORY, (pen->width - 70) / 2));
     strip_phrase(strip, 1);
     strip_add(strip, ROLE_TEXT, "Paused ");
     if (isnan(jvm->pause))
@@ -194,14 +205,19 @@ static void draw_pauses(struct strip *strip, const struct ui *ui, const struct i
     if (!isnan(jvm->last_pause_ms)) {
         strip_phrase(strip, 1);
         strip_add(strip, ROLE_TEXT, "last ");
-        strip_add(strip, ROLE_STRONG, "%s", spell_duration(jvm->last_pause_ms).text);
-        const char *cause = jvm->last_pause_cause ? jvm->last_pause_cause : "";
-        strip_add(strip, ROLE_TEXT, " %.*s", (int)text_head(cause, pen->width - 56), cause);
+        strip_add(strip, ROLE_STRONG, "%s ", spell_duration(jvm->last_pause_ms).text);
     }
+    int cause_from = strip_width(strip);
     strip->right = true;
     add_figure(strip, 2, "classes ", jvm->classes, 0, "");
     if (!isnan(jvm->classes) && fabs(jvm->classes_per_s) >= 0.5)
         strip_add(strip, ROLE_WARNING, " (%+.0f/s)", jvm->classes_per_s);
+
+    struct pen cause = *pen;
+    cause.x = cause_from;
+    cause = pen_take_cells(&cause, pen->width - strip_width(strip));
+    if (!isnan(jvm->last_pause_ms) && jvm->last_pause_cause)
+        draw_pause_cause(&cause, jvm);
     strip_draw(strip, pen);
 }
 

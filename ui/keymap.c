@@ -50,7 +50,7 @@ const struct binding keymap[] = {
     {ACTION_SAVE, "Saving and looks", {"s"}, "save this view's threads to htt-PID-TIME.txt"},
     {ACTION_SAVE_ALL, NULL, {"S"}, "save all threads, as text and JSON"},
     {ACTION_PREVIEW, NULL, {"d"}, "show or hide the stacks beside or below the list"},
-    {ACTION_WRAP, NULL, {"v"}, "wrap long frames, or shorten them"},
+    {ACTION_WRAP, NULL, {"v"}, "stacks in full: wrap long frames, fold nothing"},
     {ACTION_THEME, NULL, {"t"}, "the next theme"},
     {ACTION_REDRAW, NULL, {"Ctrl-L"}, "repaint the screen"},
 };

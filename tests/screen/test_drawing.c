@@ -111,7 +111,7 @@ TEST(long_names_keep_what_tells_them_apart)
 {
     const char *search = "opensearch[n1][search][T#3]";
     assert_string_equal(among(search, "opensearch[n1][write][T#1]", "main"), "…[search][T#3]");
-    assert_string_equal(among(search, "main", "main"), "…[search][T#3]");
+    assert_string_equal(among(search, "opensearch[keepAlive/2.19.1]", "main"), "…[search][T#3]");
     assert_string_equal(among("opensearch[n1][transport_worker][T#2]", search,
                               "opensearch[n1][transport_worker][T#1]"),
                         "…[transport…#2]");
@@ -156,10 +156,14 @@ TEST(long_functions_keep_their_own_name)
     const char *java = "org.opensearch.search.query.QueryPhase.execute(QueryPhase.java:155)";
     assert_string_equal(function_in(80, java), java);
     assert_string_equal(function_in(50, java), "o.o.s.q.QueryPhase.execute(QueryPhase.java:155)");
-    assert_string_equal(function_in(22, java), "…QueryPhase.execute(Q…");
+    assert_string_equal(function_in(40, java), "o.o.s.q.QueryPhase.execute(:155)");
+    assert_string_equal(function_in(22, java), "…QueryPhase.execute(:…");
     assert_string_equal(
         function_in(50, "std::vector<std::pair<int, long>>::push_back(int const&) (vector.h:12)"),
         "std::vector<…>::push_back(…) (vector.h:12)");
+    assert_string_equal(function_in(25, "ClassLoaderDataGraph::roots_cld_do"),
+                        "ClassLoaderD…roots_cld_do");
+    assert_string_equal(function_in(16, "Main.lambda$start$11"), "…lambda$start$11");
     assert_string_equal(function_in(16, "libstdc++.so.6+0x8917c"), "…so.6+0x8917c");
     assert_string_equal(clipped(doing_shorten("stuck 14s: read in read_reply", 22), 22),
                         "stuck 14s: read_reply");

@@ -127,12 +127,26 @@ TEST(a_stack_shows_its_doubts_its_monitors_and_its_end)
     stage_deliver(stage, one_stack(frames, COUNT_OF(frames), STACK_DEPTH_MAX));
     stage_press(stage, "Enter");
     assert_shows(stage, "virtual thread request-7\n");
-    assert_shows(stage, ".andOnAndOnAndOn… [approximate]\n");
+    assert_shows(stage, "unique snapshot  (~ is approximate)\n");
+    assert_shows(
+        stage, "\n ~a.v.l.n.o.s.pkg.With$An$Inner$Class$That$Goes$On.andOnAndOnAndOn(With.java:3)");
     assert_shows(stage, "\n    - holds a.Cache\n");
     stage_press(stage, "G");
     assert_shows(stage, "cut short: no unwind table");
     stage_press(stage, "g v");
-    assert_shows(stage, "  a.very.long.name.of");
+    assert_shows(stage, " ~a.very.long.name.of");
+    stage_destroy(stage);
+}
+
+TEST(the_call_tree_folds_a_long_trunk_until_all_is_asked_for)
+{
+    struct stage *stage = stage_create();
+    stage_deliver(stage, one_stack(&(struct frame){.name = "recurse"}, 1, 100));
+    stage_press(stage, "Enter Tab");
+    assert_shows(stage, "92 more calls");
+    assert_shows(stage, "   100    100 recurse\n");
+    stage_press(stage, "v");
+    assert_lacks(stage, "more calls");
     stage_destroy(stage);
 }
 
@@ -265,6 +279,7 @@ int main(void)
         cmocka_unit_test(the_flame_graph_is_walked_and_zoomed_and_keeps_its_place),
         cmocka_unit_test(a_stuck_thread_says_what_rhythm_it_lost),
         cmocka_unit_test(a_stack_shows_its_doubts_its_monitors_and_its_end),
+        cmocka_unit_test(the_call_tree_folds_a_long_trunk_until_all_is_asked_for),
         cmocka_unit_test(a_thread_that_ends_stays_on_show),
         cmocka_unit_test(a_long_note_is_whole_one_key_away),
         cmocka_unit_test(help_has_every_key_and_column),

@@ -9,6 +9,9 @@
 /* Names that start with fewer bytes in common are not related. */
 #define FAMILY_PREFIX 5
 
+/* Fewer cells of a class's name are not worth showing. */
+#define QUALIFIER_MIN 7
+
 static bool is_digit(char byte)
 {
     return isdigit((unsigned char)byte);
@@ -85,12 +88,12 @@ char *name_shorten(const char *name, const char *const *others, size_t count, in
     const char *stem = name + word_start(name, partings.word);
     const char *telling = name + partings.last;
 
-    /* Elasticsearch's form, "node[pool][T#1]", says what matters last, relatives or none. */
+    /* Elasticsearch's form, "node[pool][T#1]", says what matters last, whatever its relatives. */
     const char *bracket = strrchr(name, '[');
-    if (stem == name && bracket && text_ends_with(name, "]")) {
+    if (bracket && text_ends_with(name, "]")) {
         const char *previous = memrchr(name, '[', (size_t)(bracket - name));
         stem = previous ? previous : bracket;
-        telling = name + strlen(name) - 1;
+        telling = partings.last && telling > stem ? telling : name + strlen(name) - 1;
     }
     if (stem > name && text_width(stem) < width)
         return keep_end(name, stem, width);
@@ -137,26 +140,51 @@ static void abbreviate_package(char *text, int excess)
     }
 }
 
+/* "Class.method(Class.java:12)" can do with "(:12)". */
+static void drop_file(char *text)
+{
+    char *open = strrchr(text, '(');
+    const char *line = open ? strstr(open, ".java:") : NULL;
+    if (line)
+        memmove(open + 1, line + strlen(".java"), strlen(line + strlen(".java")) + 1);
+}
+
+/* After the last qualifier. A '$' within a Java method's name, as in a lambda's, is none. */
+static const char *own_name(const char *name, const char *end)
+{
+    while (end > name && !strchr(".:", end[-1]))
+        end--;
+    return end;
+}
+
 char *function_shorten(const char *text, int width)
 {
     if (text_width(text) <= width)
         return text_copy(text);
     AUTO_FREE char *brief = drop_arguments(text);
     abbreviate_package(brief, text_width(brief) - width);
+    if (text_width(brief) > width)
+        drop_file(brief);
 
     /* What follows the name is lost before the name's own end is. */
-    const char *name_end = brief + strcspn(brief, "(");
+    const char *end = brief + strcspn(brief, "(");
+    const char *own = own_name(brief, end);
+    int room = width + text_width(end) - (*end != '\0');
     const char *start = brief;
-    while (text_width(start) - text_width(name_end) + 1 + (start > brief) > width) {
-        const char *next = start + strcspn(start, ".:$");
-        next += strspn(next, ".:$");
-        if (next >= name_end)
-            break;
-        start = next;
+    const char *dropped = brief;
+    while (start < own && text_width(start) + (start > brief) > room) {
+        dropped = start;
+        start += strcspn(start, ".:$");
+        start += strspn(start, ".:$");
     }
-    while (start > brief && islower((unsigned char)start[0]) && start[1] == '.')
+    start = MIN(start, own);
+    while (start > brief && start < own && islower((unsigned char)start[0]) && start[1] == '.')
         start += 2; /* the last few initials of a package say nothing */
-    return text_format("%s%s", start > brief ? ELLIPSIS : "", start);
+
+    int spare = room - 1 - text_width(start);
+    int kept = start == own && spare >= QUALIFIER_MIN ? (int)text_head(dropped, spare) : 0;
+    return start > brief ? text_format("%.*s" ELLIPSIS "%s", kept, dropped, start)
+                         : text_copy(start);
 }
 
 char *doing_shorten(const char *doing, int width)

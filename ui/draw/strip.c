@@ -37,6 +37,11 @@ static int width_from(const struct strip *strip, size_t first)
     return width;
 }
 
+int strip_width(const struct strip *strip)
+{
+    return width_from(strip, 0);
+}
+
 static bool drop_a_phrase(struct strip *strip)
 {
     size_t first = 0;
@@ -55,7 +60,7 @@ static bool drop_a_phrase(struct strip *strip)
 
 void strip_draw(struct strip *strip, struct pen *pen)
 {
-    while (width_from(strip, 0) > pen_room(pen) && drop_a_phrase(strip))
+    while (strip_width(strip) > pen_room(pen) && drop_a_phrase(strip))
         continue;
     for (size_t i = 0; i < strip->count; i++) {
         const struct span *span = &strip->spans[i];

@@ -27,5 +27,8 @@ PRINTF_LIKE(3) void strip_add(struct strip *strip, enum role role, const char *f
 /* Makes the last span answer to a click. */
 void strip_link(struct strip *strip, enum action action);
 
+/* With all its phrases, and no space to spare. */
+int strip_width(const struct strip *strip);
+
 /* Draws the line, ends it, and leaves the strip empty. */
 void strip_draw(struct strip *strip, struct pen *pen);

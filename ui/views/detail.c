@@ -257,7 +257,7 @@ static void want(const struct view *view, struct request *request)
 static const struct hint hints[] = {
     {ACTION_TURN, "stacks/tree", 2, 0}, {ACTION_CPU, "type", 4, 3},
     {ACTION_HOLDER, "holder", 6, 0},    {ACTION_SAVE, "save", 3, 0},
-    {ACTION_WRAP, "wrap", 7, 0},        {0},
+    {ACTION_WRAP, "in full", 7, 0},     {0},
 };
 
 static const struct view_type detail_view = {

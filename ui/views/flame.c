@@ -4,6 +4,8 @@
 #include "ui/rows.h"
 #include "ui/views/stacks.h"
 
+#define NAME_WIDTH_MIN 4
+
 static void forget_path(struct flame *flame)
 {
     array_each (label, &flame->path)
@@ -156,7 +158,7 @@ static void draw_box(const struct flame *flame, size_t index, const char *filter
     pen_text(box, role, "│");
     if (!frame) {
         pen_text(box, role, "all");
-    } else if (pen_room(box) > 1) {
+    } else if (pen_room(box) >= NAME_WIDTH_MIN) {
         AUTO_FREE char *name = spell_frame_briefly(frame);
         draw_function(box, role, name);
     }
@@ -225,7 +227,7 @@ void flame_draw(struct flame *flame, const char *filter, struct pen *pen)
     pen_format(&caption, ROLE_STRONG, "%s", spell_percent(node->total * scale).text);
     if (node->frame) {
         pen_format(&caption, ROLE_TEXT, " (self %s) ", spell_percent(node->self * scale).text);
-        draw_function(&caption, ROLE_STRONG, node->frame->name);
+        draw_frame_name(&caption, ROLE_STRONG, node->frame);
     } else {
         pen_text(&caption, ROLE_TEXT, " all threads");
     }

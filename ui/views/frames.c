@@ -81,7 +81,7 @@ static void draw_bar(struct pen *cell, const void *row)
 static void draw_name(struct pen *cell, const void *row)
 {
     const struct frame *frame = hot_of(row)->frame;
-    draw_function(cell, role_of_frame(frame), frame->name);
+    draw_frame_name(cell, role_of_frame(frame), frame);
 }
 
 enum {
@@ -112,7 +112,8 @@ static uint64_t frame_key(const void *context, size_t index)
 
 static void rank(struct frames *self, const struct profile *profile)
 {
-    hot_frame_list all = hot_frames_of(profile);
+    bool off_cpu = self->type == TYPE_WAIT || self->type == TYPE_BLOCK;
+    hot_frame_list all = off_cpu ? hot_frames_that_wait(profile) : hot_frames_of(profile);
     array_each (hot, &all)
         if (filter_matches(self->view.filter, hot->frame->name))
             array_push(&self->ranked, *hot);

@@ -69,7 +69,7 @@ static void draw_line(struct pen *line, const void *context, size_t index)
     pen_text(line, ROLE_FAINT, is_caller ? " called by " : " in thread ");
     if (is_caller) {
         const struct frame *frame = self->callers.items[at].frame;
-        draw_function(line, role_of_frame(frame), frame->name);
+        draw_frame_name(line, role_of_frame(frame), frame);
         return;
     }
     const struct row *row = &self->threads.items[at];

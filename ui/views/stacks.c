@@ -11,6 +11,10 @@
 #define SHARE_WIDTH 6
 #define CUT_FRAMES_MAX 8
 
+/* So many calls show at each end of a call tree's trunk, which in a server fills two screens. */
+#define TRUNK_START 3
+#define TRUNK_END 5
+
 enum role role_of_frame(const struct frame *frame)
 {
     return (enum role)(ROLE_NATIVE + frame->kind);
@@ -22,34 +26,50 @@ void draw_function(struct pen *pen, enum role role, const char *name)
     pen_text(pen, role, shown);
 }
 
+void draw_frame_name(struct pen *pen, enum role role, const struct frame *frame)
+{
+    draw_function(pen, role, frame->name);
+    if (frame->kind == FRAME_KERNEL && frame->name[0] != '[')
+        pen_text(pen, role, " [kernel]");
+}
+
 /* Thousands of frames may be out of sight, and cost only their line. */
 static void draw_frame(struct pen *pen, const struct frame *frame, bool wrap)
 {
-    if (wrap) {
-        AUTO_FREE char *text = spell_frame(frame);
-        pen_paragraph(pen, role_of_frame(frame), text, INT_MAX);
+    if (!wrap && !pen_is_visible(pen)) {
+        pen_newline(pen);
         return;
     }
-    if (pen_is_visible(pen)) {
-        /* The mark of doubt is the last thing to lose. */
-        struct frame plain = *frame;
-        plain.approximate = false;
-        const char *mark = frame->approximate ? " [approximate]" : "";
-        AUTO_FREE char *text = spell_frame(&plain);
-        AUTO_FREE char *shown = function_shorten(text, pen_room(pen) - text_width(mark));
-        struct pen place =
-            pen_take_cells(pen, MIN(text_width(shown), pen_room(pen) - text_width(mark)));
-        pen_text(&place, role_of_frame(frame), shown);
-        pen_text(pen, ROLE_WARNING, mark);
+    /* The mark of doubt goes in the margin, where no length of name can push it out. */
+    struct frame plain = *frame;
+    plain.approximate = false;
+    if (frame->approximate) {
+        pen->x--;
+        pen_text(pen, ROLE_WARNING, "~");
     }
-    pen_newline(pen);
+    AUTO_FREE char *text = spell_frame(&plain);
+    if (!wrap && text_width(text) > pen_room(pen) && plain.inlined) {
+        plain.inlined = false;
+        free(text);
+        text = spell_frame(&plain);
+    }
+    AUTO_FREE char *shown = function_shorten(text, wrap ? INT_MAX : pen_room(pen));
+    pen_paragraph(pen, role_of_frame(frame), shown, wrap ? INT_MAX : 1);
+}
+
+static bool has_doubts(const struct stack_group *group)
+{
+    bool doubts = group->depth && group->frames[0]->approximate;
+    array_each (cut, &group->cut)
+        doubts = doubts || cut->frame->approximate;
+    return doubts;
 }
 
 static void draw_cut_frames(struct pen *pen, const struct stack_group *group, bool wrap)
 {
     size_t shown = wrap ? group->cut.count : MIN(group->cut.count, CUT_FRAMES_MAX);
     for (size_t i = 0; i < shown; i++) {
-        pen_format(pen, ROLE_STRONG, "%4zu× in ", group->cut.items[i].count);
+        pen_format(pen, ROLE_STRONG, "%4zu× in  ", group->cut.items[i].count);
         draw_frame(pen, group->cut.items[i].frame, wrap);
     }
     if (shown < group->cut.count) {
@@ -77,6 +97,8 @@ static void draw_group(struct pen *pen, const struct stack_group *group, size_t 
                    group->count, snapshots, group->depth);
     else
         pen_text(pen, ROLE_STRONG, "unique snapshot");
+    if (has_doubts(group))
+        pen_text(pen, ROLE_WARNING, "  (~ is approximate)");
     pen_newline(pen);
     draw_remark(pen, ROLE_TITLE, "virtual thread ", group->virtual_thread);
     for (size_t i = 0; i < group->depth; i++) {
@@ -101,6 +123,16 @@ static bool has_siblings(const call_tree *tree, size_t index)
     return index != node->parent + 1 || node->end != tree->items[node->parent].end;
 }
 
+/* The depth down to which all snapshots are in the same calls. */
+static size_t trunk_length(const call_tree *tree)
+{
+    size_t length = 0;
+    while (length + 1 < tree->count && !has_siblings(tree, length + 1) &&
+           !(tree->items[length].self > 0))
+        length++;
+    return length;
+}
+
 /* Only forks indent: a plain chain of a hundred calls would leave no room for their names. */
 void draw_call_tree(struct pen *pen, const call_tree *tree, bool wrap)
 {
@@ -111,7 +143,15 @@ void draw_call_tree(struct pen *pen, const call_tree *tree, bool wrap)
 
     AUTO_FREE int *forks = alloc_zeroed(tree->count, sizeof *forks);
     double scale = 100 / tree->items[0].total;
+    size_t trunk = wrap ? 0 : trunk_length(tree);
     for (size_t i = 1; i < tree->count; i++) {
+        if (i == TRUNK_START + 1 && trunk > TRUNK_START + TRUNK_END + 2) {
+            i = trunk - TRUNK_END + 1;
+            pen->x = 2 * (SHARE_WIDTH + 1);
+            pen_format(pen, ROLE_FAINT, ELLIPSIS " %zu more calls that all share (%s lists them)",
+                       i - TRUNK_START - 1, keymap_key(ACTION_WRAP));
+            pen_newline(pen);
+        }
         const struct call_node *node = &tree->items[i];
         bool forked = has_siblings(tree, i);
         forks[i] = forks[node->parent] + forked;
@@ -129,7 +169,7 @@ void draw_call_tree(struct pen *pen, const call_tree *tree, bool wrap)
             continue;
         }
         if (pen_is_visible(pen))
-            draw_function(pen, role, node->frame->name);
+            draw_frame_name(pen, role, node->frame);
         pen_newline(pen);
     }
 }

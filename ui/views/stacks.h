@@ -8,8 +8,9 @@
 
 enum role role_of_frame(const struct frame *frame);
 
-/* A function's name in the rest of the line, which it does not end. */
+/* A function's name in the rest of the line. These two do not end it. */
 void draw_function(struct pen *pen, enum role role, const char *name);
+void draw_frame_name(struct pen *pen, enum role role, const struct frame *frame);
 
 /* `snapshots` is their number in all. Long frames are shortened, unless they may `wrap`. */
 void draw_groups(struct pen *pen, const group_list *groups, size_t snapshots, bool wrap);

@@ -4,12 +4,14 @@
 
 #define WIDTH_FOR_PREVIEW_BESIDE 170
 #define LINES_FOR_PREVIEW_BELOW 32
-#define PREVIEW_LINES_MIN 6
+#define PREVIEW_LINES_MIN 5
+#define SLACK 2
 
 struct threads {
     struct view view;
     row_list rows;
     size_t idle_hidden;
+    int list_lines;
 };
 
 static row_list collect_idle(const struct view *view)
@@ -65,23 +67,27 @@ static void draw_nothing(const struct threads *self, struct pen *pen)
         view_draw_nothing(pen, "Every thread is idle; %s shows them.", key);
 }
 
-/* The preview's place does not depend on the rows, so that it does not move as they change. */
-static struct pen cut_preview(const struct threads *self, struct pen *pen)
+/* Below the list, the preview has what the rows leave, and gives way to them in a low window. */
+static struct pen cut_preview(struct threads *self, struct pen *pen)
 {
     if (pen->width >= WIDTH_FOR_PREVIEW_BESIDE) {
         struct pen beside = pen_cut_right(pen, pen->width * 2 / 5);
         pen_cut_right(pen, 1);
         return beside;
     }
-    int lines = pen->height * 2 / 5;
-    bool is_spare = self->rows.count + 1 <= (size_t)(pen->height - lines);
-    bool fits = pen->height >= LINES_FOR_PREVIEW_BELOW || (is_spare && lines >= PREVIEW_LINES_MIN);
-    return pen_cut_bottom(pen, fits ? lines : 0);
+    /* With some slack, so that it does not jump as a thread or two come and go. */
+    int needed = (int)MIN(self->rows.count, (size_t)pen->height) + 1;
+    if (needed > self->list_lines || needed + 3 * SLACK < self->list_lines)
+        self->list_lines = needed + SLACK;
+    int lines = pen->height - self->list_lines;
+    if (pen->height >= LINES_FOR_PREVIEW_BELOW)
+        lines = MAX(lines, pen->height * 2 / 5);
+    return pen_cut_bottom(pen, lines >= PREVIEW_LINES_MIN ? lines : 0);
 }
 
 static void draw(struct view *view, struct pen *pen)
 {
-    const struct threads *self = (struct threads *)view;
+    struct threads *self = (struct threads *)view;
     const struct ui *ui = view->ui;
     if (ui->preview && self->rows.count) {
         struct pen box = cut_preview(self, pen);
