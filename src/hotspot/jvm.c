@@ -94,9 +94,10 @@ void jvm_refresh(struct jvm *jvm)
     locks_forget(&jvm->locks);
     /* Concurrent collectors unload long after they have counted the collection. */
     int64_t lifetime = counts_unloading(jvm) ? CACHE_LIFETIME : SECOND / 4;
-    if (jvm->methods.doubtful || clock_now() - jvm->cached_since > lifetime)
+    if (clock_now() - jvm->cached_since > lifetime)
         forget_classes(jvm);
     jvm_check_unloading(jvm);
+    methods_settle(&jvm->methods);
 }
 
 struct java_thread *jvm_begin(struct jvm *jvm, pid_t tid)
@@ -138,10 +139,9 @@ void jvm_describe(struct jvm *jvm, int64_t now, struct interval *interval)
     figures->daemon_threads = counter_figure(counters, COUNTER_DAEMON_THREADS);
     figures->started_threads = counter_figure(counters, COUNTER_STARTED_THREADS);
     struct heap_usage usage = collector_heap_usage(counters);
-    if (usage.capacity) {
-        figures->heap_used = (double)usage.used;
-        figures->heap_capacity = (double)usage.capacity;
-    }
+    /* G1 counts a region when it is full, so a young JVM has no figure yet. */
+    figures->heap_used = usage.used ? (double)usage.used : (double)NAN;
+    figures->heap_capacity = usage.capacity ? (double)usage.capacity : (double)NAN;
 
     if (!counters_have(counters, COUNTER_SAFEPOINTS))
         interval_note(interval, "no paused share and no class or thread counts: this JVM keeps no "

@@ -21,7 +21,7 @@ void methods_forget(struct methods *methods)
 {
     map_clear(&methods->by_address, destroy_method);
     map_clear(&methods->frames, release_frame);
-    methods->doubtful = false;
+    array_free(&methods->doubtful);
 }
 
 static struct method *decode_method(struct heap *heap, uint64_t address)
@@ -110,18 +110,36 @@ static const char *module_of(struct heap *heap, uint64_t mirror)
                         version ? "@" : "", version ? version : "");
 }
 
+/* False if the result is in doubt. */
+static bool read_module(struct heap *heap, struct java_class *class)
+{
+    struct heap_watch watch = heap_watch(heap);
+    uint64_t mirror = heap_handle(heap, class->address + heap->vm->at.class_mirror);
+    shared_replace(&class->module, module_of(heap, mirror));
+    return heap_field(heap, mirror, CLASS_MODULE) && heap_stood_still(heap, watch);
+}
+
 static void place_class(struct methods *methods, struct java_class *class)
 {
     struct heap *heap = methods->heap;
     class->placed = true;
     class->source = source_of(heap->vm, class);
-    if (heap->vm->jdk == 8 || !heap->readable)
-        return;
-    struct heap_watch watch = heap_watch(heap);
-    uint64_t mirror = heap_handle(heap, class->address + heap->vm->at.class_mirror);
-    class->module = module_of(heap, mirror);
-    if (!heap_field(heap, mirror, CLASS_MODULE) || !heap_stood_still(heap, watch))
-        methods->doubtful = true;
+    if (heap->vm->jdk > 8 && heap->readable && !read_module(heap, class))
+        array_push(&methods->doubtful, class);
+}
+
+void methods_settle(struct methods *methods)
+{
+    while (methods->doubtful.count > 0 && !vm_is_collecting(methods->heap->vm)) {
+        struct java_class *class = *array_last(&methods->doubtful);
+        AUTO_RELEASE const char *before = shared_retain(class->module);
+        bool settled = read_module(methods->heap, class);
+        if (class->module != before)
+            map_clear(&methods->frames, release_frame);
+        if (!settled)
+            return;
+        methods->doubtful.count--;
+    }
 }
 
 const struct frame *methods_frame(struct methods *methods, const struct method *method,

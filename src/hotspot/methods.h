@@ -18,11 +18,14 @@ struct methods {
     struct heap *heap;
     struct map by_address;
     struct map frames;
-    bool doubtful; /* a module was read in a collection, and should be read again */
+    ARRAY(struct java_class *) doubtful; /* their modules were read during a collection */
 };
 
 /* Frees every method. They point to their classes, so forget those no sooner. */
 void methods_forget(struct methods *methods);
+
+/* Reads doubtful modules again. Frames that it has lent may be freed. */
+void methods_settle(struct methods *methods);
 
 /* NULL if there is no method at that address. */
 const struct method *methods_at(struct methods *methods, uint64_t address);

@@ -32,7 +32,7 @@ static inline int slot_of_bytecode_pointer(unsigned jdk)
 #define CALL_STUB_REACH 320
 
 /* In JDK 21, UpcallStub::_frame_data_offset is this far past the CodeBlob (codeBlob.hpp). */
-#define UPCALL_ANCHOR_AFTER_HEADER 8
+#define UPCALL_ANCHOR_AFTER_HEADER 16
 
 /* Packed integers have avoided the zero byte since JDK 20 (unsigned5.hpp). */
 static inline unsigned packed_bias(unsigned jdk)

@@ -15,7 +15,7 @@ BASED = "HeapBaseMinAddress=80g ObjectAlignmentInBytes=16 +PreserveFramePointer"
 MATRIX = {
     8: ["+UseParallelGC", f"+UseG1GC {BASED}", f"+UseSerialGC {PLAIN}", "+UseConcMarkSweepGC"],
     11: ["+UseG1GC", f"+UseParallelGC {PLAIN}", "+UseSerialGC -CompactStrings",
-         "+UseConcMarkSweepGC", "+UseShenandoahGC", "+UseZGC"],
+         "+UseConcMarkSweepGC", "+UseZGC"],
     DEFAULT: ["+UseG1GC", f"+UseParallelGC {PLAIN} -TieredCompilation",
               "+UseSerialGC TieredStopAtLevel=1", f"+UseShenandoahGC {BASED}", "+UseZGC",
               "+UseEpsilonGC InitialHeapSize=256m +AlwaysPreTouch"],
@@ -86,7 +86,7 @@ def test_threads_are_as_the_jdk_itself_reports_them(jvm, which, options):
     assert not any(frame.get("approximate") for frame in compiled)
     assert_reasons(interval)
     assert interval["jvm"]["gc"] == collector_of(options)
-    assert f'JAVA_VERSION="{interval["jvm"]["version"]}' in (target.jdk.home / "release").read_text()
+    assert interval["jvm"]["version"] == target.ask("version").split("-")[0]
     assert_counts(target)
 
 

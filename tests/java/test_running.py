@@ -36,6 +36,10 @@ def reaches_root(stack):
     return stack["truncated"] is None and java_names(stack)[-1:] == ["java.lang.Thread.run"]
 
 
+def tops(stacks):
+    return {name for stack in stacks for name in java_names(stack)[:1]}
+
+
 def assert_nearly_all_whole(stacks):
     broken = [stack for stack in stacks if not reaches_root(stack)]
     assert len(broken) <= len(stacks) / 100, broken[:3]
@@ -49,7 +53,7 @@ def test_no_sample_contradicts_a_known_call_chain(jvm, which, mode):
     for names in map(java_names, stacks):
         for callee, caller in zip(names, names[1:]):
             assert CALLERS.get(callee, caller) == caller, names
-    assert len({java_names(stack)[0] for stack in stacks} & set(CALLERS)) >= 5
+    assert len(tops(stacks) & set(CALLERS)) >= 5
 
 
 @pytest.mark.parametrize("which", JDKS)
@@ -58,7 +62,7 @@ def test_samples_of_javac_reach_the_root(jvm, which, tmp_path):
     assert_nearly_all_whole(stacks)
     compiling = [stack for stack in stacks if "Busy.compile" in java_names(stack)]
     assert len(compiling) >= 0.98 * len(stacks)
-    assert len({java_names(stack)[0] for stack in compiling}) > 100
+    assert len(tops(compiling)) > 100
 
 
 @pytest.mark.parametrize("which", JDKS)

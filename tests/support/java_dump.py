@@ -108,7 +108,7 @@ def sample(pid, name, count):
     stacks = []
 
     def enough():
-        for interval in reports("-p", pid, "-N", 8, "-s", 100, "-d", "250ms", "-n", 3):
+        for interval in reports("-p", pid, "-N", 8, "-s", 500, "-d", "500ms", "-n", 2):
             for thread in interval["threads"]:
                 if name in thread["name"] and thread["sampled"]:
                     stacks.extend(thread["stacks"][index] for index in thread["order"])

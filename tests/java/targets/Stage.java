@@ -89,6 +89,8 @@ final class Stage {
                     + threads().getTotalStartedThreadCount() + " "
                     + ManagementFactory.getClassLoadingMXBean().getLoadedClassCount() + " "
                     + heap.getUsed() + " " + heap.getCommitted();
+        case "version":
+            return System.getProperty("java.version");
         case "unloaded":
             return ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount();
         default:
