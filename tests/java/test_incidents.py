@@ -1,8 +1,6 @@
 """Things that go wrong in a JVM, and what the reports say of them."""
 
-import json
 import re
-import subprocess
 import time
 from datetime import datetime
 
@@ -10,7 +8,7 @@ import pytest
 
 from support.java import DEFAULT
 from support.java_dump import java_frames, java_names, only_stack
-from support.programs import HTT, htt, report, reports, thread_named
+from support.programs import htt, report, reports, thread_named
 from support.waiting import wait_until
 
 JDKS = [8, 11, DEFAULT, 21, 25]
@@ -136,17 +134,10 @@ def test_the_thread_that_holds_up_a_safepoint_is_named(jvm, which):
     assert re.search(r"paused for 100.*cruncher.* keeps it from reaching", text_report(target))
 
 
-def watch(start, target, *arguments):
-    """Gives the intervals of a running htt, one at a time."""
-    watcher = start(HTT, "-p", target.pid, "-f", "json", "-N", "all", "-d", "200ms", "-n", 0,
-                    *arguments, ready=False, stdin=subprocess.DEVNULL)
-    return lambda: json.loads(watcher.stdout.readline())
-
-
 @pytest.mark.parametrize("flags", [[], ["-XX:-UsePerfData"]], ids=str)
-def test_a_pause_shows_while_it_is_going_on(jvm, start, flags):
+def test_a_pause_shows_while_it_is_going_on(jvm, watch, flags):
     target = stalled(jvm, DEFAULT, *flags)
-    next_interval = watch(start, target)
+    next_interval = watch(target.pid)
     assert next_interval()["jvm"]["pause_held_up_by"] is None
     cued = time.monotonic()
     target.ask("go")
@@ -173,12 +164,12 @@ def test_a_saturated_pool_is_a_finding(jvm):
 
 
 @pytest.mark.parametrize("which", [8, DEFAULT, 25])
-def test_allocation_agrees_with_the_thread_bean(jvm, start, which):
+def test_allocation_agrees_with_the_thread_bean(jvm, watch, which):
     """The threads allocate only during the cue, so both count the very same bytes."""
     target = jvm("Incident", "allocation", which=which)
     names = ("glutton", "nibbler")
     before = [int(target.ask(f"allocated {name}")) for name in names]
-    next_interval = watch(start, target, "-i", "-t", "mem", "-d", "500ms")
+    next_interval = watch(target.pid, "-i", "-t", "mem", "-d", "500ms")
     intervals = [next_interval()]
     target.ask("go")
     after = [int(target.ask(f"allocated {name}")) for name in names]
@@ -196,9 +187,9 @@ def test_allocation_agrees_with_the_thread_bean(jvm, start, which):
     assert {thread_named(each, "faster")["alloc_bytes_per_s"] for each in intervals} == {0}
 
 
-def test_a_heartbeat_that_stops_is_stuck_and_not_hidden(jvm, start):
+def test_a_heartbeat_that_stops_is_stuck_and_not_hidden(jvm, watch):
     target = jvm("Incident", "stuckHeartbeat")
-    next_interval = watch(start, target, "-i")
+    next_interval = watch(target.pid, "-i")
     wait_until(lambda: thread_named(next_interval(), "heartbeat")["rhythm_ms"], "its rhythm")
     target.ask("go")
     interval = wait_until(lambda: thread_named(seen := next_interval(), "heartbeat")["stuck"]

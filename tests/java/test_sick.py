@@ -105,19 +105,20 @@ def test_collections_churn_and_unloading_lead_to_no_false_frame(jvm, which, flag
 
 
 @pytest.mark.parametrize("which", [8, DEFAULT, 25])
-def test_a_jvm_is_followed_from_its_first_moment(jvm, which):
-    def follow():
-        target = jvm("Crowd", 3, which=which, ready=False)
-        intervals = reports("-p", target.pid, "-N", "all", "-i", "-d", "10ms", "-n", 150)
-        for thread in (thread for interval in intervals for thread in interval["threads"]):
-            for stack in thread["stacks"] if thread["name"].startswith("sleeper") else []:
-                assert "Crowd.main" not in java_names(stack)
-        sleepers = [thread for thread in intervals[-1]["threads"]
-                    if thread["name"].startswith("sleeper") and thread["java_state"]]
-        target.process.kill()
-        return intervals[0]["jvm"] is None and len(sleepers) == 3
+def test_a_jvm_is_followed_from_its_first_moment(jvm, watch, which):
+    target = jvm("Crowd", 3, which=which, ready=False,
+                 prefix=["sh", "-c", 'read -r _ && exec "$@"', "sh"])
+    next_interval = watch(target.pid, "-i", "-d", "10ms")
+    assert next_interval()["jvm"] is None
+    print(file=target.process.stdin, flush=True)
 
-    wait_until(follow, "a run that begins before the JVM and ends with its threads")
+    def all_asleep():
+        sleepers = [java_names(stack) for thread in next_interval()["threads"]
+                    if thread["name"].startswith("sleeper") for stack in thread["stacks"][:1]]
+        assert not any("Crowd.main" in names for names in sleepers)
+        return sum("Crowd.lambda$main$0" in names for names in sleepers) == 3
+
+    wait_until(all_asleep, "the threads' Java frames")
 
 
 HOST = """
@@ -127,33 +128,30 @@ sys.stdin.readline()
 arguments = (ctypes.c_int * 8)(0x10008)  # JNI 1.8, and no options
 made = [ctypes.byref(ctypes.c_void_p()) for _ in range(2)]
 assert ctypes.CDLL(sys.argv[1]).JNI_CreateJavaVM(*made, arguments) == 0
-print("loaded", flush=True)
 sys.stdin.readline()
 """
 
 
-def test_a_jvm_that_is_loaded_later_is_noticed(start):
+def test_a_jvm_that_is_loaded_later_is_noticed(start, watch):
     host = start(sys.executable, "-c", HOST, java.jdk().home / "lib/server/libjvm.so")
-    watcher = start(BUILD / "htt", "-p", host.pid, "-f", "json", "-N", "all", "-i", "-d", "50ms",
-                    "-n", 0, ready=False)
-    assert '"jvm":null' in watcher.stdout.readline().replace(" ", "")
+    next_interval = watch(host.pid, "-i", "-d", "50ms")
+    assert next_interval()["jvm"] is None
     print(file=host.stdin, flush=True)
-    wait_until(lambda: "java.lang.ref.Reference$ReferenceHandler.run" in watcher.stdout.readline(),
+    wait_until(lambda: any("java.lang.ref.Reference$ReferenceHandler.run" in java_names(stack)
+                           for thread in next_interval()["threads"] for stack in thread["stacks"]),
                "Java frames")
 
 
 def test_an_unknown_layout_gets_native_stacks_and_a_note(start, tmp_path):
     """The JVM runs as ever with one name in its tables changed."""
     home = java.jdk().home
-    (tmp_path / "server").mkdir()
     library = (home / "lib/server/libjvm.so").read_bytes()
-    (tmp_path / "server/libjvm.so").write_bytes(library.replace(b"_last_Java_sp\0", b"_last_Java_XX\0"))
     copy = tmp_path / "jdk"
     shutil.copytree(home, copy, copy_function=os.symlink, ignore_dangling_symlinks=True)
-    for name in ("bin/java", "lib/libjli.so"):
+    for name in ("bin/java", "lib/libjli.so", "lib/server/libjvm.so"):
         (copy / name).unlink()
         shutil.copy(home / name, copy / name)
-    os.replace(tmp_path / "server/libjvm.so", copy / "lib/server/libjvm.so")
+    (copy / "lib/server/libjvm.so").write_bytes(library.replace(b"_last_Java_sp", b"_last_Java_XX"))
     target = start(copy / "bin/java", *java.command("Crowd", 1)[1:])
 
     interval = report(target.pid, "-d", "50ms")
