@@ -1,20 +1,76 @@
 #include "cli/sources.h"
 
 #include "source/live/live.h"
+#include "source/record/recorder.h"
+#include "source/record/replay.h"
+#include "source/record/trigger.h"
 
-bool sources_check(const struct source_settings *settings, struct error *error)
+static bool check_mixture(const struct source_settings *settings, struct error *error)
 {
-    if (settings->record || settings->replay || settings->when || settings->hosts)
-        return error_set(error, ERROR_UNSUPPORTED, "this build has only the live source");
+    if (settings->replay && settings->hosts) {
+        error_set(error, ERROR_USAGE, "--replay reads a file, and so cannot go with --host");
+        return error_suggest(error, "leave out one of them");
+    }
+    if (settings->replay && settings->record) {
+        error_set(error, ERROR_USAGE, "--replay cannot go with --record");
+        return error_suggest(error, "to save part of a recording, use -f json -o FILE");
+    }
     return true;
 }
 
+bool sources_check(const struct source_settings *settings, struct error *error)
+{
+    struct condition condition;
+    if (settings->hosts)
+        return error_set(error, ERROR_UNSUPPORTED, "this build has no remote source");
+    return check_mixture(settings, error) &&
+           (!settings->when || condition_parse(settings->when, &condition, error));
+}
+
+static struct source *open_origin(const struct source_settings *settings, struct error *error)
+{
+    (void)error;
+    return live_source_start(settings->rules);
+}
+
+static struct source *add_recorder(struct source *source, const struct source_settings *settings,
+                                   struct error *error)
+{
+    struct archive *archive = archive_create(settings->record, settings->record_limit, error);
+    if (!archive) {
+        source_destroy(source);
+        return NULL;
+    }
+    return recorder_start(source, archive, settings->when ? 0 : settings->count, settings->batch);
+}
+
+/* The trigger comes after the recorder, which keeps every interval. */
 struct source *sources_open(const struct source_settings *settings, struct error *error)
 {
-    return sources_check(settings, error) ? live_source_start(settings->rules) : NULL;
+    struct condition condition;
+    if (!sources_check(settings, error) ||
+        (settings->when && !condition_parse(settings->when, &condition, error)))
+        return NULL;
+    if (settings->replay)
+        return replay_open(settings->replay, settings->when ? &condition : NULL, error);
+
+    struct source *source = open_origin(settings, error);
+    if (source && settings->record)
+        source = add_recorder(source, settings, error);
+    if (source && settings->when)
+        source = trigger_start(source, &condition, settings->batch && !settings->record);
+    return source;
 }
 
 bool sources_serve(__attribute__((unused)) const struct idle_rules *rules, struct error *error)
 {
-    return error_set(error, ERROR_UNSUPPORTED, "this build has only the live source");
+    return error_set(error, ERROR_UNSUPPORTED, "this build has no remote source");
+}
+
+enum hot_type sources_suggest_type(const char *when, enum hot_type otherwise)
+{
+    struct condition condition;
+    bool by_block = when && condition_parse(when, &condition, &(struct error){0}) &&
+                    condition.figure == CONDITION_BLOCK;
+    return by_block ? TYPE_BLOCK : otherwise;
 }

@@ -45,3 +45,6 @@ struct source *sources_open(const struct source_settings *settings, struct error
 
 /* --serve: answers requests on stdin with intervals on stdout, until either is closed. */
 bool sources_serve(const struct idle_rules *rules, struct error *error);
+
+/* The type that ranks first the threads that meet a --when condition, which may be NULL. */
+enum hot_type sources_suggest_type(const char *when, enum hot_type otherwise);

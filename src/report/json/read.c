@@ -17,28 +17,45 @@ bool json_looks_packed(const char *line, size_t length)
     return length >= strlen(start) && memcmp(line, start, strlen(start)) == 0;
 }
 
-/* A parsed value takes up to a hundred times the room of its text, so size alone is no bound. */
-bool json_check_limits(const char *line, size_t length, struct error *error)
+struct shape {
+    long deepest, depth_at_end, values;
+};
+
+static struct shape shape_of(const char *line, size_t length)
 {
-    if (length > JSON_LINE_MAX)
-        return error_set(error, ERROR_INVALID, "longer than %d MiB", JSON_LINE_MAX >> 20);
-    long depth = 0;
-    long values = 0;
+    struct shape shape = {0};
     for (size_t i = 0; i < length; i++) {
         char byte = line[i];
         if (byte == '"') {
             for (i++; i < length && line[i] != '"'; i++)
                 i += line[i] == '\\';
         } else if (byte == '{' || byte == '[' || byte == ',') {
-            depth += byte != ',';
-            if (depth > JSON_DEPTH_MAX)
-                return error_set(error, ERROR_INVALID, "nested more than %d deep", JSON_DEPTH_MAX);
-            if (++values > JSON_VALUES_MAX)
-                return error_set(error, ERROR_INVALID, "more than %d values", JSON_VALUES_MAX);
+            shape.values++;
+            shape.depth_at_end += byte != ',';
+            shape.deepest = MAX(shape.deepest, shape.depth_at_end);
         } else if (byte == '}' || byte == ']') {
-            depth--;
+            shape.depth_at_end--;
         }
     }
+    return shape;
+}
+
+bool json_is_unfinished(const char *line, size_t length)
+{
+    struct shape shape = shape_of(line, length);
+    return length > 0 && *line == '{' && shape.depth_at_end > 0 && shape.deepest <= JSON_DEPTH_MAX;
+}
+
+/* A parsed value takes up to a hundred times the room of its text, so size alone is no bound. */
+bool json_check_limits(const char *line, size_t length, struct error *error)
+{
+    if (length > JSON_LINE_MAX)
+        return error_set(error, ERROR_INVALID, "longer than %d MiB", JSON_LINE_MAX >> 20);
+    struct shape shape = shape_of(line, length);
+    if (shape.deepest > JSON_DEPTH_MAX)
+        return error_set(error, ERROR_INVALID, "nested more than %d deep", JSON_DEPTH_MAX);
+    if (shape.values > JSON_VALUES_MAX)
+        return error_set(error, ERROR_INVALID, "more than %d values", JSON_VALUES_MAX);
     return true;
 }
 

@@ -50,3 +50,6 @@ void message_deinit(struct message *message);
 
 /* Whether a line begins as json_pack_round() begins one, which is quicker told than read. */
 bool json_looks_packed(const char *line, size_t length);
+
+/* Whether a line opens an object and ends before closing it. */
+bool json_is_unfinished(const char *line, size_t length);

@@ -1,0 +1,79 @@
+#include "source/record/reader.h"
+
+#include <inttypes.h>
+
+#include "report/json/read.h"
+
+static enum reading place_error(const struct reader *reader, const struct tape *tape,
+                                struct error *error)
+{
+    bool cut_short = error->kind == ERROR_GONE;
+    if (error->kind == ERROR_INVALID && !*error->cure)
+        error_suggest(error, "give a file that --record or -f json wrote, or delete that line");
+    error_prefix(error, "%s: line %" PRIu64, reader->path, tape_line_number(tape));
+    return cut_short ? READING_END : READING_FAULT;
+}
+
+static bool parse(const struct reader *reader, const struct line *line, enum tape_result result,
+                  struct message *message, struct error *error)
+{
+    struct overrides overrides = {.serial = &reader->serial};
+    if (json_read_line(line->text, line->length, &overrides, message, error)) {
+        if (message->kind == MESSAGE_ROUND)
+            return true;
+        message_deinit(message);
+        return error_set(error, ERROR_INVALID, "it holds no interval");
+    }
+    if (line->length == 1 && *line->text == '{' && result == TAPE_LINE)
+        return error_suggest(error, "put each object on one line, as jq -c does");
+    if (result == TAPE_LAST_LINE && json_is_unfinished(line->text, line->length))
+        return error_set(error, ERROR_GONE, "left out, since its writing was cut short");
+    return false;
+}
+
+/*
+ * Adds the other lines of a report's round. Some may have been taken out of the file, so a line
+ * that does not count down, or cannot be read, is left for the next round.
+ */
+static void gather(const struct reader *reader, struct tape *tape, struct message *first)
+{
+    for (size_t following = first->following; following > 0;) {
+        struct line line;
+        struct message next;
+        struct error ignored;
+        enum tape_result result = tape_next(tape, &line, &ignored);
+        if (result == TAPE_END || result == TAPE_FAULT)
+            return;
+        bool belongs = parse(reader, &line, result, &next, &ignored) && next.following < following;
+        if (belongs)
+            array_each (interval, &next.round->intervals)
+                array_push(&first->round->intervals, shared_retain(*interval));
+        else
+            tape_put_back(tape, &line);
+        following = belongs ? next.following : 0;
+        message_deinit(&next);
+    }
+}
+
+enum reading reader_next(const struct reader *reader, struct tape *tape, const struct round **round,
+                         struct error *error)
+{
+    struct line line;
+    enum tape_result result = tape_next(tape, &line, error);
+    if (result == TAPE_END)
+        return READING_END;
+    if (result == TAPE_FAULT)
+        return place_error(reader, tape, error);
+    if (!round && filter_keeps_all(&reader->filter) && json_looks_packed(line.text, line.length))
+        return READING_ROUND;
+
+    struct message message;
+    if (!parse(reader, &line, result, &message, error))
+        return place_error(reader, tape, error);
+    gather(reader, tape, &message);
+    AUTO_RELEASE const struct round *wanted = filter_round(&reader->filter, message.round);
+    message_deinit(&message);
+    if (round)
+        *round = shared_retain(wanted);
+    return wanted ? READING_ROUND : READING_UNWANTED;
+}

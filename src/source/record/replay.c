@@ -1,0 +1,260 @@
+#include "source/record/replay.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "source/port.h"
+#include "source/record/reader.h"
+#include "source/record/survey.h"
+
+#define MARKS_MAX 64
+
+/* The survey goes on for this long before requests get a turn. */
+#define SURVEY_SLICE (100 * MILLISECOND)
+
+/* Peaks depend on the whole recording. After this long, the part that is known has to do. */
+#define PEAK_PATIENCE (2 * SECOND)
+
+struct replay {
+    struct port *port;
+    int fd;
+    struct condition condition;
+    struct request first, request;
+    struct reader reader;
+
+    struct tape *scout; /* where the survey has got to; NULL once it is over */
+    struct survey survey;
+    struct error survey_end;
+
+    /* Mark i is just before round i * stride. When they run out, every other one is dropped. */
+    struct tape *marks[MARKS_MAX];
+    size_t mark_count;
+    uint64_t stride;
+
+    struct tape *cursor;
+    uint64_t cursor_position; /* of the round that it will read next */
+    bool unanswered;
+    int64_t asked_at;
+};
+
+/* Says why a file that was read to its end gave nothing. */
+static void explain_nothing(const struct replay *replay, bool any_unwanted, struct error *error)
+{
+    const struct reader *reader = &replay->reader;
+    if (!any_unwanted) {
+        error_set(error, ERROR_INVALID, "%s holds no whole interval", reader->path);
+        error_suggest(error, "give a file that --record or -f json wrote");
+    } else if (reader->filter.condition) {
+        error_set(error, ERROR_GONE, "no interval in %s meets the condition", reader->path);
+    } else {
+        error_set(error, ERROR_GONE, "no process in %s matches %s", reader->path,
+                  reader->filter.targets);
+        error_suggest(error, "leave out -p to see them all");
+    }
+}
+
+static void play_through(struct replay *replay, struct error *error)
+{
+    uint64_t delivered = 0;
+    bool any_unwanted = false;
+    enum reading reading = READING_UNWANTED;
+    while (reading == READING_ROUND || reading == READING_UNWANTED) {
+        struct event event = {.kind = EVENT_ROUND, .position = delivered};
+        if (port_check(replay->port, &replay->request) == PORT_CLOSED)
+            return;
+        reading = reader_next(&replay->reader, replay->scout, &event.round, error);
+        any_unwanted |= reading == READING_UNWANTED;
+        if (reading == READING_ROUND)
+            delivered += port_deliver(replay->port, &event);
+    }
+    /* As with a trigger that never fires, a report of nothing is a sound answer. */
+    bool never_met = any_unwanted && replay->reader.filter.condition;
+    if (reading == READING_END && delivered == 0 && !never_met)
+        explain_nothing(replay, any_unwanted, error);
+}
+
+/* Surveying */
+
+static void leave_mark(struct replay *replay)
+{
+    if (replay->survey.rounds != replay->mark_count * replay->stride)
+        return;
+    if (replay->mark_count == MARKS_MAX) {
+        for (size_t i = 0; i < MARKS_MAX / 2; i++) {
+            tape_destroy(replay->marks[2 * i + 1]);
+            replay->marks[i] = replay->marks[2 * i];
+        }
+        replay->mark_count /= 2;
+        replay->stride *= 2;
+    }
+    replay->marks[replay->mark_count++] = tape_copy(replay->scout);
+}
+
+static void survey_for_a_while(struct replay *replay)
+{
+    for (int64_t end = clock_now() + SURVEY_SLICE; replay->scout && clock_now() < end;) {
+        AUTO_RELEASE const struct round *round = NULL;
+        leave_mark(replay);
+        enum reading reading =
+            reader_next(&replay->reader, replay->scout, &round, &replay->survey_end);
+        if (reading == READING_ROUND) {
+            survey_add(&replay->survey, round);
+        } else if (reading != READING_UNWANTED) {
+            if (reading == READING_END && replay->survey.rounds == 0)
+                explain_nothing(replay, !filter_keeps_all(&replay->reader.filter),
+                                &replay->survey_end);
+            tape_destroy(replay->scout);
+            replay->scout = NULL;
+        }
+    }
+}
+
+/* Seeking */
+
+static void tell_trouble(struct replay *replay, const struct error *error)
+{
+    port_deliver(replay->port, &(struct event){.kind = EVENT_TROUBLE, .error = *error});
+}
+
+static bool read_on(struct replay *replay, const struct round **round, struct error *error)
+{
+    enum reading reading;
+    do
+        reading = reader_next(&replay->reader, replay->cursor, round, error);
+    while (reading == READING_UNWANTED);
+    replay->cursor_position++;
+    if (reading == READING_END)
+        error_set(error, ERROR_INVALID, "%s has changed since it was opened", replay->reader.path);
+    return reading == READING_ROUND;
+}
+
+static bool wind_to(struct replay *replay, uint64_t position, struct error *error)
+{
+    size_t mark = (size_t)(position / replay->stride);
+    if (!replay->cursor || replay->cursor_position > position ||
+        replay->cursor_position < mark * replay->stride) {
+        tape_destroy(replay->cursor);
+        replay->cursor = tape_copy(replay->marks[mark]);
+        replay->cursor_position = mark * replay->stride;
+    }
+    while (replay->cursor_position < position)
+        if (!read_on(replay, NULL, error))
+            return false;
+    return true;
+}
+
+static void show(struct replay *replay, uint64_t position)
+{
+    bool follows = replay->cursor && position == replay->cursor_position;
+    uint64_t first = follows ? position : position - MIN(position, REPLAY_LEAD_IN);
+    struct event event = {.kind = EVENT_ROUND, .outline = survey_outline(&replay->survey)};
+    struct error error;
+    bool sound = wind_to(replay, first, &error);
+    for (event.position = first; sound && event.position <= position; event.position++) {
+        event.lead_in = event.position < position;
+        sound = read_on(replay, &event.round, &error);
+        if (sound)
+            port_deliver(replay->port, &event);
+    }
+    if (!sound) {
+        replay->cursor_position = UINT64_MAX;
+        tell_trouble(replay, &error);
+    }
+}
+
+/* False if the answer has to wait for more of the survey. */
+static bool answer(struct replay *replay)
+{
+    const struct request *request = &replay->request;
+    uint64_t position = request->position;
+    uint64_t rounds = replay->survey.rounds;
+    replay->reader.serial = request->serial;
+    if (request->seek != SEEK_NEXT_PEAK && request->seek != SEEK_PREVIOUS_PEAK) {
+        if (position >= rounds && replay->scout)
+            return false;
+        show(replay, MIN(position, rounds - 1));
+        return true;
+    }
+
+    bool later = request->seek == SEEK_NEXT_PEAK;
+    bool found = survey_find_peak(&replay->survey, request->type, later, &position);
+    if (replay->scout && (clock_now() < replay->asked_at + PEAK_PATIENCE || (later && !found)))
+        return false;
+    if (found) {
+        show(replay, position);
+        return true;
+    }
+    struct error error;
+    error_set(&error, ERROR_GONE, "no %s peak of %s", later ? "later" : "earlier",
+              hot_type_names[request->type]);
+    tell_trouble(replay, &error);
+    return true;
+}
+
+static void answer_seeks(struct replay *replay, struct error *error)
+{
+    if (lseek(replay->fd, 0, SEEK_CUR) < 0) {
+        error_set(error, ERROR_USAGE, "the screen cannot seek in %s", replay->reader.path);
+        error_suggest(error, "save it to a file first, or add -b");
+        return;
+    }
+    for (enum port_news news = PORT_REQUEST; news != PORT_CLOSED;) {
+        if (news == PORT_REQUEST) {
+            replay->unanswered = true;
+            replay->asked_at = clock_now();
+        }
+        bool surveying = replay->scout;
+        survey_for_a_while(replay);
+        if (!replay->scout && replay->survey.rounds == 0) {
+            *error = replay->survey_end;
+            return;
+        }
+        if (surveying)
+            port_deliver(replay->port, &(struct event){.kind = EVENT_OUTLINE,
+                                                       .outline = survey_outline(&replay->survey)});
+        if (replay->unanswered)
+            replay->unanswered = !answer(replay);
+        if (surveying && !replay->scout && replay->survey_end.kind != ERROR_NONE)
+            tell_trouble(replay, &replay->survey_end);
+        news = port_wait(replay->port, replay->scout ? 0 : NEVER, &replay->request);
+    }
+}
+
+static void run(struct port *port, void *context, struct error *error)
+{
+    struct replay *replay = context;
+    replay->port = port;
+    if (port_wait(port, NEVER, &replay->first) == PORT_REQUEST) {
+        replay->request = replay->first;
+        replay->reader.serial = replay->first.serial;
+        replay->reader.filter.targets = replay->first.targets;
+        replay->reader.filter.show_idle = replay->first.show_idle;
+        (replay->first.seek == SEEK_EVERY_ROUND ? play_through : answer_seeks)(replay, error);
+    }
+    for (size_t i = 0; i < replay->mark_count; i++)
+        tape_destroy(replay->marks[i]);
+    tape_destroy(replay->cursor);
+    tape_destroy(replay->scout);
+    close(replay->fd);
+    free(replay);
+}
+
+struct source *replay_open(const char *path, const struct condition *condition, struct error *error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0) {
+        error_from_errno(error, "cannot open %s", path);
+        error_suggest(error, "give a file that --record or -f json wrote, and that you may read");
+        return NULL;
+    }
+    struct replay *replay = NEW(struct replay);
+    replay->fd = fd;
+    replay->scout = tape_create(fd);
+    replay->stride = 1;
+    replay->reader.path = path;
+    if (condition) {
+        replay->condition = *condition;
+        replay->reader.filter.condition = &replay->condition;
+    }
+    return source_start(run, replay);
+}

@@ -1,0 +1,12 @@
+/* --replay: a recording or a JSON capture as a source. */
+#pragma once
+
+#include "source/record/condition.h"
+#include "source/source.h"
+
+/*
+ * The first request decides whether it plays through once or answers seeks, and its targets and
+ * `condition` (unless that is NULL) which intervals count. `path` must outlive the source.
+ */
+struct source *replay_open(const char *path, const struct condition *condition,
+                           struct error *error);

@@ -1,0 +1,109 @@
+#include "source/record/trigger.h"
+
+#include "source/record/filter.h"
+#include "source/record/relay.h"
+
+/* At worst a spike shows in the second dozing interval; the one with stacks then ends at 2 s. */
+#define DOZING_INTERVAL_MAX (500 * MILLISECOND)
+#define AWAKE_INTERVAL_MAX SECOND
+
+/* Spikes come in groups, and one that is too brief to wake up for is caught if it comes again. */
+#define CALM_BEFORE_DOZING (30 * SECOND)
+
+struct trigger {
+    struct condition condition;
+    struct request request;
+    bool may_doze, dozing;
+    int64_t last_met_at;
+    const struct round *alarm; /* what woke it, in case the spike is over before it has stacks */
+};
+
+static void ask(const struct trigger *trigger, const struct relay *relay)
+{
+    struct request request = trigger->request;
+    request.may_stop = request.quick_start = false;
+    request.interval =
+        MIN(request.interval, trigger->dozing ? DOZING_INTERVAL_MAX : AWAKE_INTERVAL_MAX);
+    if (trigger->dozing)
+        request.top = request.snapshots = 0;
+    source_request(relay->inner, &request);
+}
+
+static void take_request(void *context, const struct relay *relay, const struct request *request)
+{
+    struct trigger *trigger = context;
+    trigger->request = *request;
+    trigger->may_doze &= request->snapshots > 0;
+    trigger->dozing = trigger->may_doze;
+    ask(trigger, relay);
+}
+
+static bool has_stacks(const struct round *round)
+{
+    array_each (interval, &round->intervals)
+        if ((*interval)->snapshots > 0)
+            return true;
+    return false;
+}
+
+static bool deliver_alarm(const struct relay *relay, const struct round *alarm)
+{
+    AUTO_RELEASE struct round *round = round_create();
+    array_each (interval, &alarm->intervals) {
+        struct interval *copy = interval_copy(*interval);
+        interval_note(copy, "the spike was over before stacks could be taken");
+        array_push(&round->intervals, copy);
+    }
+    return relay_deliver(relay, round);
+}
+
+static void set_dozing(struct trigger *trigger, const struct relay *relay, bool dozing)
+{
+    if (trigger->dozing != dozing) {
+        trigger->dozing = dozing;
+        ask(trigger, relay);
+    }
+}
+
+static bool take_round(void *context, const struct relay *relay, const struct round *round)
+{
+    struct trigger *trigger = context;
+    if (round->intervals.count == 0)
+        return relay_deliver(relay, round); /* news of hosts that do not answer */
+
+    struct filter filter = {&trigger->condition, trigger->request.show_idle, NULL};
+    AUTO_RELEASE const struct round *met = filter_round(&filter, round);
+    if (met)
+        trigger->last_met_at = clock_now();
+    if (trigger->may_doze && !has_stacks(round)) {
+        if (met) {
+            shared_replace(&trigger->alarm, shared_retain(met));
+            set_dozing(trigger, relay, false);
+        }
+        return true;
+    }
+
+    AUTO_RELEASE const struct round *alarm = trigger->alarm;
+    trigger->alarm = NULL;
+    if (trigger->may_doze)
+        set_dozing(trigger, relay, clock_now() - trigger->last_met_at > CALM_BEFORE_DOZING);
+    if (met)
+        return relay_deliver(relay, met);
+    return !alarm || deliver_alarm(relay, alarm);
+}
+
+static void destroy(void *context)
+{
+    struct trigger *trigger = context;
+    shared_release(trigger->alarm);
+    free(trigger);
+}
+
+struct source *trigger_start(struct source *inner, const struct condition *condition, bool may_doze)
+{
+    static const struct relay_type type = {take_request, take_round, destroy};
+    struct trigger *trigger = NEW(struct trigger);
+    trigger->condition = *condition;
+    trigger->may_doze = may_doze;
+    return relay_start(inner, &type, trigger);
+}
