@@ -32,7 +32,7 @@ struct row {
     unsigned order;
     union {
         double number;
-        char *text;
+        const char *text;
     };
 };
 

@@ -133,17 +133,20 @@ void rows_sort(row_list *rows, struct order order)
     if (rows->count < 2)
         return;
     const struct column *column = &thread_columns[order.column];
+    ARRAY(char *) texts = {0};
     array_each (row, rows) {
         row->order = (unsigned)(row - rows->items);
-        if (column->text)
-            row->text = column->text(row);
-        else
+        if (column->text) {
+            array_push(&texts, column->text(row));
+            row->text = *array_last(&texts);
+        } else {
             row->number = coarse(column->number(row));
+        }
     }
     sort_around_ties(rows, &order);
-    if (column->text)
-        array_each (row, rows)
-            free(row->text);
+    array_each (text, &texts)
+        free(*text);
+    array_free(&texts);
 }
 
 unsigned columns_omitted(const struct round *round, bool one_process)

@@ -63,7 +63,7 @@ void ui_say(struct ui *ui, enum role role, const char *format, ...)
 void ui_say_error(struct ui *ui, const struct error *error)
 {
     AUTO_FREE char *text = error_describe(error);
-    ui_say(ui, ROLE_ALARM, "%s", text);
+    ui_say(ui, error->kind == ERROR_GONE ? ROLE_WARNING : ROLE_ALARM, "%s", text);
 }
 
 void ui_watch(struct ui *ui, const struct process_entry *process)

@@ -80,6 +80,7 @@ static void do_nothing(__attribute__((unused)) int number)
 /* Signals arrive through a descriptor. Curses leaves alone those that have a handler already. */
 static void catch_signals(struct terminal *terminal)
 {
+    suspend_take_signals(); /* in the background, touching the terminal suspends htt too */
     sigset_t set;
     sigemptyset(&set);
     for (size_t i = 0; i < COUNT_OF(caught); i++)

@@ -6,11 +6,12 @@
 const char *chart_level(double value, double ceiling)
 {
     static const char *const levels[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    static const size_t highest = COUNT_OF(levels) - 1;
     if (isnan(value))
         return " ";
     /* Rounding up a little keeps a twentieth from looking like nothing. */
-    double level = value / ceiling * (COUNT_OF(levels) - 1) + 0.7;
-    return levels[(size_t)fmin(fmax(level, 0), COUNT_OF(levels) - 1)];
+    double level = value / ceiling * (double)highest + 0.7;
+    return levels[(size_t)fmin(fmax(level, 0), (double)highest)];
 }
 
 struct sparkline chart_history(const struct history *history, double ceiling)

@@ -5,6 +5,7 @@
 /* A process, or a host that has none to show. */
 struct entry {
     const struct timeline *timeline;
+    const char *host;
     const struct tally *tally;
     const struct absence *absence;
     bool stands_out;
@@ -24,8 +25,7 @@ static const struct tally *tally_in(const void *entry)
 
 static const char *host_of(const struct entry *entry)
 {
-    const char *host = entry->tally ? entry->tally->interval->host : entry->absence->host;
-    return host ? host : "-";
+    return entry->host ? entry->host : "-";
 }
 
 static void draw_host(struct pen *cell, const void *row)
@@ -136,7 +136,8 @@ static void update(struct view *view)
     double median;
     bool has_outlier = fleet_has_outlier(&self->tallies, ui->request.type, &median);
     array_each (tally, &self->tallies) {
-        struct entry entry = {&ui->timeline, tally, round_absence(round, tally->interval->host),
+        struct entry entry = {&ui->timeline, tally->interval->host, tally,
+                              round_absence(round, tally->interval->host),
                               has_outlier && tally == self->tallies.items};
         if (filter_matches(view->filter, host_of(&entry)) ||
             filter_matches(view->filter, tally->interval->name))
@@ -144,7 +145,7 @@ static void update(struct view *view)
     }
     array_each (absence, &round->absences)
         if (!absence->stale && filter_matches(view->filter, absence->host))
-            array_push(&self->entries, (struct entry){.absence = absence});
+            array_push(&self->entries, (struct entry){.host = absence->host, .absence = absence});
     cursor_update(&view->cursor, self->entries.count, entry_key, self);
 }
 
