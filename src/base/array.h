@@ -21,6 +21,12 @@
         (array)->count++;                                                                          \
     } while (0)
 
+/* Makes room for exactly `wanted` items in an array that has none yet. */
+#define array_reserve(array, wanted)                                                               \
+    ((array)->capacity = (wanted),                                                                 \
+     (array)->items =                                                                              \
+         alloc_resize((array)->items, (array)->capacity, sizeof(__typeof__(*(array)->items))))
+
 /* Declares `item`, a pointer to each element in turn. */
 #define array_each(item, array)                                                                    \
     for (__typeof__(*(array)->items) *item = (array)->items;                                       \

@@ -184,6 +184,13 @@ void module_describe(struct module *module, const struct module_access *access, 
     }
 }
 
+uint64_t module_symbol_start(const struct module *module, uint64_t address)
+{
+    uint64_t offset;
+    AUTO_RELEASE const char *name = symbols_name(module->symbols, address - module->bias, &offset);
+    return name ? address - offset : 0;
+}
+
 const char *module_variable(struct module *module, const struct module_access *access,
                             uint64_t address)
 {

@@ -43,6 +43,9 @@ bool module_is_current(const struct module *module, const struct module_access *
 void module_describe(struct module *module, const struct module_access *access, uint64_t address,
                      bool with_lines, struct stack_builder *builder);
 
+/* Where the symbol that covers `address` starts; 0 if none does. */
+uint64_t module_symbol_start(const struct module *module, uint64_t address);
+
 /* "variable" or "variable+0x28", as a label for the caller to release; NULL if none covers it. */
 const char *module_variable(struct module *module, const struct module_access *access,
                             uint64_t address);

@@ -164,3 +164,9 @@ bool follows_call(const unsigned char before[CALL_LENGTH_MAX], uint64_t return_a
     }
     return *callee != 0;
 }
+
+bool is_signal_trampoline(const unsigned char code[TRAMPOLINE_LENGTH])
+{
+    /* mov $SYS_rt_sigreturn, %rax; syscall */
+    return memcmp(code, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", TRAMPOLINE_LENGTH) == 0;
+}

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #define CALL_LENGTH_MAX 7
+#define TRAMPOLINE_LENGTH 9
 
 /*
  * How far above sp the frame pointer lies in the body of a function, given all its code. False if
@@ -22,3 +23,6 @@ bool prologue_frame_size(const unsigned char *code, size_t size, uint64_t *frame
  */
 bool follows_call(const unsigned char before[CALL_LENGTH_MAX], uint64_t return_address,
                   uint64_t *callee);
+
+/* Whether this is the code that a signal handler returns to, though nothing called it. */
+bool is_signal_trampoline(const unsigned char code[TRAMPOLINE_LENGTH]);

@@ -4,6 +4,8 @@
 #include "native/cfi.h"
 #include "native/prologue.h"
 
+#define WORD 8
+#define FEW_RECORDS 64 /* with more, a gap in the tables is an exception and no news */
 #define FUNCTION_SIZE_MAX (256 * 1024)
 #define STACK_ARGUMENTS_MAX 128 /* bytes that a caller may have pushed below its frame */
 
@@ -60,21 +62,22 @@ static void restart(struct walk *walk)
     cfi_start(walk->unwinder->cfi, walk->capture, walk->registers, walk->in_call);
 }
 
-/* Whether `fp` could be a frame pointer: the word above it is an address that follows a call. */
-static bool read_return(const struct walk *walk, uint64_t fp, uint64_t *address, uint64_t *callee)
+/* Whether the word at `slot` on the stack is an address that follows a call. */
+static bool read_return(const struct walk *walk, uint64_t slot, uint64_t *address, uint64_t *callee)
 {
     struct space *space = walk->unwinder->space;
-    unsigned char before[CALL_LENGTH_MAX];
-    if (fp % sizeof fp || fp < walk->registers->value[CPU_SP] ||
-        !cfi_stack_word(walk->unwinder->cfi, fp + sizeof fp, address))
+    unsigned char around[CALL_LENGTH_MAX + TRAMPOLINE_LENGTH];
+    if (slot % WORD || slot < walk->registers->value[CPU_SP] ||
+        !cfi_stack_word(walk->unwinder->cfi, slot, address))
         return false;
     const struct mapping *code = maps_find(space_maps(space), *address);
     if (!code || !code->executable)
         return false;
     *callee = 0;
     return !code->inode || /* generated code changes, so it cannot be read through the cache */
-           (space_read(space, *address - sizeof before, before, sizeof before) &&
-            follows_call(before, *address, callee));
+           (space_read(space, *address - CALL_LENGTH_MAX, around, sizeof around) &&
+            (follows_call(around, *address, callee) ||
+             is_signal_trampoline(around + CALL_LENGTH_MAX)));
 }
 
 static bool measure_frame(const struct walk *walk, uint64_t *function, uint64_t *frame_size)
@@ -103,7 +106,8 @@ static bool recover_frame_pointer(struct walk *walk)
     for (uint64_t fp = expected; fp - expected <= STACK_ARGUMENTS_MAX; fp += 16) {
         uint64_t address;
         uint64_t callee;
-        if (read_return(walk, fp, &address, &callee) && (fp == expected || callee == function)) {
+        if (read_return(walk, fp + WORD, &address, &callee) &&
+            (fp == expected || callee == function)) {
             registers_set(walk->registers, CPU_FP, fp);
             return true;
         }
@@ -111,22 +115,38 @@ static bool recover_frame_pointer(struct walk *walk)
     return false;
 }
 
-static bool step_by_frame_pointer(struct walk *walk)
+static void return_through(struct walk *walk, uint64_t slot, uint64_t address)
 {
-    struct registers *registers = walk->registers;
-    uint64_t fp = registers->value[CPU_FP];
-    uint64_t callers_fp;
-    uint64_t address;
-    uint64_t callee;
-    if (!registers_know(registers, CPU_FP) || !read_return(walk, fp, &address, &callee) ||
-        !cfi_stack_word(walk->unwinder->cfi, fp, &callers_fp))
-        return false;
-    registers->known = 0;
-    registers_set(registers, CPU_PC, address);
-    registers_set(registers, CPU_SP, fp + 2 * sizeof fp);
-    registers_set(registers, CPU_FP, callers_fp);
+    walk->registers->known &= 1U << CPU_FP;
+    registers_set(walk->registers, CPU_PC, address);
+    registers_set(walk->registers, CPU_SP, slot + WORD);
     walk->in_call = true;
     restart(walk);
+}
+
+static bool step_by_frame_pointer(struct walk *walk)
+{
+    uint64_t fp = walk->registers->value[CPU_FP];
+    uint64_t address;
+    uint64_t callee;
+    if (!registers_know(walk->registers, CPU_FP) ||
+        !read_return(walk, fp + WORD, &address, &callee) ||
+        !cfi_stack_word(walk->unwinder->cfi, fp, &walk->registers->value[CPU_FP]))
+        return false;
+    return_through(walk, fp + WORD, address);
+    return true;
+}
+
+/* A function that has pushed nothing has, on top of the stack, the return from a call to itself. */
+static bool step_out_of_leaf(struct walk *walk, const struct module *module)
+{
+    uint64_t sp = walk->registers->value[CPU_SP];
+    uint64_t address;
+    uint64_t callee;
+    if (walk->in_call || !read_return(walk, sp, &address, &callee) || !callee ||
+        callee != module_symbol_start(module, place_of(walk)))
+        return false;
+    return_through(walk, sp, address);
     return true;
 }
 
@@ -165,13 +185,15 @@ static const char *explain(enum cfi_step obstacle)
     }
 }
 
-static void note_missing_tables(const struct walk *walk)
+static bool step_without_tables(struct walk *walk)
 {
     struct unwinder *unwinder = walk->unwinder;
     const struct module *module = space_module_at(unwinder->space, place_of(walk));
-    /* A few bytes without a record, such as a PLT entry, are no news. */
-    if (module && module->table_entries < 64 && !unwinder->module_without_tables)
+    if (!module)
+        return false;
+    if (module->table_entries < FEW_RECORDS && !unwinder->module_without_tables)
         unwinder->module_without_tables = label_from(text_base_name(module->first.path));
+    return step_out_of_leaf(walk, module) || step_by_frame_pointer(walk);
 }
 
 static enum unwind_end walk_modules(struct walk *walk)
@@ -191,10 +213,8 @@ static enum unwind_end walk_modules(struct walk *walk)
             return UNWIND_CUT;
         if (step == CFI_AT_ROOT)
             return UNWIND_ROOT;
-        if (step == CFI_NO_RECORD)
-            note_missing_tables(walk);
         bool stepped = step == CFI_STEPPED || step == CFI_STEPPED_PAST_SIGNAL;
-        if (!stepped && !(step == CFI_NO_RECORD && step_by_frame_pointer(walk)))
+        if (!stepped && !(step == CFI_NO_RECORD && step_without_tables(walk)))
             return cut(walk, explain(step));
     }
 }

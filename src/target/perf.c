@@ -47,6 +47,7 @@ static int open_event(pid_t tid, int64_t period, bool with_kernel)
         .sample_stack_user = STACK_COPY_SIZE,
         .exclude_kernel = !with_kernel,
         .exclude_hv = 1,
+        .exclude_callchain_kernel = !with_kernel,
         .exclude_callchain_user = 1,
         .use_clockid = 1,
         .clockid = CLOCK_MONOTONIC,

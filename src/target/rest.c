@@ -70,7 +70,6 @@ static const struct {
     {"lock_file_wait", CALL_FLOCK},
     {"_read", CALL_READ},
     {"_write", CALL_WRITE},
-    {"restart_syscall", CALL_SLEEP}, /* a restarted futex or poll names itself */
 };
 
 static enum call_kind kind_in(const struct call_number *table, long call)

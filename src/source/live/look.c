@@ -61,10 +61,13 @@ static enum reason native_reason(struct subject *subject, struct tracker *tracke
     }
     if (seen->has_rest && rest_locked_file(&seen->rest) >= 0)
         return REASON_FILE_LOCK;
-    enum call_kind kind = seen->has_rest ? rest_kind(&seen->rest) : CALL_RESTARTED;
-    if (kind == CALL_RESTARTED && !read_wchan(tracker, &kind))
+    if (seen->has_rest && rest_kind(&seen->rest) != CALL_RESTARTED)
+        return reasons_of_calls[rest_kind(&seen->rest)];
+    enum call_kind kind;
+    if (!read_wchan(tracker, &kind))
         return REASON_UNKNOWN;
-    return reasons_of_calls[kind];
+    /* Only futexes, polls and sleeps are restarted, and a sleep then leaves no name in wchan. */
+    return seen->has_rest && kind == CALL_OTHER ? REASON_SLEEP : reasons_of_calls[kind];
 }
 
 /* Takes over `found`. A wait goes on, and keeps its start, for as long as the thread only retries.

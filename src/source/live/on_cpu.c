@@ -12,8 +12,12 @@
 #define CATCH_BATCH 16
 
 #define GLIMPSE_SAMPLES 4
-#define GLIMPSE_SHARE 0.02 /* below this a list shows where a thread rests instead */
-#define SPARE_CANDIDATES 8 /* beyond the top ones, since work hops between threads */
+#define GLIMPSE_SHARE 0.01 /* below this a list shows where a thread rests instead */
+#define GLIMPSE_PATIENCE (10 * MILLISECOND)
+
+/* Work hops between threads, so those that were hot lately keep a ring, which is free at rest. */
+#define SPARE_CANDIDATES 12
+#define PEAK_FADES_IN (10 * SECOND)
 
 #define SAMPLE_AGE_MAX SECOND /* a JVM may have replaced the code by then */
 #define STOP_COPY_SIZE (256 * 1024)
@@ -74,6 +78,8 @@ static void add_capture(struct on_cpu *on_cpu, struct tracker *tracker,
         stacks_walk(on_cpu->subject, tracker, &sample->capture, in_full, &builder);
     AUTO_RELEASE const struct stack *stack = stack_builder_finish(&builder);
     samples_add(&tracker->on_cpu, stack, sample->period);
+    if (!tracker->open)
+        census_read(&on_cpu->subject->census, tracker);
 }
 
 static void drain_ring(struct on_cpu *on_cpu, struct tracker *tracker)
@@ -182,9 +188,11 @@ static double weigh(struct tracker *tracker, int64_t interval)
     tracker->weighed_at = tracker->read_at;
     tracker->weighed_cpu = tracker->counters.cpu;
     bool too_soon = tracker->recent_span < (double)(5 * MILLISECOND) || tracker->recent_cpu <= 0;
-    return too_soon && tracker_is_runnable(tracker)
-               ? (double)NAN
-               : tracker->recent_cpu / (tracker->recent_span + 1);
+    if (too_soon && tracker_is_runnable(tracker))
+        return NAN;
+    double share = tracker->recent_cpu / (tracker->recent_span + 1);
+    tracker->peak_share = fmax(share, tracker->peak_share * exp(-span / PEAK_FADES_IN));
+    return fmax(share, tracker->peak_share / 4);
 }
 
 static bool is_candidate(const struct request *request, const struct tracker *tracker, double share,
@@ -192,10 +200,9 @@ static bool is_candidate(const struct request *request, const struct tracker *tr
 {
     if (tracker->ended || request->snapshots == 0)
         return false;
-    if (wants_time_on_cpu(request, tracker))
-        return isnan(share) || share * (double)interval >= SHORTEST_PERIOD / 2.0;
-    bool on_show = tracker->listed || (request->quick_start && request->rows.count == 0);
-    return (on_show || may_be_wanted(request, tracker)) && !(share < GLIMPSE_SHARE);
+    bool could_be_sampled = share * (double)interval >= SHORTEST_PERIOD / 2.0;
+    return isnan(share) || tracker->peak_share >= GLIMPSE_SHARE ||
+           (could_be_sampled && wants_time_on_cpu(request, tracker));
 }
 
 static int compare_priorities(const void *a, const void *b)
@@ -216,8 +223,9 @@ static candidate_list rank_candidates(struct on_cpu *on_cpu, int64_t interval)
             continue;
         }
         double priority = (isnan(share) ? 1 : share) * random_between(on_cpu, 0.7, 1);
-        array_push(&candidates,
-                   (struct candidate){tracker, share, priority + 2 * tracker->focused});
+        array_push(
+            &candidates,
+            (struct candidate){tracker, share, priority + tracker->listed + 2 * tracker->focused});
     }
     array_sort(&candidates, compare_priorities);
     return candidates;
@@ -249,8 +257,10 @@ static void plan_rings(struct on_cpu *on_cpu, const candidate_list *candidates, 
                        bool at_start)
 {
     const struct request *request = on_cpu->request;
-    size_t likely = request->top ? MIN(request->top, RINGS_MAX) * 2 + SPARE_CANDIDATES : RINGS_MAX;
-    size_t chosen = MIN(MIN(likely + request->focus.count, on_cpu->ring_limit), candidates->count);
+    size_t likely = MIN(request->top, RINGS_MAX) * 2 + SPARE_CANDIDATES;
+    array_each (candidate, candidates)
+        likely += candidate->tracker->listed || candidate->tracker->focused;
+    size_t chosen = MIN(MIN(likely, on_cpu->ring_limit), candidates->count);
     for (size_t i = chosen; at_start && i < candidates->count; i++)
         release_ring(on_cpu, candidates->items[i].tracker);
 
@@ -323,7 +333,7 @@ void on_cpu_catch(struct on_cpu *on_cpu, const tracker_list *trackers, int64_t d
             struct tracker *tracker = trackers->items[next++];
             if (start_catching(on_cpu, tracker))
                 pending[count++] = tracker;
-            else if (on_cpu->perf_refused)
+            else if (on_cpu->perf_refused && may_be_wanted(on_cpu->request, tracker))
                 stop_for_sample(on_cpu, tracker);
         }
         if (count)
@@ -339,11 +349,29 @@ void on_cpu_catch(struct on_cpu *on_cpu, const tracker_list *trackers, int64_t d
         release_ring(on_cpu, pending[--count]);
 }
 
+void on_cpu_glimpse_newcomers(struct on_cpu *on_cpu)
+{
+    tracker_list newcomers = {0};
+    array_each (each, &on_cpu->subject->census.warm) {
+        struct tracker *tracker = *each;
+        double cpu = (double)(tracker->counters.cpu - tracker->ledger.opening.cpu);
+        bool hot = cpu > GLIMPSE_SHARE * (double)(tracker->read_at - tracker->ledger.opened_at);
+        if (tracker->open && hot && !tracker->ring && !tracker->on_cpu.observations &&
+            newcomers.count < CATCH_BATCH && look_at(on_cpu->subject, tracker) &&
+            tracker_is_runnable(tracker))
+            array_push(&newcomers, tracker);
+    }
+    if (!on_cpu->perf_refused)
+        on_cpu_catch(on_cpu, &newcomers, clock_now() + GLIMPSE_PATIENCE);
+    array_free(&newcomers);
+}
+
 size_t on_cpu_poll_fds(const struct on_cpu *on_cpu, struct pollfd *fds)
 {
     size_t count = 0;
     array_each (tracker, &on_cpu->subject->census.warm)
-        if ((*tracker)->ring && count < RINGS_MAX && may_be_wanted(on_cpu->request, *tracker))
+        if ((*tracker)->ring && count < RINGS_MAX &&
+            (may_be_wanted(on_cpu->request, *tracker) || !(*tracker)->open))
             fds[count++] = (struct pollfd){.fd = ring_fd((*tracker)->ring), .events = POLLIN};
     return count;
 }

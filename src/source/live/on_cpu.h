@@ -42,6 +42,9 @@ void on_cpu_finish(struct on_cpu *on_cpu);
 /* Waits until `deadline` at most for one sample of each of these running threads. */
 void on_cpu_catch(struct on_cpu *on_cpu, const tracker_list *trackers, int64_t deadline);
 
+/* The same, briefly, for threads that turned hot since the last plan. */
+void on_cpu_glimpse_newcomers(struct on_cpu *on_cpu);
+
 /* Fills in at most RINGS_MAX, and returns how many. */
 size_t on_cpu_poll_fds(const struct on_cpu *on_cpu, struct pollfd *fds);
 

@@ -5,31 +5,45 @@
 
 #define TAKEN_MAX (4 * REQUEST_SNAPSHOTS_MAX)
 
-/* Of each pair one stays, by a draw in proportion to their weights, and stands for both. */
-static void halve(struct samples *samples)
+/*
+ * Cuts the weights into `count` equal runs and takes one stack from each: that in its middle, or a
+ * random one, which cannot keep step with a pattern that repeats.
+ */
+static struct samples resample(const struct samples *samples, size_t count, bool at_random)
 {
-    struct weighted_stack *items = samples->taken.items;
-    samples->taken.count /= 2;
-    for (size_t i = 0; i < samples->taken.count; i++) {
-        int64_t both = items[2 * i].weight + items[2 * i + 1].weight;
-        bool second =
-            (int64_t)(hash_word(samples->observations + i) % (uint64_t)both) >= items[2 * i].weight;
-        shared_release(items[2 * i + !second].stack);
-        items[i] = (struct weighted_stack){items[2 * i + second].stack, both};
+    double total = 0;
+    array_each (sample, &samples->taken)
+        total += (double)sample->weight;
+
+    struct samples even = {.observations = samples->observations};
+    uint64_t random = samples->observations;
+    const struct weighted_stack *sample = samples->taken.items;
+    double passed = 0;
+    for (size_t i = 0; i < count; i++) {
+        double run = total / (double)count;
+        double within = at_random ? (double)(random_next(&random) % 1000) / 1000 : 0.5;
+        while (sample < array_last(&samples->taken) &&
+               passed + (double)sample->weight <= ((double)i + within) * run)
+            passed += (double)sample++->weight;
+        array_push(&even.taken,
+                   (struct weighted_stack){shared_retain(sample->stack), (int64_t)run});
     }
+    return even;
 }
 
 void samples_add(struct samples *samples, const struct stack *stack, int64_t weight)
 {
+    if (samples->taken.count == TAKEN_MAX) {
+        struct samples fewer = resample(samples, TAKEN_MAX / 2, true);
+        samples_clear(samples);
+        *samples = fewer;
+    }
     samples->observations++;
     weight = MAX(weight, 1);
-    if (samples->taken.count && array_last(&samples->taken)->stack == stack) {
+    if (samples->taken.count && array_last(&samples->taken)->stack == stack)
         array_last(&samples->taken)->weight += weight;
-        return;
-    }
-    if (samples->taken.count == TAKEN_MAX)
-        halve(samples);
-    array_push(&samples->taken, (struct weighted_stack){shared_retain(stack), weight});
+    else
+        array_push(&samples->taken, (struct weighted_stack){shared_retain(stack), weight});
 }
 
 void samples_clear(struct samples *samples)
@@ -42,16 +56,8 @@ void samples_clear(struct samples *samples)
 
 void samples_pick(const struct samples *samples, size_t count, struct thread *thread)
 {
-    double total = 0;
-    array_each (sample, &samples->taken)
-        total += (double)sample->weight;
-    count = MIN(count, samples->observations);
-
-    size_t picked = 0;
-    double passed = 0;
-    array_each (sample, &samples->taken) {
-        passed += (double)sample->weight;
-        for (; picked < count && ((double)picked + 0.5) * total / (double)count <= passed; picked++)
-            array_push(&thread->snapshots, shared_retain(sample->stack));
-    }
+    struct samples picked = resample(samples, MIN(count, samples->observations), false);
+    array_each (sample, &picked.taken)
+        array_push(&thread->snapshots, shared_retain(sample->stack));
+    samples_clear(&picked);
 }

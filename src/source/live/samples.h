@@ -14,7 +14,7 @@ struct samples {
     size_t observations;
 };
 
-/* Retains the stack. Past a limit, neighbours are merged in a way that keeps the shares fair. */
+/* Retains the stack. Past a limit, they are thinned out in a way that keeps the shares fair. */
 void samples_add(struct samples *samples, const struct stack *stack, int64_t weight);
 void samples_clear(struct samples *samples);
 

@@ -61,6 +61,7 @@ struct tracker {
     /* on_cpu.c */
     struct ring *ring;
     double recent_cpu, recent_span; /* both fade with age */
+    double peak_share;              /* of one CPU; fades slowly */
     int64_t weighed_cpu, weighed_at;
     struct samples on_cpu, off_cpu;
 };

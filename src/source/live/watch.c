@@ -309,6 +309,7 @@ static void record_threads(struct recorder *recorder, struct interval *interval)
     struct census *census = &recorder->subject->census;
     for (size_t i = 0, warm = census->warm.count; i < warm; i++)
         record_figures(recorder, census->warm.items[i]);
+    array_reserve(&interval->threads, census->all.count);
     array_each (tracker, &census->all) {
         const struct thread *thread = record_figures(recorder, *tracker);
         if (thread)
@@ -400,6 +401,8 @@ struct interval *watch_finish(struct watch *watch, bool crowded)
         .deadline = patience_until(watch),
     };
     struct interval *interval = describe_process(watch, recorder.now);
+    if (watch->request->snapshots > 0 && watch->request->top == 0)
+        on_cpu_glimpse_newcomers(&watch->on_cpu);
     patrol(watch, crowded || interval->system.throttled > 0 ? CROWDED_PATROL : PATROL);
     record_threads(&recorder, interval);
     locks_find_deadlocks(subject, interval);
