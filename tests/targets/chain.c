@@ -89,7 +89,7 @@ FRAME static void with_alloca(void)
 {
     KEEP(alloca(variable_size));
     for (;;)
-        sleep(1000);
+        pause(); /* which, unlike sleep(), saves no frame pointer that would give the answer */
 }
 
 FRAME static void inner_alloca(void)

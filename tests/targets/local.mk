@@ -2,10 +2,10 @@
 # sanitizer's threads and frames would get in the way. Tests compile the other sources themselves.
 TARGET_CC = $(CC) -D_GNU_SOURCE -std=gnu11 -pthread $(WARNINGS) $(WERROR)
 TARGETS = %D%/scene %D%/duty %D%/signals %D%/deny %D%/plugins
-TARGET_SOURCES = %D%/scene.c %D%/duty.c %D%/signals.c %D%/deny.c %D%/plugins.c
+TARGET_FILES = %D%/scene.c %D%/duty.c %D%/signals.c %D%/deny.c %D%/plugins.c
 check_DATA = $(TARGETS)
 CLEANFILES += $(TARGETS)
-EXTRA_DIST += $(TARGET_SOURCES) %D%/chain.c %D%/queue.cpp %D%/locks.rs %D%/spin.go
+EXTRA_DIST += $(TARGET_FILES) %D%/chain.c %D%/queue.cpp %D%/locks.rs %D%/spin.go
 
-$(TARGETS): $(TARGET_SOURCES)
+$(TARGETS): $(TARGET_FILES)
 	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(TARGET_CC) -O2 -g -o $@ $(srcdir)/$@.c

@@ -1,4 +1,7 @@
 EXTRA_DIST += %D%/unit.h
 
-UNIT_TESTS += %D%/test_base
+UNIT_TESTS += %D%/test_accounting %D%/test_base %D%/test_proc %D%/test_rules
+%C%_test_accounting_LDADD = $(UNIT_LIBS)
 %C%_test_base_LDADD = $(UNIT_LIBS)
+%C%_test_proc_LDADD = $(UNIT_LIBS)
+%C%_test_rules_LDADD = $(UNIT_LIBS)

@@ -1,0 +1,165 @@
+/* The tables that judge a thread: idle rules, futex calls, prologues and names. */
+#include "tests/unit/unit.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "model/idle.h"
+#include "native/demangle.h"
+#include "native/prologue.h"
+#include "source/live/futex.h"
+#include "source/live/selector.h"
+
+/* From "NAME NAME@MODULE ...", innermost first. A name with a package is Java's. */
+static const struct stack *stack_of(const char *frames)
+{
+    struct stack_builder builder = {0};
+    AUTO_FREE char *copy = text_copy(frames);
+    char *rest = copy;
+    for (char *module; (module = strsep(&rest, " "));) {
+        const char *name = strsep(&module, "@");
+        stack_builder_add(&builder,
+                          &(struct frame){.name = name,
+                                          .module = module,
+                                          .kind = strchr(name, '.') ? FRAME_JAVA : FRAME_NATIVE});
+    }
+    return stack_builder_finish(&builder);
+}
+
+TEST(idle_rules_tell_a_thread_without_work_from_one_that_waits_within_it)
+{
+    static const struct {
+        const char *name, *frames;
+        enum reason reason;
+        enum idle_match expected;
+    } cases[] = {
+        {"Finalizer", "a.B.c", REASON_PARK, IDLE_BY_NAME},
+        {"Finalizer-2", "a.B.c", REASON_PARK, IDLE_NO_MATCH},
+        {"w", "a.B.park java.util.concurrent.ThreadPoolExecutor.getTask", REASON_PARK,
+         IDLE_BY_NAME},
+        {"w", "a.B.park java.util.concurrent.FutureTask.get", REASON_PARK, IDLE_NO_MATCH},
+        {"t", "org.elasticsearch.threadpool.ThreadPool$CachedTimeThread.run", REASON_SLEEP,
+         IDLE_BY_NAME},
+        {"t", "org.opensearch.threadpool.ThreadPool$CachedTimeThread.run", REASON_SLEEP,
+         IDLE_BY_NAME},
+        {"opensearch[keepAlive/2.19.1]", "a.B.c", REASON_PARK, IDLE_BY_NAME},
+        {"io", "epoll_wait a b c d e main", REASON_EPOLL, IDLE_BY_REST},
+        {"io", "poll java.net.Socket.read", REASON_POLL, IDLE_NO_MATCH},
+        {"w", "wait@libc.so.6 take work start@libc.so.6", REASON_CONDITION, IDLE_BY_REST},
+        {"w", "wait@libc.so.6 await query job work", REASON_CONDITION, IDLE_NO_MATCH},
+        {"app", "wait@libc.so.6 main", REASON_CONDITION, IDLE_NO_MATCH},
+        {"w", "recv@libc.so.6 work", REASON_SOCKET, IDLE_NO_MATCH},
+    };
+    struct idle_rules *rules = idle_rules_create();
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO_RELEASE const char *name = label_from(cases[i].name);
+        AUTO_RELEASE const struct stack *stack = stack_of(cases[i].frames);
+        if (idle_rules_match(rules, name, cases[i].reason, stack) != cases[i].expected)
+            fail_msg("%s in %s", name, cases[i].frames);
+    }
+    idle_rules_destroy(rules);
+}
+
+TEST(a_futex_wait_is_told_by_its_caller_or_else_by_its_call)
+{
+    static const struct {
+        uint32_t operation, value;
+        const char *frames;
+        enum reason expected;
+    } cases[] = {
+        {0x80, 2, "unknown", REASON_MUTEX},
+        {0x80, 2, "futex_wait pthread_barrier_wait", REASON_CONDITION},
+        {0x80, 2, "__lll_lock_wait __pthread_mutex_cond_lock pthread_cond_wait", REASON_MUTEX},
+        {0x00, 0x80000000 | 77, "unknown", REASON_MUTEX},
+        {0x00, 0x80000000, "unknown", REASON_FUTEX},
+        {0x86, 0, "unknown", REASON_MUTEX},
+        {0x189, 0, "unknown", REASON_CONDITION},
+        {0x189, 2, "unknown pthread_mutex_timedlock", REASON_MUTEX},
+        {0x189, 2, "unknown pthread_cond_timedwait", REASON_CONDITION},
+        {0x189, 3, "unknown", REASON_RWLOCK},
+        {0x109, 4242, "unknown", REASON_JOIN},
+        {0x89, 2, "syscall std::sys::sync::mutex::futex::Mutex::lock_contended", REASON_MUTEX},
+        {0x89, 2, "syscall", REASON_FUTEX},
+        {0x89, 0x7fffffff, "syscall", REASON_RWLOCK},
+        {0x89, 0xffffffff, "syscall", REASON_FUTEX},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO_RELEASE const struct stack *stack = stack_of(cases[i].frames);
+        struct futex_wait futex = {.operation = cases[i].operation, .value = cases[i].value};
+        assert_string_equal(reason_name(futex_reason(&futex, stack)),
+                            reason_name(cases[i].expected));
+    }
+}
+
+#define FRAME_SIZE(code) frame_size((const unsigned char *)(code), sizeof(code) - 1)
+#define SET_UP_FRAME "\x55\x48\x89\xe5"
+#define CALL "\xe8\0\0\0\0"
+
+static int64_t frame_size(const unsigned char *code, size_t size)
+{
+    uint64_t found;
+    return prologue_frame_size(code, size, &found) ? (int64_t)found : -1;
+}
+
+TEST(a_prologue_gives_the_frames_size_unless_only_running_it_would)
+{
+    assert_int_equal(FRAME_SIZE(SET_UP_FRAME CALL), 0);
+    /* endbr64; push r15; mov r15, rdi; push rbx; sub rsp, 0x118 */
+    assert_int_equal(FRAME_SIZE("\xf3\x0f\x1e\xfa" SET_UP_FRAME "\x41\x57\x49\x89\xff\x53"
+                                "\x48\x81\xec\x18\x01\0\0" CALL),
+                     0x128);
+    assert_int_equal(FRAME_SIZE(SET_UP_FRAME "\x48\x83\xc4\x80" CALL), 128); /* add rsp, -128 */
+    assert_int_equal(FRAME_SIZE("\x48\x83\xec\x08" CALL), -1);               /* no frame pointer */
+    assert_int_equal(FRAME_SIZE(SET_UP_FRAME CALL "\x48\x29\xc4" CALL), -1); /* sub rsp, rax */
+    assert_int_equal(FRAME_SIZE(SET_UP_FRAME "\x48\x83\xe4\xe0" CALL), -1);  /* and rsp, -32 */
+}
+
+TEST(a_name_that_would_demangle_to_gigabytes_is_cut_short)
+{
+    char *symbol = text_copy("_Z1fI1A1BIS0_S0_E");
+    for (const char *digit = "23456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++) {
+        AUTO_FREE char *shorter = symbol;
+        symbol = text_format("%sS1_IS%c_S%c_E", shorter, *digit, *digit);
+    }
+    AUTO_FREE char *nested = symbol;
+    AUTO_FREE char *whole = text_format("%sEvv", nested);
+    AUTO_RELEASE const char *name = demangle(whole);
+    assert_true(text_starts_with(name, "f<A, B<A, A>, B<B<A, A>"));
+    assert_in_range(strlen(name), LABEL_MAX / 2, LABEL_MAX);
+}
+
+static bool selects(const char *pattern, const char *command_line)
+{
+    AUTO_FREE char *copy = text_copy(command_line);
+    char *arguments[16] = {0};
+    char *rest = copy;
+    for (size_t i = 0; rest; i++)
+        arguments[i] = strsep(&rest, " ");
+    return selector_matches(
+        pattern, &(struct listed_process){.command = text_base_name(copy), .arguments = arguments});
+}
+
+TEST(a_name_selects_commands_main_classes_and_jars_but_not_arguments)
+{
+    const char *search = "/jdk/bin/java -Xmx1g -cp lib/* --add-opens a/b=c org.search.Node -d";
+    assert_true(selects("org.search.*", search));
+    assert_true(selects("node", search));
+    assert_true(selects("JAVA", search));
+    assert_false(selects("*lib*", search));
+    assert_true(selects("shop*.jar", "java -Dx=y -jar /srv/shop-1.2.jar serve"));
+    assert_false(selects("jar", "java -jar /srv/shop-1.2.jar"));
+    assert_true(selects("*.Main", "java -p mods -m shop/com.shop.Main"));
+    assert_false(selects("org.search.*", "grep org.search.Node"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(idle_rules_tell_a_thread_without_work_from_one_that_waits_within_it),
+        cmocka_unit_test(a_futex_wait_is_told_by_its_caller_or_else_by_its_call),
+        cmocka_unit_test(a_prologue_gives_the_frames_size_unless_only_running_it_would),
+        cmocka_unit_test(a_name_that_would_demangle_to_gigabytes_is_cut_short),
+        cmocka_unit_test(a_name_selects_commands_main_classes_and_jars_but_not_arguments),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
