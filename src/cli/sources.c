@@ -4,6 +4,8 @@
 #include "source/record/recorder.h"
 #include "source/record/replay.h"
 #include "source/record/trigger.h"
+#include "source/remote/remote.h"
+#include "source/remote/serve.h"
 
 static bool check_mixture(const struct source_settings *settings, struct error *error)
 {
@@ -21,16 +23,23 @@ static bool check_mixture(const struct source_settings *settings, struct error *
 bool sources_check(const struct source_settings *settings, struct error *error)
 {
     struct condition condition;
-    if (settings->hosts)
-        return error_set(error, ERROR_UNSUPPORTED, "this build has no remote source");
     return check_mixture(settings, error) &&
            (!settings->when || condition_parse(settings->when, &condition, error));
 }
 
 static struct source *open_origin(const struct source_settings *settings, struct error *error)
 {
-    (void)error;
-    return live_source_start(settings->rules);
+    if (!settings->hosts)
+        return live_source_start(settings->rules);
+    struct remote_settings remote = {
+        .hosts = settings->hosts,
+        .ssh = settings->ssh,
+        .remote_htt = settings->remote_htt,
+        .timeout = settings->timeout,
+        .batch = settings->batch,
+        .endless = settings->count == 0 || settings->when,
+    };
+    return remote_open(&remote, error);
 }
 
 static struct source *add_recorder(struct source *source, const struct source_settings *settings,
@@ -62,9 +71,12 @@ struct source *sources_open(const struct source_settings *settings, struct error
     return source;
 }
 
-bool sources_serve(__attribute__((unused)) const struct idle_rules *rules, struct error *error)
+bool sources_serve(const struct idle_rules *rules, struct error *error)
 {
-    return error_set(error, ERROR_UNSUPPORTED, "this build has no remote source");
+    struct source *source = live_source_start(rules);
+    bool served = serve(source, error);
+    source_destroy(source);
+    return served;
 }
 
 enum hot_type sources_suggest_type(const char *when, enum hot_type otherwise)
