@@ -47,7 +47,7 @@ struct java_identity {
 /* False if it is no Java thread: GC workers and the VM thread are not. */
 bool jvm_identify(struct jvm *jvm, pid_t tid, struct java_identity *identity);
 
-/* Bytes allocated since the thread started. */
+/* Bytes allocated since the thread started, or attached itself. It never steps back. */
 bool jvm_allocated(struct jvm *jvm, pid_t tid, uint64_t *bytes);
 
 struct java_status {

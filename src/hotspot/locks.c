@@ -114,7 +114,7 @@ void locks_explain_blocked(struct locks *locks, struct java_thread *thread,
     status->lock_holder = owner && owner != thread ? owner->tid : 0;
 }
 
-static uint64_t blocker_of(struct heap *heap, const struct java_thread *thread)
+static uint64_t blocker_of(struct heap *heap, struct java_thread *thread)
 {
     uint64_t mounted = thread_mounted(heap, thread);
     return heap_follow(heap, mounted ? mounted : thread_object(heap, thread), THREAD_BLOCKER);

@@ -33,27 +33,33 @@ static bool waits_for_references(struct jvm *jvm, const struct java_thread *thre
            strcmp(method->name, "java.lang.ref.Reference.waitForReferencePendingList") == 0;
 }
 
-/* Whether its wait is not one that it chose, supposing that a pause is going on. */
-static bool waits_unwillingly(struct jvm *jvm, const struct java_thread *thread,
-                              const struct futex_wait *futex)
+/* The JVM's own threads wait for work as RUNNABLE too, but they have no Java frames. */
+static bool was_running_java(struct jvm *jvm, const struct java_thread *thread)
 {
     struct vm *vm = &jvm->vm;
-    if (!(thread->status & STATUS_RUNNABLE))
-        return thread->status & STATUS_TIMED && !futex->timed;
-    /* The JVM's own threads wait for work in this state, but have no Java frames. */
     uint64_t sp = peek64(&vm->reader, thread->address + vm->at.thread_anchor + vm->at.anchor_sp);
     return sp && !waits_for_references(jvm, thread);
 }
 
+/*
+ * A thread that chose to wait is not halted, though it could not go on just now. One whose timed
+ * wait has run out is: its status still says that it sleeps, but its futex has no time limit.
+ */
 static bool is_halted(struct jvm *jvm, const struct java_thread *thread, const struct rest *rest)
 {
     struct vm *vm = &jvm->vm;
     struct futex_wait futex;
-    if (!rest_futex(rest, &futex) || thread_state(vm, thread) == vm->at.state_in_native)
+    if (!rest_futex(rest, &futex))
         return false;
-    if (halts_on_one_futex(vm->jdk) && futex.operation == FUTEX_WAIT_PRIVATE && futex.value % 2)
+    bool at_barrier =
+        halts_on_one_futex(vm->jdk) && futex.operation == FUTEX_WAIT_PRIVATE && futex.value % 2;
+    bool overdue = thread->status & STATUS_TIMED && !futex.timed;
+    bool runnable = thread->status & STATUS_RUNNABLE;
+    if (!(at_barrier || overdue || runnable) || thread_state(vm, thread) == vm->at.state_in_native)
+        return false;
+    if (at_barrier)
         return true;
-    if (!waits_unwillingly(jvm, thread, &futex))
+    if (runnable && !was_running_java(jvm, thread))
         return false;
     pauses_observe(&jvm->pauses, clock_now());
     return jvm->pauses.latest.paused;
@@ -76,7 +82,7 @@ bool jvm_status(struct jvm *jvm, pid_t tid, const struct rest *rest, struct java
     struct java_thread *thread = jvm_begin(jvm, tid);
     if (!thread)
         return false;
-    thread_read_status(&jvm->heap, thread, thread_object(&jvm->heap, thread));
+    thread_read_status(&jvm->heap, thread);
     *status = (struct java_status){.state = state_name(thread->status), .reason = REASON_UNKNOWN};
     if (rest && is_halted(jvm, thread, rest))
         status->reason = REASON_JVM_PAUSE;

@@ -145,21 +145,32 @@ void threads_refresh(struct threads *threads)
         threads_deinit(threads);
 }
 
-static uint64_t object_at(struct heap *heap, uint64_t slot)
+static uint64_t object_slot(struct vm *vm, uint64_t field)
 {
-    return objects_are_in_handles(heap->vm->jdk) ? heap_handle(heap, slot) : heap_root(heap, slot);
+    return objects_are_in_handles(vm->jdk) ? peek64(&vm->reader, field) : field;
 }
 
 uint64_t monitor_object(struct heap *heap, uint64_t monitor)
 {
-    return monitor ? object_at(heap, monitor + heap->vm->at.monitor_object) : 0;
+    struct vm *vm = heap->vm;
+    return monitor ? heap_root(heap, object_slot(vm, monitor + vm->at.monitor_object)) : 0;
 }
 
-uint64_t thread_object(struct heap *heap, const struct java_thread *thread)
+/* The object must point back to its thread. */
+static uint64_t object_in_slot(struct heap *heap, const struct java_thread *thread)
 {
-    uint64_t object = object_at(heap, thread->address + heap->vm->at.thread_object);
+    uint64_t object = heap_root(heap, thread->object_slot);
     uint64_t peer = peek64(&heap->vm->reader, heap_field(heap, object, THREAD_PEER));
     return peer == thread->address ? object : 0;
+}
+
+uint64_t thread_object(struct heap *heap, struct java_thread *thread)
+{
+    uint64_t object = object_in_slot(heap, thread);
+    if (object)
+        return object;
+    thread->object_slot = object_slot(heap->vm, thread->address + heap->vm->at.thread_object);
+    return object_in_slot(heap, thread);
 }
 
 uint64_t thread_mounted(struct heap *heap, const struct java_thread *thread)
@@ -178,13 +189,24 @@ static uint64_t platform_field(struct heap *heap, uint64_t object, enum java_fie
     return field ? field : heap_field(heap, heap_follow(heap, object, THREAD_HOLDER), held);
 }
 
+static const char *read_name(struct heap *heap, uint64_t object)
+{
+    return heap_string(heap, heap_follow(heap, object, THREAD_NAME));
+}
+
 void thread_read_identity(struct heap *heap, struct java_thread *thread)
 {
+    /* Only a change is worth the reads that make sure of it. */
+    AUTO_RELEASE const char *glimpse =
+        thread->name ? read_name(heap, thread_object(heap, thread)) : NULL;
+    if (thread->name && glimpse == thread->name)
+        return;
+
     struct heap_watch watch = heap_watch(heap);
     if (tid_at(heap->vm, thread->address) != thread->tid)
         return;
     uint64_t object = thread_object(heap, thread);
-    AUTO_RELEASE const char *name = heap_string(heap, heap_follow(heap, object, THREAD_NAME));
+    AUTO_RELEASE const char *name = read_name(heap, object);
     uint64_t field = platform_field(heap, object, THREAD_DAEMON, HOLDER_DAEMON);
     bool daemon = peek8(&heap->vm->reader, field);
     /* A JVM may do little but collect. A reading that passed every check beats having none. */
@@ -194,8 +216,9 @@ void thread_read_identity(struct heap *heap, struct java_thread *thread)
     }
 }
 
-void thread_read_status(struct heap *heap, struct java_thread *thread, uint64_t object)
+void thread_read_status(struct heap *heap, struct java_thread *thread)
 {
+    uint64_t object = thread_object(heap, thread);
     uint64_t field = platform_field(heap, object, THREAD_STATUS, HOLDER_STATUS);
     if (field)
         thread->status = peek32(&heap->vm->reader, field);

@@ -12,6 +12,7 @@ struct java_thread {
     uint64_t listed;  /* the last reading of the whole list that had it */
 
     /* The last good readings. */
+    uint64_t object_slot; /* where collectors keep the address of its Thread object */
     const char *name;
     bool daemon;
     uint32_t status;
@@ -34,14 +35,14 @@ void threads_deinit(struct threads *threads);
 void threads_refresh(struct threads *threads);
 
 /* Its Thread object, or 0 if that cannot be read just now. */
-uint64_t thread_object(struct heap *heap, const struct java_thread *thread);
+uint64_t thread_object(struct heap *heap, struct java_thread *thread);
 
 /* The virtual thread that it carries, or 0. */
 uint64_t thread_mounted(struct heap *heap, const struct java_thread *thread);
 
 /* These renew the thread's last good readings. */
 void thread_read_identity(struct heap *heap, struct java_thread *thread);
-void thread_read_status(struct heap *heap, struct java_thread *thread, uint64_t object);
+void thread_read_status(struct heap *heap, struct java_thread *thread);
 void thread_read_allocated(struct vm *vm, struct java_thread *thread);
 void thread_read_stack(struct vm *vm, struct java_thread *thread);
 

@@ -5,7 +5,6 @@
 static void meet_jvm(struct subject *subject)
 {
     AUTO_RELEASE struct interval *baseline = interval_create();
-    jvm_refresh(subject->jvm);
     jvm_describe(subject->jvm, clock_now(), baseline);
     array_each (tracker, &subject->census.all) {
         tracker_unsettle(*tracker);
@@ -33,8 +32,7 @@ void java_refresh(struct subject *subject, bool code_changed)
 
 void java_close(struct subject *subject)
 {
-    if (subject->jvm)
-        jvm_close(subject->jvm);
+    jvm_close(subject->jvm);
     subject->jvm = NULL;
     subject->jvm_is_starting = false;
     shared_replace(&subject->jvm_note, NULL);
@@ -75,9 +73,9 @@ double java_take_allocated(struct subject *subject, struct tracker *tracker)
     uint64_t total;
     if (!subject->jvm || !jvm_allocated(subject->jvm, tracker->inner_tid, &total))
         return NAN;
-    /* A reading that races with a new allocation buffer can step back. */
-    total = MAX(total, tracker->allocated);
-    double bytes = tracker->knows_allocated ? (double)(total - tracker->allocated) : (double)NAN;
+    /* A thread that detaches from the JVM and attaches again starts from zero. */
+    uint64_t before = total >= tracker->allocated ? tracker->allocated : 0;
+    double bytes = tracker->knows_allocated ? (double)(total - before) : (double)NAN;
     tracker->allocated = total;
     tracker->knows_allocated = true;
     return bytes;
