@@ -43,7 +43,7 @@ static bool was_asked_to_stop(struct vm *vm, const struct java_thread *thread)
 static bool lags(struct pauses *pauses, const struct java_thread *thread)
 {
     struct vm *vm = pauses->counters->vm;
-    uint32_t state = thread ? thread_state(vm, thread) : 0;
+    uint32_t state = thread_state(vm, thread);
     if (pauses->phase != PHASE_PAUSED)
         return state == vm->at.state_in_java && was_asked_to_stop(vm, thread);
     /* In older JDKs a thread that has already stopped can be in the JVM's code too. */
@@ -197,7 +197,7 @@ void pauses_observe(struct pauses *pauses, int64_t now)
 
     const struct java_thread *laggard =
         map_get(&pauses->threads->by_tid, (uint64_t)pauses->laggard);
-    if (pauses->phase == PHASE_RUNNING || !lags(pauses, laggard))
+    if (pauses->phase == PHASE_RUNNING || !laggard || !lags(pauses, laggard))
         pauses->laggard = 0;
     reading.paused = reading.collecting || pauses->phase == PHASE_PAUSED || pauses->laggard;
 

@@ -230,7 +230,7 @@ enum walk_end walk_from(struct walk *walk, struct start start)
 {
     size_t first = walk->activations.count;
     while (walk->activations.count <= STACK_DEPTH_MAX) {
-        struct cursor caller;
+        struct cursor caller = {0};
         enum walk_end end = ++walk->steps > STEPS_MAX ? WALK_LOST : step(walk, start, &caller);
         if (end != WALK_ON)
             return end;

@@ -42,7 +42,8 @@ def groups(text):
 
 
 def test_es_frames_are_those_of_hot_threads_itself(node):
-    theirs = groups(node.request("GET", "/_nodes/hot_threads?threads=999&ignore_idle_threads=false"))
+    answer = node.request("GET", "/_nodes/hot_threads?threads=999&ignore_idle_threads=false")
+    theirs = groups(answer)
     ours = groups(htt("-p", node.pid, "-f", "es", "-N", "all", "-i").stdout)
     # Not the pools' threads, which move between two ways of waiting.
     steady = [name for name in theirs if name in ours and "[T#" not in name]

@@ -11,6 +11,7 @@ from support.waiting import wait_until
 
 JDKS = [8, 11, DEFAULT, 21, 25]
 QUIET = "-XX:CompileCommand=quiet"
+CARRIERS = "-Djdk.virtualThreadScheduler.parallelism=3"
 NO_INLINING = [QUIET, "-XX:CompileCommand=dontinline,Busy*::*"]
 
 # Each method of the "calls" load has one caller.
@@ -107,7 +108,7 @@ def test_a_stack_deeper_than_its_copy_says_so(jvm):
 @pytest.mark.parametrize("mode", [[], ["-Xint"], ["-Xcomp", "-XX:TieredStopAtLevel=1"]], ids=str)
 @pytest.mark.parametrize("which", [21, 25])
 def test_a_mounted_virtual_thread_is_above_its_carrier(jvm, which, mode):
-    target = jvm("Virtual", which=which, flags=["-Djdk.virtualThreadScheduler.parallelism=3", *mode])
+    target = jvm("Virtual", which=which, flags=[CARRIERS, *mode])
     interval = report(target.pid, "-d", "300ms")
     stacks = {stack.get("virtual_thread"): stack
               for thread in interval["threads"] for stack in reversed(thread["stacks"])}
