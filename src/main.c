@@ -93,6 +93,8 @@ static struct request request_of(const struct options *options)
         .snapshots = (unsigned)options->snapshots,
         .show_idle = options->show_idle,
     };
+    if (!options_typed(options, "type"))
+        request.type = sources_suggest_type(options->when, request.type);
     text_store(request.targets, sizeof request.targets, options->targets ? options->targets : "");
     if (options->batch) {
         request.top = options->threads == OPTION_ALL ? ALL_THREADS : (size_t)options->threads;

@@ -189,6 +189,8 @@ static bool check_combination(const struct options *options, struct error *error
                              "leave out --host and --replay");
     if (options->targets && strlen(options->targets) >= sizeof(struct request){0}.targets)
         return contradiction(error, "the list after -p is too long", "match by a wildcard instead");
+    if (options->output && options->record && strcmp(options->output, options->record) == 0)
+        return contradiction(error, "-o and --record name the same file", "give each its own");
     if (options->batch && !options->targets && !options->command && !options->replay)
         return contradiction(error, "a report needs a process",
                              "give -p PID, -p NAME, -- COMMAND or --replay FILE");

@@ -115,6 +115,23 @@ def test_a_command_is_watched_and_left_running_with_its_output_in_a_log(logs, mo
         os.kill(int(pid), signal.SIGKILL)
 
 
+def test_a_hangup_of_the_screen_leaves_the_command_running(start, logs, tmp_path):
+    # The command writes only once htt and the terminal are gone.
+    go = tmp_path / "go"
+    master, terminal = os.openpty()
+    process = start("setsid", "--ctty", "env", "TERM=xterm", HTT, "--", "sh", "-c",
+                    'echo up; until [ -e "$0" ]; do sleep 0.05; done; echo alive', go,
+                    ready=False, stdin=terminal, stdout=terminal, stderr=terminal)
+    os.close(terminal)
+    try:
+        (log,) = wait_until(lambda: [log for log in logs.iterdir() if log.read_text()], "a log")
+        os.close(master)
+        process.wait(PATIENCE)
+    finally:
+        go.touch()
+    wait_until(lambda: log.read_text() == "up\nalive\n", "the command's last line")
+
+
 def test_an_endless_run_ends_with_its_command_and_tells_its_status(start, logs, tmp_path):
     go = tmp_path / "go"
     process = start(HTT, "-n0", *QUICK, "--", "sh", "-c",

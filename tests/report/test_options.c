@@ -92,6 +92,7 @@ TEST(faults_name_the_option)
     assert_contains(refusal("", "-t|io"), "cpu, wait, block, mem");
     assert_contains(refusal("", "-s|1001"), "from 0 to 1000");
     assert_contains(refusal("", "-p1|--|ls"), "give one of them");
+    assert_contains(refusal("", "-p1|-ox|--record=x"), "the same file");
     assert_contains(refusal("", "-b"), "needs a process");
     assert_contains(refusal("", "-p1|-n2"), "add -b");
     assert_contains(refusal("", kept(text_format("-p%01024d", 1))), "too long");

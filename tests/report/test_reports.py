@@ -142,3 +142,9 @@ def test_a_heartbeat_that_hangs_is_found(scene, start):
     finding = next((line for line in watcher.stdout if "Stuck thread" in line), "")
     assert re.fullmatch(r"  - Stuck thread: 'heartbeat' \(\d+\) used to wake every \S+ and has not "
                         r"run for \S+; it is in read_reply\.\n", finding)
+
+
+def test_a_trigger_ranks_by_its_own_figure_unless_a_type_is_given(scene):
+    target = scene("holder", "mutex")
+    assert "\ntype=block, " in text(target, "--when", "block>50")
+    assert "\ntype=wait, " in text(target, "--when", "block>50", "-t", "wait")
