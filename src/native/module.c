@@ -148,10 +148,11 @@ bool module_is_current(const struct module *module, const struct module_access *
            files_still_mapped(access->process, &module->first);
 }
 
-static const struct lines *lines_of(struct module *module)
+static const struct lines *lines_of(struct module *module, const struct module_access *access)
 {
+    bool separate = module->debug_file.elf && !access->own_lines_only;
     if (!module->lines_tried)
-        module->lines = lines_load(module->debug_file.elf ? &module->debug_file : &module->file);
+        module->lines = lines_load(separate ? &module->debug_file : &module->file);
     module->lines_tried = true;
     return module->lines;
 }
@@ -169,7 +170,7 @@ void module_describe(struct module *module, const struct module_access *access, 
     open_files(module, access);
     address -= module->bias;
     struct source_place places[INLINE_DEPTH_MAX + 1];
-    size_t count = lines_find(with_lines ? lines_of(module) : NULL, address, places);
+    size_t count = lines_find(with_lines ? lines_of(module, access) : NULL, address, places);
     for (const struct source_place *place = places; place < places + count; place++) {
         AUTO_RELEASE const char *name =
             place->function ? demangle(place->function) : function_at(module, address);

@@ -30,6 +30,7 @@ struct module {
 struct module_access {
     const struct process *process;
     const struct memory *memory;
+    bool own_lines_only; /* separate debug files give names, but are not unpacked for lines */
 };
 
 /* NULL unless `first` starts with the header of a 64-bit ELF file. */

@@ -101,6 +101,11 @@ void space_refresh(struct space *space, bool code_changed)
     space->may_reload = true;
 }
 
+void space_spare_debug_files(struct space *space)
+{
+    space->access.own_lines_only = true;
+}
+
 const struct maps *space_maps(const struct space *space)
 {
     return &space->maps;

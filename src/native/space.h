@@ -15,6 +15,9 @@ void space_destroy(struct space *space);
  */
 void space_refresh(struct space *space, bool code_changed);
 
+/* From now on, takes lines only from modules that carry their own. Unpacking libc's takes 50 ms. */
+void space_spare_debug_files(struct space *space);
+
 const struct maps *space_maps(const struct space *space);
 
 /* Changes whenever a module goes, and with it all that is known of its addresses. */

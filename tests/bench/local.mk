@@ -1,0 +1,8 @@
+EXTRA_DIST += %D%/bench.py %D%/measure.py
+
+# The tests' own Python, which has pytest.
+bench: htt$(EXEEXT) $(TARGETS)
+	HTT_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 PYTHONPATH='$(abs_srcdir)/tests' \
+		/usr/bin/python3 $(srcdir)/%D%/bench.py $(BENCH)
+
+.PHONY: bench

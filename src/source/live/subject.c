@@ -146,6 +146,8 @@ bool subject_refresh(struct subject *subject, bool thorough)
     if (code_changed)
         space_refresh(subject->space, true);
     java_refresh(subject, code_changed);
+    if (subject->jvm)
+        space_spare_debug_files(subject->space); /* its system libraries are beside the point */
     return true;
 }
 

@@ -1,0 +1,164 @@
+"""Measures htt beside its peers, in one run: `make bench`, or `make bench BENCH='NAME...'`."""
+
+import os
+import statistics
+import sys
+import tempfile
+import time
+
+import pytest
+from measure import Wire, cpu_ms, memory_mib, scene, show, wall_ms
+from support import java, opensearch
+from support.native import tell
+from support.programs import HTT, need
+from support.terminal import Terminal
+
+WARM_UP, SECONDS = 5, 8
+EVERY_STACK = ("-b", "-N", "all", "-i", "-s", 1, "-d", "10ms")
+
+
+def crowd(threads):
+    """Four threads that wake 20 times a second. The rest sleep, in a way that is not hidden."""
+    return scene("tick:4", f"sleep:{threads - 5}")
+
+
+def beside_top(work, pid, goal, prefix=()):
+    with Terminal() as ours, Terminal() as theirs:
+        ours.run(*prefix, HTT, "-p", pid)
+        theirs.run(need("top"), "-H", "-d", 1, "-p", pid)
+        time.sleep(WARM_UP)
+        before = cpu_ms(ours.pid), cpu_ms(theirs.pid)
+        time.sleep(SECONDS)
+        htt, top = ((cpu_ms(t.pid) - start) / SECONDS for t, start in zip((ours, theirs), before))
+    show(f"screen, {work}", htt, ("top -H", top), "ms/s", goal)
+
+
+def screen():
+    for threads, goal in ((100, 1), (1000, 1 / 10), (10000, 1 / 25), (20000, 1 / 25)):
+        with crowd(threads) as target:
+            beside_top(f"{threads} threads", target.pid, goal)
+
+
+def limits():
+    with crowd(20000) as target:
+        beside_top("20000 threads, 1024 descriptors", target.pid, 1 / 25,
+                   prefix=(need("prlimit"), "--nofile=1024:1024"))
+    for threads in (100, 200):
+        with scene(f"spin:{threads}") as target:
+            beside_top(f"{threads} busy threads", target.pid, None)
+
+
+def jvm():
+    with java.running("Crowd", 1000) as target:
+        beside_top("JVM with 1000 threads", target.pid, 1 / 5)
+
+
+def turmoil():
+    with scene("turn:1000", "dealer") as target:
+        beside_top("1000 threads that wake in turn", target.pid, 1)
+    with scene("churn") as target:
+        beside_top("200 threads born and ended a second", target.pid, 1)
+
+
+def stacks():
+    with crowd(1000) as target:
+        htt, peer = wall_ms((HTT, "-p", target.pid, *EVERY_STACK), (need("eu-stack"), "-p", target.pid))
+    show("every stack once, 1000 native threads", htt, ("eu-stack", peer), "ms", 1 / 2)
+
+
+def node():
+    with opensearch.running_node() as server:
+        with server.load("regexp"), Wire(HTT, "-p", server.pid) as wire:
+            for key in ("i", "\r", "q", "f"):
+                wire.read_for(SECONDS / 2)
+                wire.ms_to_answer(key)
+            wire.read_for(SECONDS)
+            show("peak memory, loaded OpenSearch", memory_mib(wire.process.pid, "VmHWM"), None, "MiB", 48)
+        time.sleep(WARM_UP)
+        htt, peer = wall_ms((HTT, "-p", server.pid, *EVERY_STACK), (server.jdk.tool("jstack"), server.pid))
+        show("every stack once, OpenSearch", htt, ("jstack", peer), "ms", 1 / 5)
+
+
+def laps_per_second(target):
+    def reading():
+        return int(tell(target, "count").split()[1]), time.monotonic()
+
+    first, began = reading()
+    time.sleep(2)
+    last, ended = reading()
+    return (last - first) / (ended - began)
+
+
+def harm():
+    cores = sorted(os.sched_getaffinity(0))
+    losses = []
+    with scene("spin", prefix=(need("taskset"), "-c", cores[0])) as target:
+        for _ in range(11):
+            alone = laps_per_second(target)
+            with Wire("taskset", "-c", cores[-1], HTT, "-p", target.pid) as wire:
+                wire.ms_until(b"crunch")
+                wire.ms_to_answer("\r")
+                wire.ms_until(b"snapshots")
+                losses.append(100 * (1 - laps_per_second(target) / alone))
+    low, median, high = statistics.quantiles(losses)
+    show(f"throughput lost (quartiles {low:.2f} to {high:.2f})", median, None, "%", 1)
+
+
+def memory():
+    with crowd(10000) as target, Wire(HTT, "-p", target.pid, "-d", "100ms") as wire:
+        wire.read_for(SECONDS)  # long enough to fill the rewind
+        show("peak memory, 10000 threads", memory_mib(wire.process.pid, "VmHWM"), None, "MiB", 32)
+    with scene("churn") as target, Wire(HTT, "-p", target.pid, "-d", "10ms", "--rewind", "1M") as wire:
+        wire.read_for(20)
+        early = memory_mib(wire.process.pid, "VmRSS")
+        wire.read_for(100)
+        show("memory after 10000 more intervals of churn", memory_mib(wire.process.pid, "VmRSS"),
+             ("before", early), "MiB", 1.05)
+
+
+def keys():
+    """A long interval, so that the next bytes are the key's answer. Enter sets symbols loading."""
+    with crowd(10000) as target, Wire(HTT, "-p", target.pid, "-d", "1m") as wire:
+        show("first figures, 10000 threads", wire.ms_until(b"tick-"), None, "ms", None)
+        times = []
+        for key in "\r\tqjwcRR>>>>cGgiipqfql" + "q":
+            wire.read_for(0.03)
+            times.append(wire.ms_to_answer(key))
+    show("slowest key to repaint, 10000 threads", max(times), None, "ms", 50)
+    with crowd(100) as target, Wire(HTT, "-p", target.pid) as wire:
+        show("first figures, 100 threads", wire.ms_until(b"tick-"), None, "ms", 300)
+
+
+def traffic():
+    with scene("spin", "busy-loop", "tick:4", "sleep:94") as target:
+        counts = []
+        for command in ((HTT, "-p", target.pid), (need("htop"), "-d", 10, "-p", target.pid)):
+            with Wire(*command) as wire:
+                wire.read_for(WARM_UP)
+                counts.append(len(wire.read_for(SECONDS)) / SECONDS)
+    show("sent to the terminal per refresh", counts[0], ("htop", counts[1]), "bytes", 1)
+
+
+def hosts():
+    import streams
+    streams.main()
+
+
+BENCHMARKS = (screen, limits, jvm, turmoil, stacks, node, harm, memory, keys, traffic, hosts)
+
+
+def main(names):
+    known = {benchmark.__name__: benchmark for benchmark in BENCHMARKS}
+    if unknown := set(names) - known.keys():
+        sys.exit(f"no benchmark {', '.join(unknown)}; there are: {' '.join(known)}")
+    with tempfile.TemporaryDirectory() as settings:
+        os.environ.update(XDG_CONFIG_HOME=settings, LC_ALL="C.UTF-8", DEBUGINFOD_URLS="")
+        for name in names or known:
+            try:
+                known[name]()
+            except pytest.skip.Exception as lack:
+                print(f"{name}: skipped; {lack}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

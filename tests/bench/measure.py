@@ -1,0 +1,93 @@
+"""Means of measuring a program, and of printing a result beside its peer's and its goal."""
+
+import contextlib
+import fcntl
+import os
+import re
+import select
+import statistics
+import struct
+import subprocess
+import termios
+import time
+from pathlib import Path
+
+from support.native import TARGETS
+
+
+def show(work, htt, peer, unit, goal):
+    """`peer` is (name, figure), and `goal` the highest ratio; or None, and the highest figure."""
+    result = htt / peer[1] if peer else htt
+    beside = f"{peer[0]} {peer[1]:.4g}, ratio {result:.3f}" if peer else ""
+    verdict = "" if goal is None else f"goal {goal:.3g}: {'met' if result <= goal else 'MISSED'}"
+    print(f"{work:<50} {f'{htt:.4g} {unit}':<13} {beside:<29} {verdict}", flush=True)
+
+
+@contextlib.contextmanager
+def scene(*roles, prefix=()):
+    command = [str(word) for word in (*prefix, TARGETS / "scene", *roles)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout.readline() == "ready\n"
+            yield process
+        finally:
+            process.kill()
+
+
+def cpu_ms(pid):
+    """By the process's CPU clock, which counts all its threads to the nanosecond."""
+    return time.clock_gettime(~pid << 3 | 2) * 1000
+
+
+def memory_mib(pid, field):
+    return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
+def wall_ms(*commands, runs=11):
+    """The median wall time of each command, which take turns."""
+    def once(command):
+        began = time.perf_counter()
+        subprocess.run([str(word) for word in command], stdout=subprocess.DEVNULL, check=True)
+        return (time.perf_counter() - began) * 1000
+
+    rounds = [[once(command) for command in commands] for _ in range(runs)]
+    return [statistics.median(times) for times in zip(*rounds)]
+
+
+class Wire:
+    """A program on a bare 80x24 terminal, whose every byte is seen as it is sent."""
+
+    def __init__(self, *command, **environment):
+        self.fd, terminal = os.openpty()
+        fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+        self.process = subprocess.Popen(
+            [str(word) for word in command], stdin=terminal, stdout=terminal, stderr=terminal,
+            env={**os.environ, "TERM": "xterm-256color", **environment}, start_new_session=True)
+        os.close(terminal)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        with self.process:
+            self.process.kill()
+        os.close(self.fd)
+
+    def read_for(self, seconds):
+        output = b""
+        end = time.monotonic() + seconds
+        while select.select([self.fd], [], [], max(end - time.monotonic(), 0))[0]:
+            output += os.read(self.fd, 65536)
+        return output
+
+    def ms_until(self, wanted):
+        began = time.perf_counter()
+        output = b""
+        while not re.search(wanted, output):
+            assert select.select([self.fd], [], [], 60)[0], f"no {wanted} in {output}"
+            output += os.read(self.fd, 65536)
+        return (time.perf_counter() - began) * 1000
+
+    def ms_to_answer(self, key):
+        os.write(self.fd, key.encode())
+        return self.ms_until(b".")
