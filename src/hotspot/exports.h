@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hotspot/reader.h"
+#include "target/maps.h"
 
 struct exports {
     struct reader *reader;
@@ -16,8 +17,9 @@ enum exports_status {
     EXPORTS_UNREADABLE,
 };
 
-/* `base` is the address of the ELF header. */
-enum exports_status exports_init(struct exports *exports, struct reader *reader, uint64_t base);
+/* `first` is the one of `maps` that starts with the ELF header. */
+enum exports_status exports_init(struct exports *exports, struct reader *reader,
+                                 const struct maps *maps, const struct mapping *first);
 
 /* The symbol's address, or 0. */
 uint64_t exports_find(const struct exports *exports, const char *name);

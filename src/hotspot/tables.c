@@ -93,11 +93,11 @@ static void read_constants(struct tables *tables, const struct exports *exports,
         define(tables, name, peek_value(exports->reader, table.row + value));
 }
 
-static bool read_library(struct tables *tables, struct reader *reader, uint64_t base,
-                         struct error *error)
+static bool read_library(struct tables *tables, struct reader *reader, const struct maps *maps,
+                         const struct mapping *first, struct error *error)
 {
     struct exports exports;
-    enum exports_status status = exports_init(&exports, reader, base);
+    enum exports_status status = exports_init(&exports, reader, maps, first);
     if (status == EXPORTS_32_BIT)
         return error_set(error, ERROR_UNSUPPORTED, "this JVM is a 32-bit one");
     if (status == EXPORTS_UNREADABLE)
@@ -131,7 +131,7 @@ bool tables_init(struct tables *tables, struct reader *reader, const struct maps
             library = mapping;
         /* A profiler may have mapped the same file as data: that copy has no code. */
         if (library && mapping->executable)
-            return read_library(tables, reader, library->start, error);
+            return read_library(tables, reader, maps, library, error);
     }
     return error_set(error, ERROR_GONE, "no JVM is loaded");
 }

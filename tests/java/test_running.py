@@ -6,7 +6,7 @@ import pytest
 
 from support.java import DEFAULT, SOURCES
 from support.java_dump import java_frames, java_names, only_stack, sample
-from support.programs import report, thread_named
+from support.programs import BUILD, report, thread_named
 from support.waiting import wait_until
 
 JDKS = [8, 11, DEFAULT, 21, 25]
@@ -86,6 +86,14 @@ def test_jni_frames_are_on_top_of_the_native_method(jvm, which):
     assert function == "Java_" + method.replace(".", "_") and count > len(stacks) / 2
 
 
+def test_without_perf_a_running_thread_is_caught_by_ptrace(jvm):
+    target = jvm("Busy", "calls", flags=NO_INLINING)
+    interval = report(target.pid, "-s", 20, prefix=[BUILD / "tests/targets/deny", "perf"])
+    stacks = thread_named(interval, "busy")["stacks"]
+    assert any(reaches_root(stack) and "Busy.calls" in java_names(stack) for stack in stacks)
+    assert any("ptrace" in note for note in interval["notes"])
+
+
 def test_only_an_inlined_top_is_marked_approximate(jvm):
     target = jvm("Busy", "calls", flags=[QUIET, "-XX:CompileCommand=dontinline,Busy::*Leaf"])
     marked = []
@@ -121,6 +129,20 @@ def test_a_mounted_virtual_thread_is_above_its_carrier(jvm, which, mode):
                      "jdk.internal.vm.Continuation.run",
                      "java.util.concurrent.ForkJoinWorkerThread.run"]
         assert [each for each in dict.fromkeys(names) if each in landmarks] == landmarks
+
+
+@pytest.mark.parametrize("which, collector", [(21, "G1"), (25, "G1"), (25, "Z")])
+def test_virtual_threads_that_keep_yielding_are_not_mixed_up(jvm, which, collector):
+    target = jvm("Virtual", "hopping", which=which, flags=[f"-XX:+Use{collector}GC"])
+    stacks = [stack for stack in sample(target.pid, "ForkJoinPool", 500)
+              if "Virtual.hop" in java_names(stack)]
+    for stack in stacks:
+        names = java_names(stack)
+        if not stack["truncated"] and stack["virtual_thread"]:
+            assert f"Virtual.{stack['virtual_thread']}" in names
+        if not stack["truncated"]:
+            assert names.count("Virtual.descend") == (21 if "Virtual.left" in names else 31)
+    assert sum(bool(stack["virtual_thread"]) for stack in stacks) > len(stacks) / 2 > 100
 
 
 @pytest.mark.parametrize("which", [21, 25])

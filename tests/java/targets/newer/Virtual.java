@@ -35,7 +35,30 @@ public class Virtual {
         });
     }
 
+    static void hop() {
+        while (true) {
+            Stage.burn(300_000);
+            Stage.kept = new byte[20_000];
+            Thread.yield();
+        }
+    }
+
+    static void left() {
+        descend(20, Virtual::hop);
+    }
+
+    static void right() {
+        descend(30, Virtual::hop);
+    }
+
     public static void main(String[] arguments) throws Exception {
+        if (arguments.length > 0) {
+            for (int i = 0; i < 4; i++) {
+                Thread.ofVirtual().name("left").start(Virtual::left);
+                Thread.ofVirtual().name("right").start(Virtual::right);
+            }
+            Stage.serve();
+        }
         Thread.ofVirtual().name("never yielded").start(() -> descend(200, Virtual::spin));
         Thread.ofVirtual().name("yielded").start(() -> afterYield(Virtual::spin));
         Thread.ofVirtual().name("pinned").start(() -> afterYield(Pinned::new));
