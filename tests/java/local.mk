@@ -11,3 +11,6 @@ EXTRA_DIST += %D%/targets/Specimen.java %D%/fuzz_hotspot.c %D%/conftest.py \
 check_PROGRAMS += %D%/test_damage
 %C%_test_damage_SOURCES = %D%/test_damage.c %D%/fake_jvm.c %D%/fake_jvm.h
 %C%_test_damage_LDADD = $(UNIT_LIBS)
+
+UNIT_TESTS += %D%/test_launcher
+%C%_test_launcher_LDADD = $(UNIT_LIBS)
