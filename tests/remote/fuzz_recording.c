@@ -1,0 +1,73 @@
+/*
+ * The input is a file of lines, plain or gzipped: a recording, a capture, or either direction of a
+ * remote stream. What is accepted must be fit for every report format, and survive being recorded.
+ */
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "report/json/pack.h"
+#include "report/json/read.h"
+#include "report/report.h"
+#include "source/record/reader.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void use_round(const struct round *round)
+{
+    AUTO_FREE char *text = NULL;
+    size_t size;
+    struct error error;
+    FILE *stream = open_memstream(&text, &size);
+    json_pack_round(stream, round, NULL);
+    fflush(stream);
+    struct message again;
+    if (!json_read_line(text, size, &(struct overrides){0}, &again, &error))
+        abort();
+    message_deinit(&again);
+
+    for (enum report_format format = 0; format < FORMAT_COUNT; format++) {
+        struct report *report = report_create(format, stream, "memory");
+        report_write(report, round, &(struct report_settings){.top = SIZE_MAX}, &error);
+        report_finish(report, &error);
+    }
+    fclose(stream);
+}
+
+static void read_as_recording(struct tape *tape)
+{
+    struct reader reader = {.path = "input"};
+    struct error error;
+    for (const struct round *round; reader_next(&reader, tape, &round, &error) == READING_ROUND;) {
+        use_round(round);
+        shared_release(round);
+    }
+}
+
+static void read_as_stream(struct tape *tape)
+{
+    struct error error;
+    for (struct line line; tape_next(tape, &line, &error) <= TAPE_LAST_LINE;) {
+        struct message message;
+        if (!json_read_line(line.text, line.length, &(struct overrides){0}, &message, &error))
+            continue;
+        if (message.kind == MESSAGE_REQUEST &&
+            (message.request.interval < REQUEST_INTERVAL_MIN || message.request.type >= TYPE_COUNT))
+            abort();
+        message_deinit(&message);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    AUTO_CLOSE int fd = memfd_create("input", MFD_CLOEXEC);
+    if (write(fd, data, size) != (ssize_t)size)
+        abort();
+    struct tape *tape = tape_create(fd);
+    struct tape *copy = tape_copy(tape);
+    read_as_recording(tape);
+    read_as_stream(copy);
+    tape_destroy(copy);
+    tape_destroy(tape);
+    return 0;
+}

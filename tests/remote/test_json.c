@@ -1,0 +1,239 @@
+/* Whatever is written, in either form, reads back as the same value. */
+#include <string.h>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "report/json/pack.h"
+#include "report/json/read.h"
+#include "report/json/write.h"
+#include "tests/unit/unit.h"
+
+#define TRIALS 300
+
+static uint64_t seed;
+
+static unsigned below(unsigned limit)
+{
+    return (unsigned)(random_next(&seed) % limit);
+}
+
+/* Few enough values that neighbours often share one, which is what a packed line leaves out. */
+static double any_figure(void)
+{
+    const double figures[] = {NAN, 0, 100, 92.1, 1e-7, below(1000000) / 1e4, below(700) / 7.0};
+    return figures[below(COUNT_OF(figures))];
+}
+
+static const char *any_text(void)
+{
+    static const char *const texts[] = {
+        "", "main", "a \"b\" \\ {[,", "\x1b[2J\n\x7f\xc2\x9b", "\xf0\x9f\x94\xa5", "bad \xff"};
+    return texts[below(COUNT_OF(texts))];
+}
+
+static const char *maybe_text(void)
+{
+    return below(2) ? any_text() : NULL;
+}
+
+static int64_t any_date(void)
+{
+    return below(2) ? INT64_C(1769874767000) + below(2000) : 0;
+}
+
+static const struct stack *any_stack(void)
+{
+    struct stack_builder builder = {.virtual_thread = label_from(maybe_text())};
+    for (unsigned depth = below(4); depth > 0; depth--)
+        stack_builder_add(&builder,
+                          &(struct frame){any_text(), maybe_text(), maybe_text(), maybe_text(),
+                                          (int)below(5) - 2, (uint8_t)below(FRAME_KIND_COUNT),
+                                          below(2), below(2)});
+    stack_builder_truncate(&builder, maybe_text());
+    return stack_builder_finish(&builder);
+}
+
+static void fill_lock(struct lock_wait *lock)
+{
+    lock->kind = REASON_MUTEX + below(3);
+    lock->current = below(2);
+    lock->since_is_bound = below(2);
+    lock->id = random_next(&seed);
+    lock->name = label_from(maybe_text());
+    lock->holder = (pid_t)below(3);
+    lock->holder_process = (pid_t)below(3);
+    lock->holder_name = label_from(maybe_text());
+    lock->since_ms = any_date();
+}
+
+static struct thread *any_thread(pid_t tid)
+{
+    struct thread *thread = thread_create();
+    double *figures[] = {&thread->cpu,          &thread->queue,     &thread->block,
+                         &thread->wait,         &thread->rhythm_ms, &thread->alloc_bytes_per_s,
+                         &thread->wakeups_per_s};
+    bool *flags[] = {&thread->daemon, &thread->idle, &thread->last_ran_is_bound, &thread->stuck,
+                     &thread->sampled};
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        *figures[i] = any_figure();
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        *flags[i] = below(2);
+    thread->tid = tid;
+    thread->name = label_from(any_text());
+    thread->split_samples = below(3);
+    thread->reason = below(REASON_COUNT);
+    thread->off_reason = below(REASON_COUNT);
+    thread->java_state = label_from(maybe_text());
+    thread->last_ran_ms = any_date();
+    if (below(2))
+        fill_lock(&thread->lock);
+    for (unsigned count = below(3); count > 0; count--)
+        array_push(&thread->snapshots, any_stack());
+    return thread;
+}
+
+static void fill_jvm(struct jvm_figures *jvm)
+{
+    double *figures[] = {&jvm->pause,         &jvm->last_pause_ms,  &jvm->pausing_ms,
+                         &jvm->classes,       &jvm->classes_per_s,  &jvm->live_threads,
+                         &jvm->peak_threads,  &jvm->daemon_threads, &jvm->heap_used,
+                         &jvm->heap_capacity, &jvm->started_threads};
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        *figures[i] = any_figure();
+    jvm->version = label_from(any_text());
+    jvm->gc = label_from(maybe_text());
+    jvm->last_pause_cause = label_from(maybe_text());
+    jvm->pause_held_up_by = (pid_t)below(3);
+}
+
+static struct round *any_round(void)
+{
+    struct interval *interval = interval_create();
+    interval->host = label_from(any_text());
+    interval->name = label_from(any_text());
+    interval->pid = 1 + (pid_t)below(9);
+    interval->exited = below(2);
+    interval->time_ms = any_date();
+    interval->elapsed_ms = 500 + below(1000) / 3.0;
+    interval->requested_ms = 500;
+    interval->type = below(TYPE_COUNT);
+    interval->snapshots = below(11);
+    interval->cpu = any_figure();
+    interval->system =
+        (struct system_figures){any_figure(), any_figure(), any_figure(), any_figure(),
+                                any_figure(), any_figure(), any_figure()};
+    if (below(2))
+        fill_jvm(&interval->jvm);
+    for (pid_t tid = (pid_t)below(6) + 1; tid < 6; tid++)
+        array_push(&interval->threads, any_thread(tid));
+    struct round *round = round_create();
+    array_push(&round->intervals, interval);
+    return round;
+}
+
+/* Labels and stacks are interned and records start zeroed, so equal values have equal bytes. */
+static void assert_same(const struct interval *read, const struct interval *written)
+{
+    assert_memory_equal(read, written, offsetof(struct interval, threads));
+    assert_int_equal(read->threads.count, written->threads.count);
+    for (size_t i = 0; i < read->threads.count; i++) {
+        const struct thread *a = read->threads.items[i];
+        const struct thread *b = written->threads.items[i];
+        assert_memory_equal(a, b, offsetof(struct thread, snapshots));
+        assert_int_equal(a->sampled, b->sampled);
+        assert_int_equal(a->snapshots.count, b->snapshots.count);
+        for (size_t k = 0; k < a->snapshots.count; k++)
+            assert_ptr_equal(a->snapshots.items[k], b->snapshots.items[k]);
+    }
+}
+
+struct paper {
+    FILE *stream;
+    char *text;
+    size_t size;
+};
+
+static FILE *begin(struct paper *paper)
+{
+    return paper->stream = open_memstream(&paper->text, &paper->size);
+}
+
+static struct message read_back(struct paper *paper)
+{
+    fclose(paper->stream);
+    AUTO_FREE char *text = text_trim(paper->text);
+    AUTO_FREE char *printable = text_printable(text);
+    assert_string_equal(text, printable);
+
+    struct message message;
+    struct error error;
+    if (!json_read_line(text, strlen(text), &(struct overrides){0}, &message, &error))
+        fail_msg("%s in %s", error.cause, text);
+    return message;
+}
+
+static void assert_rounds_survive(void (*write)(FILE *stream, const struct round *round))
+{
+    for (uint64_t trial = 0; trial < TRIALS; trial++) {
+        seed = trial;
+        AUTO_RELEASE const struct round *round = any_round();
+        struct paper paper;
+        write(begin(&paper), round);
+        struct message message = read_back(&paper);
+        assert_same(message.round->intervals.items[0], round->intervals.items[0]);
+        message_deinit(&message);
+    }
+}
+
+static void pack(FILE *stream, const struct round *round)
+{
+    json_pack_round(stream, round, NULL);
+}
+
+static void report(FILE *stream, const struct round *round)
+{
+    json_write_round(stream, round, &(struct report_settings){.top = SIZE_MAX, .show_idle = true});
+}
+
+TEST(a_packed_round_reads_back_exactly)
+{
+    assert_rounds_survive(pack);
+}
+
+TEST(a_report_of_all_threads_reads_back_exactly)
+{
+    assert_rounds_survive(report);
+}
+
+TEST(a_request_reads_back_exactly)
+{
+    static const struct request request = {
+        .serial = UINT64_MAX,
+        .targets = "12,'a' \"b\"*",
+        .interval = 3 * SECOND,
+        .quick_start = true,
+        .type = TYPE_BLOCK,
+        .snapshots = 7,
+        .top = ALL_THREADS,
+        .show_idle = true,
+        .focus = {2, {5, 3}},
+        .may_stop = true,
+        .rows = {1, {9}},
+    };
+    struct paper paper;
+    json_pack_request(begin(&paper), &request, 30 * SECOND);
+    struct message message = read_back(&paper);
+    assert_int_equal(message.kind, MESSAGE_REQUEST);
+    assert_int_equal(message.lease, 30 * SECOND);
+    assert_memory_equal(&message.request, &request, sizeof request);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_packed_round_reads_back_exactly),
+        cmocka_unit_test(a_report_of_all_threads_reads_back_exactly),
+        cmocka_unit_test(a_request_reads_back_exactly),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
