@@ -16,8 +16,10 @@ static void release_interval_parts(void *value)
     shared_release(interval->jvm.version);
     shared_release(interval->jvm.gc);
     shared_release(interval->jvm.last_pause_cause);
-    array_each (thread, &interval->threads)
-        shared_release(*thread);
+    for (size_t i = 0; i < interval->threads.count; i++) {
+        shared_prefetch(interval->threads.items[MIN(i + 16, interval->threads.count - 1)]);
+        shared_release(interval->threads.items[i]);
+    }
     array_free(&interval->threads);
     array_each (cycle, &interval->deadlocks)
         array_free(cycle);

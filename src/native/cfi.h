@@ -24,7 +24,8 @@ void cfi_destroy(struct cfi *cfi);
 void cfi_start(struct cfi *cfi, const struct capture *capture, const struct registers *registers,
                bool in_call);
 
-/* On a step, `registers` become the caller's pc, sp and, if known, fp. Else start again. */
+/* `registers` are the frame's. On a step they become the caller's pc, sp and, if known, fp. Else
+ * start again. */
 enum cfi_step cfi_step(struct cfi *cfi, struct registers *registers);
 
 /* A word of the stack that was started on. */

@@ -13,7 +13,7 @@ from support.native import tell
 from support.programs import HTT, need
 from support.terminal import Terminal
 
-WARM_UP, SECONDS = 5, 8
+WARM_UP, SECONDS = 10, 20
 EVERY_STACK = ("-b", "-N", "all", "-i", "-s", 1, "-d", "10ms")
 
 

@@ -136,10 +136,11 @@ static bool sweep(struct census *census, bool may_stop, bool thorough)
  * Counters are read after the clock, so they can be ahead of it but never behind. What is missing
  * after a sweep was used by threads that are gone. A lead that stays the same is no race either.
  */
-static void balance(struct census *census, bool swept_all)
+static void balance(struct census *census, bool swept_all, bool listed)
 {
     if (swept_all && unexplained(census) > 0) {
-        relist(census);
+        if (!listed)
+            relist(census);
         census->departed += MAX(unexplained(census), 0);
     }
     if (unexplained(census) == census->last_surplus)
@@ -168,14 +169,15 @@ bool census_update(struct census *census, bool thorough)
     for (size_t i = 0; i < census->warm.count; i++)
         census_read(census, census->warm.items[i]);
     bury_gone(census);
-    if (process_thread_count(census->process) != census->all.count)
+    bool listed = process_thread_count(census->process) != census->all.count;
+    if (listed)
         relist(census);
 
     bool has_clock = census->clock >= 0 && census->process->has_schedstat;
     bool stopped_early = sweep(census, has_clock && census->all.count > FEW_THREADS, thorough);
     bury_gone(census);
     if (has_clock)
-        balance(census, !stopped_early);
+        balance(census, !stopped_early, listed);
     else
         relist(census);
     census->verified_at = began;

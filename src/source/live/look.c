@@ -145,8 +145,10 @@ bool look_at(struct subject *subject, struct tracker *tracker)
     if (tracker->ended)
         return false;
     note_name(tracker, stat.name);
-    if (!tracker->moved && stat.state == tracker->seen.state)
+    if (!tracker->moved && stat.state == tracker->seen.state) {
+        tracker->calm_samples++;
         return true;
+    }
 
     /* Runnable, though it has not run: woken, and waiting for a CPU ever since. */
     if (tracker->seen.state || stat.state == 'R')
@@ -157,6 +159,7 @@ bool look_at(struct subject *subject, struct tracker *tracker)
     tracker->seen = (struct sighting){.state = stat.state};
     find_rest(subject, tracker);
     find_reason(subject, tracker);
+    tracker->calm_samples = reason_is_block(tracker->seen.reason) ? 0 : tracker->calm_samples + 1;
     return true;
 }
 

@@ -68,6 +68,9 @@ static void fill_figures(struct recorder *recorder, struct tracker *tracker, str
         tracker->ledger.usual = REASON_SYSTEM_CALL;
     ledger_close(&tracker->ledger, &closing, thread);
     tracker->sampled_until = closing.time;
+    /* A thread that starts to block between its waits wakes more often. */
+    if (tracker->record && thread->wakeups_per_s > 1.4 * tracker->record->wakeups_per_s + 2)
+        tracker->calm_samples = 1;
     if (!tracker->task.process->has_schedstat)
         thread->queue = NAN;
 
@@ -203,6 +206,8 @@ static struct thread *make_record(struct recorder *recorder, struct tracker *tra
                       samples_of_type(recorder->request, tracker)->observations ? GLIMPSES_MAX : 1,
                       thread);
 
+    tracker->waits_for_lock = thread->lock.current;
+    recorder->any_lock_wait = recorder->any_lock_wait || thread->lock.current;
     tracker->open = ran || tracker->moved || tracker_is_runnable(tracker);
     int64_t overdue_at = rhythm_overdue_at(&tracker->rhythm, recorder->resolution);
     bool settled = judged && !tracker->open;
@@ -214,6 +219,7 @@ static bool lock_is_as_recorded(struct recorder *recorder, struct tracker *track
 {
     const struct lock_wait *recorded = &tracker->record->lock;
     const struct lock_wait *lock = &tracker->lock;
+    recorder->any_lock_wait = true;
     look_at_lock(recorder->subject, tracker);
     locks_complete(recorder->subject, tracker, &recorder->file_locks);
     return lock->current && lock->id == recorded->id && lock->holder == recorded->holder &&
@@ -243,7 +249,7 @@ const struct thread *record_figures(struct recorder *recorder, struct tracker *t
     if (tracker->recorded_at == recorder->now)
         return tracker->record;
     if (recorder->now < tracker->settled_until &&
-        (!reason_is_lock(tracker->record->reason) || lock_is_as_recorded(recorder, tracker)))
+        (!tracker->waits_for_lock || lock_is_as_recorded(recorder, tracker)))
         return tracker->record;
     if (!tracker->open && !tracker->seen.state && clock_now() > recorder->deadline)
         return record_unseen(tracker);

@@ -13,6 +13,7 @@ struct recorder {
     int64_t resolution; /* the interval's length */
     int64_t deadline;   /* for work that can be put off until the next interval */
     size_t rewalks;     /* of threads that have come back to where they were judged */
+    bool any_lock_wait;
     struct file_locks file_locks;
 };
 

@@ -24,6 +24,7 @@ struct tracker {
     int64_t recorded_at;
     int64_t settled_until; /* till when `record` holds, unless the thread moves */
     bool ended;            /* gone, or a main thread that has exited before the others */
+    bool waits_for_lock;   /* as `record` has it */
     bool focused, listed;  /* in the request's `focus` or `rows` */
     enum idle_match verdict;
     uint64_t judged_place;
@@ -52,7 +53,8 @@ struct tracker {
     int64_t runnable_since; /* with its counters standing still */
     struct lock_wait lock;
     int64_t cpu_at_lock;
-    int64_t mixed_at; /* when its samples last showed both block and wait */
+    unsigned calm_samples; /* looks in a row that found no block, at a steady rate of wake-ups */
+    int64_t mixed_at;      /* when its samples last showed both block and wait */
 
     /* stacks.c. Both go when it moves. */
     const struct stack *resting, *resting_with_kernel;

@@ -7,10 +7,13 @@
 #include "source/live/stacks.h"
 #include "source/live/surroundings.h"
 
+#define CALM_GAP (600 * MILLISECOND)
 #define SLOW_GAP (140 * MILLISECOND)
 #define FAST_GAP (20 * MILLISECOND)
 #define SHORTEST_GAP (1 * MILLISECOND)
+#define PREFETCH_DISTANCE 8
 #define LOOKS_PER_TICK 32
+#define CALM_AFTER 8 /* samples in a row that found no block */
 #define STAYS_MIXED (5 * SECOND)
 #define STAYS_WARM (30 * SECOND)
 
@@ -22,8 +25,9 @@
 #define CENSUS_SHARE 400
 
 /* Cold threads looked at in each interval: one that is woken and starved leaves no other trace. */
-#define PATROL 4
-#define CROWDED_PATROL 64
+#define PATROL 2
+#define CROWDED_PATROL 16
+#define REPORT_PATROL 128
 
 /* For looking at threads and judging them, while someone is waiting for the screen. */
 #define FIRST_PATIENCE (40 * MILLISECOND)
@@ -147,22 +151,34 @@ static bool wants_stacks(const struct request *request)
     return request->snapshots > 0 && (request->top > 0 || request->focus.count > 0);
 }
 
-/* Often enough for the snapshots if any are wanted, or if some thread both blocks and waits. */
+static bool needs_fast_ticks(const struct watch *watch, const struct tracker *tracker, int64_t now)
+{
+    bool snapshots_by_tick = watch->request->type != TYPE_CPU || watch->on_cpu.perf_refused;
+    return (tracker->focused && snapshots_by_tick) ||
+           (tracker->mixed_at && now - tracker->mixed_at < STAYS_MIXED);
+}
+
+/* Fast for snapshots and for threads that both block and wait; slowest if none has blocked. */
 static int64_t tick_gap(const struct watch *watch, int64_t now)
 {
     bool any_active = false;
     bool fast = watch->request->top > 0 || !watch->has_reported;
+    bool calm = true;
     array_each (each, &watch->subject.census.warm) {
         const struct tracker *tracker = *each;
-        any_active = any_active || tracker->open;
-        fast = fast || (tracker->mixed_at && now - tracker->mixed_at < STAYS_MIXED) ||
-               (tracker->focused && tracker->open && watch->request->type != TYPE_CPU) ||
-               (tracker->focused && watch->on_cpu.perf_refused);
+        if (!tracker->open || tracker->ended)
+            continue;
+        bool newborn = now - tracker->first_seen < watch->length;
+        any_active = true;
+        fast = fast || needs_fast_ticks(watch, tracker, now);
+        calm = calm && (tracker->calm_samples >= CALM_AFTER || (newborn && tracker->calm_samples));
     }
     if (!any_active)
         return NEVER;
-    int64_t ticks = fast ? MAX(50, 2 * watch->request->snapshots) : 4;
-    return CLAMP(watch->length / ticks, SHORTEST_GAP, fast ? FAST_GAP : SLOW_GAP);
+    if (fast)
+        return CLAMP(watch->length / MAX(50, 2 * watch->request->snapshots), SHORTEST_GAP,
+                     FAST_GAP);
+    return calm ? MIN(watch->length, CALM_GAP) : MIN(watch->length / 4, SLOW_GAP);
 }
 
 /* A fixed rate would keep step with a periodic thread, and always find it in the same state. */
@@ -285,8 +301,9 @@ bool watch_work(struct watch *watch, bool alerted)
     return true;
 }
 
-static void patrol(struct watch *watch, size_t count)
+static void patrol(struct watch *watch, bool crowded)
 {
+    size_t count = !crowded ? PATROL : watch->request->top > 0 ? REPORT_PATROL : CROWDED_PATROL;
     const tracker_list *all = &watch->subject.census.all;
     for (size_t i = 0; i < MIN(count, all->count); i++) {
         struct tracker *tracker = all->items[watch->next_patrol++ % all->count];
@@ -303,6 +320,16 @@ static void patrol(struct watch *watch, size_t count)
     }
 }
 
+/* With thousands of threads asleep, an interval's cost is the cache misses of one pass over them.
+ */
+static void prefetch_ahead(const tracker_list *all, size_t index)
+{
+    if (index + 2 * PREFETCH_DISTANCE >= all->count)
+        return;
+    __builtin_prefetch(all->items[index + 2 * PREFETCH_DISTANCE]);
+    shared_prefetch(all->items[index + PREFETCH_DISTANCE]->record);
+}
+
 /* Those that ran come first, so that their figures end when the interval does. */
 static void record_threads(struct recorder *recorder, struct interval *interval)
 {
@@ -310,30 +337,36 @@ static void record_threads(struct recorder *recorder, struct interval *interval)
     for (size_t i = 0, warm = census->warm.count; i < warm; i++)
         record_figures(recorder, census->warm.items[i]);
     array_reserve(&interval->threads, census->all.count);
-    array_each (tracker, &census->all) {
-        const struct thread *thread = record_figures(recorder, *tracker);
+    for (size_t i = 0; i < census->all.count; i++) {
+        prefetch_ahead(&census->all, i);
+        const struct thread *thread = record_figures(recorder, census->all.items[i]);
         if (thread)
             array_push(&interval->threads, shared_retain(thread));
     }
 }
 
+/* The top threads, those in focus, and the holders of the locks that they wait for. */
 static tracker_list choose_wanted(const struct watch *watch, const struct interval *interval)
 {
     const struct request *request = watch->request;
-    const struct census *census = &watch->subject.census;
-    tracker_list wanted = {0};
+    id_list tids = {0};
     thread_list top = {0};
     if (request->top > 0)
         top = interval_rank(interval, request->type, request->show_idle, request->top);
     array_each (thread, &top) {
-        struct tracker *tracker = census_find(census, (*thread)->tid);
-        if (!tracker->focused)
-            array_push(&wanted, tracker);
+        array_push(&tids, (*thread)->tid);
+        array_push(&tids, (*thread)->lock.holder);
     }
-    array_free(&top);
     for (size_t i = 0; i < request->focus.count; i++)
-        if (interval_find(interval, request->focus.tids[i]))
-            array_push(&wanted, census_find(census, request->focus.tids[i]));
+        array_push(&tids, request->focus.tids[i]);
+    id_list_tidy(&tids);
+
+    tracker_list wanted = {0};
+    array_each (tid, &tids)
+        if (interval_find(interval, *tid))
+            array_push(&wanted, census_find(&watch->subject.census, *tid));
+    array_free(&top);
+    array_free(&tids);
     return wanted;
 }
 
@@ -403,9 +436,10 @@ struct interval *watch_finish(struct watch *watch, bool crowded)
     struct interval *interval = describe_process(watch, recorder.now);
     if (watch->request->snapshots > 0 && watch->request->top == 0)
         on_cpu_glimpse_newcomers(&watch->on_cpu);
-    patrol(watch, crowded || interval->system.throttled > 0 ? CROWDED_PATROL : PATROL);
+    patrol(watch, crowded || interval->system.throttled > 0);
     record_threads(&recorder, interval);
-    locks_find_deadlocks(subject, interval);
+    if (recorder.any_lock_wait)
+        locks_find_deadlocks(subject, interval);
     if (wants_stacks(watch->request))
         add_wanted_stacks(watch, &recorder, interval);
     subject_add_notes(subject, interval);
