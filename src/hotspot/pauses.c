@@ -8,6 +8,7 @@
 
 /* Housekeeping that is shorter than this does not displace a collection as the last pause. */
 #define NOTABLE_PAUSE (5 * MILLISECOND)
+#define REREADINGS_MAX 4
 #define THREAD_SIZE_MAX 8192
 
 void pauses_deinit(struct pauses *pauses)
@@ -70,6 +71,7 @@ static void search_for_laggard(struct pauses *pauses)
 static struct pause_reading take_reading(const struct vm_counters *counters, int64_t now)
 {
     struct vm *vm = counters->vm;
+    reader_forget(&vm->reader);
     /* The flag first: if its pause ends before the counters are read, they have booked it. */
     struct pause_reading reading = {.time = now, .collecting = vm_is_collecting(vm)};
     reading.collections = vm_collections(vm);
@@ -79,6 +81,18 @@ static struct pause_reading take_reading(const struct vm_counters *counters, int
     reading.booked =
         reading.stopped + (safepoint_time_includes_stopping(vm->jdk) ? 0 : reading.stopping);
     reading.last_event = reading.booked + counter_value(counters, COUNTER_RUNNING_TIME);
+    return reading;
+}
+
+/* A pause that came and went amid one reading would seem to have ended first, and never to end. */
+static struct pause_reading take_steady_reading(const struct pauses *pauses, int64_t now)
+{
+    struct pause_reading reading = take_reading(pauses->counters, now);
+    struct pause_reading before = pauses->latest;
+    for (unsigned i = 0; i < REREADINGS_MAX && reading.stopped != before.stopped; i++) {
+        before = reading;
+        reading = take_reading(pauses->counters, now);
+    }
     return reading;
 }
 
@@ -184,8 +198,7 @@ static void start_observing(struct pauses *pauses, const struct pause_reading *r
 
 void pauses_observe(struct pauses *pauses, int64_t now)
 {
-    reader_forget(&pauses->counters->vm->reader);
-    struct pause_reading reading = take_reading(pauses->counters, MAX(now, pauses->latest.time));
+    struct pause_reading reading = take_steady_reading(pauses, MAX(now, pauses->latest.time));
     const struct pause_reading *latest = &pauses->latest;
     if (!latest->time)
         start_observing(pauses, &reading);

@@ -87,18 +87,23 @@ static uint64_t listing_next(struct listing *listing)
     return thread;
 }
 
-static void add_new_threads(struct threads *threads, uint32_t count)
+/*
+ * All that are older than a known thread are known too. To keep that true, a reading that breaks
+ * off before it reaches one adds nothing, and returns false.
+ */
+static bool add_new_threads(struct threads *threads, uint32_t count)
 {
     address_list found = {0};
     struct listing listing = listing_start(threads->heap->vm);
-    for (uint64_t address; found.count <= count && (address = listing_next(&listing));) {
-        if (is_known(threads, address))
-            break;
+    uint64_t address;
+    while ((address = listing_next(&listing)) && !is_known(threads, address) &&
+           found.count <= count)
         array_push(&found, address);
-    }
-    while (found.count > 0)
+    bool whole = threads->by_tid.count == 0 || is_known(threads, address);
+    while (whole && found.count > 0)
         add(threads, found.items[--found.count]);
     array_free(&found);
+    return whole;
 }
 
 /*
@@ -134,9 +139,8 @@ void threads_refresh(struct threads *threads)
 {
     struct vm *vm = threads->heap->vm;
     uint32_t count = peek32(&vm->reader, vm->at.thread_count);
-    if (count > THREADS_MAX)
+    if (count > THREADS_MAX || !add_new_threads(threads, count))
         return;
-    add_new_threads(threads, count);
     size_t tolerated = has(vm->at.thread_next) ? count / STALE_SHARE : 0;
     if (threads->by_tid.count < count || threads->by_tid.count > count + tolerated)
         match_whole_list(threads, count);

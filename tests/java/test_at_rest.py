@@ -85,6 +85,8 @@ def test_threads_are_as_the_jdk_itself_reports_them(jvm, which, options):
     assert any(frame.get("inlined") for frame in compiled)
     assert not any(frame.get("approximate") for frame in compiled)
     assert_reasons(interval)
+    assert not [thread["name"] for thread in interval["threads"] if not thread["idle"]
+                and not thread["java_state"] and thread["cpu"] == thread["queue"] == 0]
     assert interval["jvm"]["gc"] == collector_of(options)
     assert interval["jvm"]["version"] == target.ask("version").split("-")[0]
     assert_counts(target)
