@@ -123,8 +123,7 @@ static const struct {
     [COLLECTOR_PARALLEL] = {"Parallel", size_parallel, {"Parallel young", "Parallel full"}},
     [COLLECTOR_CMS] = {"CMS", size_cms, {"CMS young", "CMS old", "CMS old"}},
     [COLLECTOR_G1] = {"G1", size_g1, {"G1 young", "G1 full", "G1 marking"}},
-    /* Its counters time whole cycles, which are mostly no pause. */
-    [COLLECTOR_SHENANDOAH] = {"Shenandoah", size_shenandoah, {NULL}},
+    [COLLECTOR_SHENANDOAH] = {"Shenandoah", size_shenandoah, {"Shenandoah", "Shenandoah full"}},
     [COLLECTOR_Z] = {"ZGC", size_z, {NULL, NULL, "ZGC"}},
     [COLLECTOR_Z_GENERATIONAL] = {"ZGC", size_z_generational, {"ZGC minor", NULL, "ZGC major"}},
     [COLLECTOR_EPSILON] = {"Epsilon", size_epsilon, {NULL}},

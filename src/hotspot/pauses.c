@@ -135,6 +135,9 @@ static struct collection latest_collection(const struct vm_counters *counters)
         const char *name = collector_pause_name(counters->vm, i);
         int64_t start = counter_value(counters, COUNTER_COLLECTOR_ENTRY + i);
         int64_t end = counter_value(counters, COUNTER_COLLECTOR_EXIT + i);
+        /* Shenandoah times whole cycles, which start with a pause and are mostly none. */
+        if (counters->vm->collector == COLLECTOR_SHENANDOAH)
+            start = end = MAX(start, end);
         /* One that has begun again has lost the start of its last. */
         if (name && end > latest.end)
             latest = (struct collection){name, end, end > start ? end - start : 0};
