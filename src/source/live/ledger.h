@@ -7,6 +7,9 @@
 #include "model/thread.h"
 #include "target/proc_text.h"
 
+/* How much less a sample counts that was not taken at a random instant. */
+#define SKEWED_SAMPLE_DISCOUNT 16
+
 struct ledger {
     int64_t opened_at;
     struct counters opening;

@@ -1,5 +1,6 @@
 libhtt_a_SOURCES += \
 	%D%/census.c %D%/census.h \
+	%D%/demand.c %D%/demand.h \
 	%D%/futex.c %D%/futex.h \
 	%D%/java.c %D%/java.h \
 	%D%/launcher.c %D%/launcher.h \
@@ -15,5 +16,6 @@ libhtt_a_SOURCES += \
 	%D%/stacks.c %D%/stacks.h \
 	%D%/subject.c %D%/subject.h \
 	%D%/surroundings.c %D%/surroundings.h \
+	%D%/ticks.c %D%/ticks.h \
 	%D%/tracker.c %D%/tracker.h \
 	%D%/watch.c %D%/watch.h

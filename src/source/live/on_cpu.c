@@ -1,34 +1,22 @@
 #include "source/live/on_cpu.h"
 
 #include "base/hash.h"
+#include "source/live/demand.h"
 #include "source/live/look.h"
 #include "source/live/stacks.h"
 #include "target/rights.h"
 #include "target/stop.h"
 
-#define SHORTEST_PERIOD (100 * MICROSECOND)
-#define FIRST_PERIOD (2 * MILLISECOND) /* for a thread whose habits are not known yet */
 #define CATCH_PERIOD (200 * MICROSECOND)
 #define CATCH_BATCH 16
 
-#define GLIMPSE_SAMPLES 4
-#define GLIMPSE_SHARE 0.01 /* below this a list shows where a thread rests instead */
 #define GLIMPSE_PATIENCE (10 * MILLISECOND)
 
-/* Work hops between threads, so those that were hot lately keep a ring, which is free at rest. */
+/* Rings beyond those of the top and the listed threads, since work hops between threads. */
 #define SPARE_CANDIDATES 12
-#define PEAK_FADES_IN (10 * SECOND)
 
 #define SAMPLE_AGE_MAX SECOND /* a JVM may have replaced the code by then */
 #define STOP_COPY_SIZE (256 * 1024)
-
-struct candidate {
-    struct tracker *tracker;
-    double share; /* of one CPU; NAN if it is not known yet */
-    double priority;
-};
-
-typedef ARRAY(struct candidate) candidate_list;
 
 void on_cpu_init(struct on_cpu *on_cpu, struct subject *subject, const struct request *request)
 {
@@ -43,22 +31,6 @@ void on_cpu_init(struct on_cpu *on_cpu, struct subject *subject, const struct re
 void on_cpu_deinit(struct on_cpu *on_cpu)
 {
     kernel_symbols_destroy(on_cpu->kernel);
-}
-
-bool may_be_wanted(const struct request *request, const struct tracker *tracker)
-{
-    return request->snapshots > 0 && (request->top > 0 || tracker->focused);
-}
-
-static bool wants_time_on_cpu(const struct request *request, const struct tracker *tracker)
-{
-    return may_be_wanted(request, tracker) &&
-           (request->type == TYPE_CPU || request->type == TYPE_MEM);
-}
-
-static double random_between(struct on_cpu *on_cpu, double low, double high)
-{
-    return low + (high - low) * (double)(random_next(&on_cpu->random) % 1000) / 1000;
 }
 
 static void add_capture(struct on_cpu *on_cpu, struct tracker *tracker,
@@ -87,7 +59,7 @@ static void drain_ring(struct on_cpu *on_cpu, struct tracker *tracker)
     struct perf_sample sample;
     /* Bounded, since a short period can fill the ring as fast as it is emptied. */
     for (int i = 0; i < 8 && tracker->ring && ring_next(tracker->ring, &sample); i++)
-        if (on_cpu->subject->unwinder && clock_now() - sample.time < SAMPLE_AGE_MAX)
+        if (on_cpu->subject->unwinder && clock_now() - sample.capture.time < SAMPLE_AGE_MAX)
             add_capture(on_cpu, tracker, &sample);
 }
 
@@ -173,76 +145,6 @@ static void stop_for_sample(struct on_cpu *on_cpu, struct tracker *tracker)
         add_capture(on_cpu, tracker, &sample);
 }
 
-/* Its share of a CPU, over about the last interval. */
-static double weigh(struct tracker *tracker, int64_t interval)
-{
-    if (!tracker->weighed_at) {
-        tracker->weighed_at = tracker->ledger.opened_at;
-        tracker->weighed_cpu = tracker->ledger.opening.cpu;
-    }
-    double span = (double)MAX(tracker->read_at - tracker->weighed_at, 0);
-    double cpu = (double)MAX(tracker->counters.cpu - tracker->weighed_cpu, 0);
-    double kept = exp(-span / (double)interval);
-    tracker->recent_cpu = tracker->recent_cpu * kept + cpu;
-    tracker->recent_span = tracker->recent_span * kept + span;
-    tracker->weighed_at = tracker->read_at;
-    tracker->weighed_cpu = tracker->counters.cpu;
-    bool too_soon = tracker->recent_span < (double)(5 * MILLISECOND) || tracker->recent_cpu <= 0;
-    if (too_soon && tracker_is_runnable(tracker))
-        return NAN;
-    double share = tracker->recent_cpu / (tracker->recent_span + 1);
-    tracker->peak_share = fmax(share, tracker->peak_share * exp(-span / PEAK_FADES_IN));
-    return fmax(share, tracker->peak_share / 4);
-}
-
-static bool is_candidate(const struct request *request, const struct tracker *tracker, double share,
-                         int64_t interval)
-{
-    if (tracker->ended || request->snapshots == 0)
-        return false;
-    bool could_be_sampled = share * (double)interval >= SHORTEST_PERIOD / 2.0;
-    return isnan(share) || tracker->peak_share >= GLIMPSE_SHARE ||
-           (could_be_sampled && wants_time_on_cpu(request, tracker));
-}
-
-static int compare_priorities(const void *a, const void *b)
-{
-    return COMPARE(((const struct candidate *)b)->priority,
-                   ((const struct candidate *)a)->priority);
-}
-
-/* Chance has a say, so that more busy threads than rings take turns. */
-static candidate_list rank_candidates(struct on_cpu *on_cpu, int64_t interval)
-{
-    candidate_list candidates = {0};
-    array_each (each, &on_cpu->subject->census.warm) {
-        struct tracker *tracker = *each;
-        double share = weigh(tracker, interval);
-        if (!is_candidate(on_cpu->request, tracker, share, interval)) {
-            release_ring(on_cpu, tracker);
-            continue;
-        }
-        double priority = (isnan(share) ? 1 : share) * random_between(on_cpu, 0.7, 1);
-        array_push(
-            &candidates,
-            (struct candidate){tracker, share, priority + tracker->listed + 2 * tracker->focused});
-    }
-    array_sort(&candidates, compare_priorities);
-    return candidates;
-}
-
-static int64_t period_for(struct on_cpu *on_cpu, const struct candidate *candidate,
-                          int64_t interval)
-{
-    const struct request *request = on_cpu->request;
-    double samples = wants_time_on_cpu(request, candidate->tracker) ? 1.5 * request->snapshots + 1
-                                                                    : GLIMPSE_SAMPLES;
-    double period = (double)interval / samples;
-    period =
-        isnan(candidate->share) ? MIN(period, (double)FIRST_PERIOD) : period * candidate->share;
-    return MAX((int64_t)(period * random_between(on_cpu, 0.9, 1.1)), SHORTEST_PERIOD);
-}
-
 /* A new period loses the one under way, so it is set only when the old one is well off. */
 static void tune_ring(struct on_cpu *on_cpu, struct tracker *tracker, int64_t period)
 {
@@ -253,8 +155,7 @@ static void tune_ring(struct on_cpu *on_cpu, struct tracker *tracker, int64_t pe
     ring_set_period(tracker->ring, period);
 }
 
-static void plan_rings(struct on_cpu *on_cpu, const candidate_list *candidates, int64_t interval,
-                       bool at_start)
+static void plan_rings(struct on_cpu *on_cpu, const candidate_list *candidates, bool at_start)
 {
     const struct request *request = on_cpu->request;
     size_t likely = MIN(request->top, RINGS_MAX) * 2 + SPARE_CANDIDATES;
@@ -267,7 +168,7 @@ static void plan_rings(struct on_cpu *on_cpu, const candidate_list *candidates, 
     size_t rings = count_rings(on_cpu);
     for (size_t i = 0; i < candidates->count && !on_cpu->perf_refused; i++) {
         struct tracker *tracker = candidates->items[i].tracker;
-        int64_t period = period_for(on_cpu, &candidates->items[i], interval);
+        int64_t period = candidates->items[i].period;
         if (tracker->ring)
             tune_ring(on_cpu, tracker, period);
         else if (i < chosen && rings < on_cpu->ring_limit)
@@ -294,8 +195,11 @@ void on_cpu_plan(struct on_cpu *on_cpu, int64_t interval, bool at_start)
 {
     if (!on_cpu->subject->unwinder)
         return;
-    candidate_list candidates = rank_candidates(on_cpu, interval);
-    plan_rings(on_cpu, &candidates, interval, at_start);
+    candidate_list candidates =
+        demand_rank(on_cpu->request, &on_cpu->subject->census.warm, interval, &on_cpu->random);
+    for (; candidates.count && !array_last(&candidates)->period; candidates.count--)
+        release_ring(on_cpu, array_last(&candidates)->tracker);
+    plan_rings(on_cpu, &candidates, at_start);
     if (on_cpu->perf_refused)
         plan_stops(on_cpu, &candidates, interval);
     array_free(&candidates);

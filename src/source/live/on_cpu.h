@@ -1,7 +1,5 @@
 /*
  * Stacks of running threads: from perf or, where that is refused and the request allows, ptrace.
- * Each thread's period follows its recent use of the CPU, so that a hot and a lukewarm one both
- * give about as many samples as are wanted.
  */
 #pragma once
 
@@ -26,9 +24,6 @@ struct on_cpu {
 /* `request` is read anew by each call. */
 void on_cpu_init(struct on_cpu *on_cpu, struct subject *subject, const struct request *request);
 void on_cpu_deinit(struct on_cpu *on_cpu);
-
-/* Whether a thread's stacks may turn out to be wanted at the interval's end. */
-bool may_be_wanted(const struct request *request, const struct tracker *tracker);
 
 /* Chooses the threads to sample, and how often. Rings change hands only when `at_start`. */
 void on_cpu_plan(struct on_cpu *on_cpu, int64_t interval, bool at_start);

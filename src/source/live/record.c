@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "source/live/demand.h"
 #include "source/live/java.h"
 #include "source/live/look.h"
 #include "source/live/stacks.h"
@@ -29,7 +30,7 @@ static bool take_last_look(struct subject *subject, struct tracker *tracker)
     census_wake(&subject->census, tracker);
     int64_t span = tracker->read_at - tracker->sampled_until;
     if (tracker->ledger.off_cpu_samples > 1) {
-        ledger_sample(&tracker->ledger, tracker->seen.reason, span / 16);
+        ledger_sample(&tracker->ledger, tracker->seen.reason, span / SKEWED_SAMPLE_DISCOUNT);
         return true;
     }
     if (before.state)
@@ -161,14 +162,7 @@ static void fill_state(struct recorder *recorder, struct tracker *tracker, struc
 static const struct samples *samples_of_type(const struct request *request,
                                              const struct tracker *tracker)
 {
-    bool on_cpu = request->type == TYPE_CPU || request->type == TYPE_MEM;
-    return on_cpu ? &tracker->on_cpu : &tracker->off_cpu;
-}
-
-static bool rests_in_type(const struct request *request, enum reason reason)
-{
-    return reason > REASON_RUNNING &&
-           request->type == (reason_is_block(reason) ? TYPE_BLOCK : TYPE_WAIT);
+    return type_is_on_cpu(request->type) ? &tracker->on_cpu : &tracker->off_cpu;
 }
 
 /* Its samples of the type if it has any, or else where it is now. */
@@ -187,7 +181,7 @@ static void add_snapshots(const struct recorder *recorder, const struct tracker 
     bool all_along = tracker->ran_at < recorder->subject->census.period_start;
     for (size_t i = 0; i < (all_along ? count : 1); i++)
         array_push(&thread->snapshots, shared_retain(resting));
-    thread->sampled = rests_in_type(recorder->request, tracker->seen.reason);
+    thread->sampled = rests_in_type(recorder->request, tracker);
 }
 
 static struct thread *make_record(struct recorder *recorder, struct tracker *tracker)

@@ -60,11 +60,13 @@ struct tracker {
     const struct stack *resting, *resting_with_kernel;
     bool resting_has_lines;
 
-    /* on_cpu.c */
-    struct ring *ring;
+    /* demand.c */
     double recent_cpu, recent_span; /* both fade with age */
     double peak_share;              /* of one CPU; fades slowly */
     int64_t weighed_cpu, weighed_at;
+
+    /* on_cpu.c and ticks.c */
+    struct ring *ring;
     struct samples on_cpu, off_cpu;
 };
 

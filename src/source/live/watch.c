@@ -4,25 +4,16 @@
 #include "source/live/java.h"
 #include "source/live/look.h"
 #include "source/live/record.h"
-#include "source/live/stacks.h"
 #include "source/live/surroundings.h"
+#include "source/live/ticks.h"
 
-#define CALM_GAP (600 * MILLISECOND)
-#define SLOW_GAP (140 * MILLISECOND)
-#define FAST_GAP (20 * MILLISECOND)
-#define SHORTEST_GAP (1 * MILLISECOND)
-#define PREFETCH_DISTANCE 8
-#define LOOKS_PER_TICK 32
-#define CALM_AFTER 8 /* samples in a row that found no block */
-#define STAYS_MIXED (5 * SECOND)
 #define STAYS_WARM (30 * SECOND)
-
-/* A tick that is this late had to wait for a CPU, which it got when some thread went to sleep. */
-#define LATE (400 * MICROSECOND)
+#define PREFETCH_DISTANCE 8
 
 /* Checking for threads that woke takes no more than this part of the time. */
 #define CENSUS_SHARE_WITH_STACKS 50
 #define CENSUS_SHARE 400
+#define SHORTEST_CENSUS_GAP (5 * MILLISECOND)
 
 /* Cold threads looked at in each interval: one that is woken and starved leaves no other trace. */
 #define PATROL 2
@@ -43,9 +34,9 @@ struct watch {
 
     bool has_reported;
     int64_t start, start_ms, start_cpu, length;
-    int64_t tick_at, census_at;
-    size_t next_look, next_patrol;
-    uint64_t random;
+    struct ticks ticks;
+    int64_t census_at;
+    size_t next_patrol;
 };
 
 static int64_t patience_until(const struct watch *watch)
@@ -97,7 +88,7 @@ struct watch *watch_open(pid_t pid, const struct request *request, const struct 
     }
     watch->request = request;
     watch->rules = rules;
-    watch->random = hash_word((uint64_t)pid + 1);
+    watch->ticks.random = hash_word((uint64_t)pid + 1);
     on_cpu_init(&watch->on_cpu, &watch->subject, request);
     take_first_looks(watch);
     return watch;
@@ -151,46 +142,6 @@ static bool wants_stacks(const struct request *request)
     return request->snapshots > 0 && (request->top > 0 || request->focus.count > 0);
 }
 
-static bool needs_fast_ticks(const struct watch *watch, const struct tracker *tracker, int64_t now)
-{
-    bool snapshots_by_tick = watch->request->type != TYPE_CPU || watch->on_cpu.perf_refused;
-    return (tracker->focused && snapshots_by_tick) ||
-           (tracker->mixed_at && now - tracker->mixed_at < STAYS_MIXED);
-}
-
-/* Fast for snapshots and for threads that both block and wait; slowest if none has blocked. */
-static int64_t tick_gap(const struct watch *watch, int64_t now)
-{
-    bool any_active = false;
-    bool fast = watch->request->top > 0 || !watch->has_reported;
-    bool calm = true;
-    array_each (each, &watch->subject.census.warm) {
-        const struct tracker *tracker = *each;
-        if (!tracker->open || tracker->ended)
-            continue;
-        bool newborn = now - tracker->first_seen < watch->length;
-        any_active = true;
-        fast = fast || needs_fast_ticks(watch, tracker, now);
-        calm = calm && (tracker->calm_samples >= CALM_AFTER || (newborn && tracker->calm_samples));
-    }
-    if (!any_active)
-        return NEVER;
-    if (fast)
-        return CLAMP(watch->length / MAX(50, 2 * watch->request->snapshots), SHORTEST_GAP,
-                     FAST_GAP);
-    return calm ? MIN(watch->length, CALM_GAP) : MIN(watch->length / 4, SLOW_GAP);
-}
-
-/* A fixed rate would keep step with a periodic thread, and always find it in the same state. */
-static void schedule_tick(struct watch *watch)
-{
-    int64_t now = clock_now();
-    int64_t gap = tick_gap(watch, now);
-    watch->tick_at = gap == NEVER
-                         ? NEVER
-                         : now + gap / 2 + (int64_t)(random_next(&watch->random) % (uint64_t)gap);
-}
-
 static void schedule_census(struct watch *watch)
 {
     const struct request *request = watch->request;
@@ -201,7 +152,7 @@ static void schedule_census(struct watch *watch)
         gap = MAX(cost * CENSUS_SHARE_WITH_STACKS, MIN(watch->length / 50, FAST_GAP));
     if (!watch->has_reported)
         gap = MIN(gap, MAX(now - watch->start, 4 * cost)); /* nothing is known to be warm yet */
-    watch->census_at = now + MAX(gap, 5 * SHORTEST_GAP);
+    watch->census_at = now + MAX(gap, SHORTEST_CENSUS_GAP);
 }
 
 void watch_begin(struct watch *watch, int64_t length)
@@ -215,54 +166,15 @@ void watch_begin(struct watch *watch, int64_t length)
     }
     census_begin_period(&watch->subject.census, watch->start, watch->start - STAYS_WARM);
     on_cpu_plan(&watch->on_cpu, length, true);
-    schedule_tick(watch);
+    ticks_schedule(&watch->ticks, &watch->on_cpu, watch->length, !watch->has_reported);
     schedule_census(watch);
-}
-
-static void snapshot_off_cpu(struct watch *watch, struct tracker *tracker, int64_t span)
-{
-    const struct request *request = watch->request;
-    enum reason reason = tracker->seen.reason;
-    if (reason <= REASON_RUNNING || !may_be_wanted(request, tracker) ||
-        request->type != (reason_is_block(reason) ? TYPE_BLOCK : TYPE_WAIT))
-        return;
-    const struct stack *stack = stacks_at_rest_in_full(&watch->subject, tracker);
-    if (stack)
-        samples_add(&tracker->off_cpu, stack, span);
-}
-
-static void sample_thread(struct watch *watch, struct tracker *tracker, bool late)
-{
-    if (!look_at(&watch->subject, tracker))
-        return;
-    int64_t span = (tracker->read_at - tracker->sampled_until) / (late ? 16 : 1);
-    tracker->sampled_until = tracker->read_at;
-    ledger_sample(&tracker->ledger, tracker->seen.reason, span);
-    if (tracker->seen.reason != REASON_RUNNING && ledger_is_mixed(&tracker->ledger))
-        tracker->mixed_at = tracker->read_at;
-    snapshot_off_cpu(watch, tracker, span);
-}
-
-/* Where many threads are active they take turns, so that a tick's cost has a limit. */
-static void tick(struct watch *watch, bool late)
-{
-    const tracker_list *warm = &watch->subject.census.warm;
-    size_t looks = 0;
-    for (size_t passed = 0; passed < warm->count && looks < LOOKS_PER_TICK; passed++) {
-        struct tracker *tracker = warm->items[watch->next_look++ % warm->count];
-        if (tracker->open && !tracker->ended) {
-            sample_thread(watch, tracker, late);
-            looks++;
-        }
-    }
-    if (watch->subject.jvm)
-        jvm_observe(watch->subject.jvm, clock_now());
 }
 
 int64_t watch_due_at(const struct watch *watch)
 {
     /* A census that is not urgent rides on a tick. */
-    return watch->census_at + FAST_GAP < watch->tick_at ? watch->census_at : watch->tick_at;
+    return watch->census_at + FAST_GAP < watch->ticks.due_at ? watch->census_at
+                                                             : watch->ticks.due_at;
 }
 
 size_t watch_poll_fds(const struct watch *watch, struct pollfd *fds)
@@ -282,9 +194,9 @@ static void look_at_ring_holders(struct watch *watch)
 bool watch_work(struct watch *watch, bool alerted)
 {
     int64_t now = clock_now();
-    bool ticked = now >= watch->tick_at;
+    bool ticked = now >= watch->ticks.due_at;
     if (ticked)
-        tick(watch, now - watch->tick_at > LATE);
+        ticks_take(&watch->ticks, &watch->subject, watch->request);
     if (alerted)
         look_at_ring_holders(watch);
     on_cpu_drain(&watch->on_cpu);
@@ -296,8 +208,8 @@ bool watch_work(struct watch *watch, bool alerted)
         schedule_census(watch);
     if (ticked || counted)
         on_cpu_plan(&watch->on_cpu, watch->length, false);
-    if (ticked || (counted && watch->tick_at == NEVER))
-        schedule_tick(watch);
+    if (ticked || (counted && watch->ticks.due_at == NEVER))
+        ticks_schedule(&watch->ticks, &watch->on_cpu, watch->length, !watch->has_reported);
     return true;
 }
 

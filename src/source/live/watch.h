@@ -1,8 +1,4 @@
-/*
- * Sampling one process, interval after interval. Waking up is the main cost, so it says when it
- * next needs to: slowly where more samples would change nothing, and not at all while no thread
- * runs.
- */
+/* Sampling one process, interval after interval. It does not sleep: it says when it is next due. */
 #pragma once
 
 #include "model/idle.h"
