@@ -94,21 +94,23 @@ static void build_own_table(struct module *module, const struct module_access *a
     module->table_entries = module->own_table.count;
 }
 
-static size_t read_segments(const struct memory *memory, uint64_t start, Elf64_Phdr *segments)
+/* patchelf, which conda and Nix use, moves the segment table to the end of the file. */
+static size_t read_segments(const struct module_access *access, const struct mapping *first,
+                            Elf64_Phdr *segments)
 {
     Elf64_Ehdr header;
-    bool sound =
-        memory_read(memory, start, &header, sizeof header) &&
-        memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_ident[EI_CLASS] == ELFCLASS64 &&
-        header.e_phnum <= SEGMENTS_MAX &&
-        memory_read(memory, start + header.e_phoff, segments, header.e_phnum * sizeof *segments);
+    bool sound = memory_read(access->memory, first->start, &header, sizeof header) &&
+                 memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+                 header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_phnum <= SEGMENTS_MAX &&
+                 memory_read(access->memory, maps_address_of(access->maps, first, header.e_phoff),
+                             segments, header.e_phnum * sizeof *segments);
     return sound ? header.e_phnum : 0;
 }
 
 struct module *module_create(const struct module_access *access, const struct mapping *first)
 {
     Elf64_Phdr segments[SEGMENTS_MAX];
-    size_t count = read_segments(access->memory, first->start, segments);
+    size_t count = read_segments(access, first, segments);
     if (!count)
         return NULL;
     struct module *module = NEW(struct module);

@@ -30,10 +30,11 @@ struct module {
 struct module_access {
     const struct process *process;
     const struct memory *memory;
+    const struct maps *maps;
     bool own_lines_only; /* separate debug files give names, but are not unpacked for lines */
 };
 
-/* NULL unless `first` starts with the header of a 64-bit ELF file. */
+/* NULL unless `first`, one of `access->maps`, starts with the header of a 64-bit ELF file. */
 struct module *module_create(const struct module_access *access, const struct mapping *first);
 void module_destroy(struct module *module);
 

@@ -53,7 +53,7 @@ static void drop_unmapped_modules(struct space *space)
     map_each (entry, &space->modules) {
         const struct mapping *was = &((const struct module *)entry->value)->first;
         const struct mapping *is = maps_find(&space->maps, was->start);
-        if (!is || is->start != was->start || is->inode != was->inode || is->device != was->device)
+        if (!is || is->start != was->start || !mapping_same_file(is, was))
             array_push(&gone, entry->key);
     }
     array_each (start, &gone)
@@ -79,6 +79,7 @@ struct space *space_create(const struct process *process, bool memory_readable)
     struct space *space = NEW(struct space);
     mapped_files_init(&space->files, process, &space->maps);
     space->access.process = process;
+    space->access.maps = &space->maps;
     space->access.memory = memory_readable ? &process->live.memory : &space->files.memory;
     return space;
 }
@@ -126,11 +127,6 @@ const struct mapping *space_code_at(struct space *space, uint64_t address)
     return mapping && mapping->executable ? mapping : NULL;
 }
 
-static bool same_file(const struct mapping *a, const struct mapping *b)
-{
-    return a->inode == b->inode && a->device == b->device;
-}
-
 /*
  * The mapping with the ELF header is the first of a run from one file. Some linkers start several
  * segments in the file's first page, so the nearest one at offset 0 need not be it.
@@ -145,9 +141,9 @@ static const struct mapping *header_mapping(const struct maps *maps, const struc
     const struct mapping *header = NULL;
     for (ptrdiff_t back = 0; back <= MIN(mapping - lowest, SEGMENT_MAPPINGS_MAX); back++) {
         const struct mapping *earlier = mapping - back;
-        if (header && !(same_file(earlier, header) && earlier->offset == 0))
+        if (header && !(mapping_same_file(earlier, header) && earlier->offset == 0))
             break;
-        if (earlier->inode && same_file(earlier, mapping) && earlier->offset == 0)
+        if (earlier->inode && mapping_same_file(earlier, mapping) && earlier->offset == 0)
             header = earlier;
     }
     return header;

@@ -39,6 +39,8 @@ struct capture {
     /* The thread has not run since the copy, so what else is read of it belongs to this instant. */
     bool at_rest;
 
+    int64_t time; /* on clock_now(), for a thread that has run on since */
+
     uint64_t address; /* of the first byte copied */
     size_t size;
     const unsigned char *bytes;

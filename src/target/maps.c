@@ -83,3 +83,18 @@ const struct mapping *maps_find(const struct maps *maps, uint64_t address)
     return bsearch(&address, maps->mappings.items, maps->mappings.count, sizeof(struct mapping),
                    compare_address);
 }
+
+bool mapping_same_file(const struct mapping *a, const struct mapping *b)
+{
+    return a->inode == b->inode && a->device == b->device;
+}
+
+uint64_t maps_address_of(const struct maps *maps, const struct mapping *first, uint64_t offset)
+{
+    const struct mapping *end = maps->mappings.items + maps->mappings.count;
+    for (const struct mapping *mapping = first; mapping < end; mapping++)
+        if (mapping_same_file(mapping, first) && mapping->readable &&
+            offset - mapping->offset < mapping->end - mapping->start)
+            return mapping->start + offset - mapping->offset;
+    return 0;
+}

@@ -29,3 +29,8 @@ void maps_deinit(struct maps *maps);
 
 /* NULL if nothing is mapped there. */
 const struct mapping *maps_find(const struct maps *maps, uint64_t address);
+
+bool mapping_same_file(const struct mapping *a, const struct mapping *b);
+
+/* Where a byte of the file that starts at `first` is mapped; 0 if nowhere. */
+uint64_t maps_address_of(const struct maps *maps, const struct mapping *first, uint64_t offset);

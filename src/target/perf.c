@@ -186,7 +186,7 @@ bool perf_parse_sample(const uint64_t *words, size_t count, struct perf_sample *
 {
     struct words rest = {words, count};
     const uint64_t *time = take_words(&rest, 1);
-    *sample = (struct perf_sample){.time = time ? (int64_t)*time : 0};
+    *sample = (struct perf_sample){.capture.time = time ? (int64_t)*time : 0};
     return parse_call_chain(&rest, sample) && parse_registers(&rest, &sample->capture.registers) &&
            parse_stack(&rest, &sample->capture);
 }

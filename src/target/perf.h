@@ -17,7 +17,6 @@ enum perf_refusal {
 
 struct perf_sample {
     struct capture capture;
-    int64_t time;                  /* on clock_now() */
     int64_t period;                /* the CPU time that it stands for */
     const uint64_t *kernel_frames; /* innermost first; none if it was in its own code */
     size_t kernel_depth;

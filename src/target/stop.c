@@ -49,7 +49,7 @@ static long signal_to_pass_on(const siginfo_t *stop)
 static bool copy_stopped(const struct stop *stop)
 {
     struct capture *capture = stop->capture;
-    *capture = (struct capture){.bytes = stop->buffer};
+    *capture = (struct capture){.time = clock_now(), .bytes = stop->buffer};
     if (!cpu_registers_from_ptrace(stop->task->tid, &capture->registers))
         return false;
     const struct memory *memory = &stop->task->process->live.memory;

@@ -108,6 +108,18 @@ TEST(maps_keep_spaces_in_paths_and_drop_what_overlaps)
     maps_deinit(&maps);
 }
 
+TEST(a_file_offset_is_found_in_whichever_segment_maps_it)
+{
+    struct maps maps;
+    maps_parse(&maps, text_copy("1000-3000 r-xp 00000000 fe:01 77 /lib.so\n"
+                                "3000-6000 rw-p 00000000 00:00 0 \n"
+                                "9000-a000 rw-p 00004000 fe:01 77 /lib.so\n"));
+    assert_int_equal(maps_address_of(&maps, maps.mappings.items, 0x40), 0x1040);
+    assert_int_equal(maps_address_of(&maps, maps.mappings.items, 0x4010), 0x9010);
+    assert_int_equal(maps_address_of(&maps, maps.mappings.items, 0x2800), 0);
+    maps_deinit(&maps);
+}
+
 TEST(without_schedstat_cpu_time_comes_in_ticks)
 {
     mkdir("7", 0700);
@@ -220,6 +232,7 @@ int main(void)
         cmocka_unit_test(status_fields_are_found_at_the_start_of_a_line_only),
         cmocka_unit_test(file_locks_have_holders_and_waiters),
         cmocka_unit_test(maps_keep_spaces_in_paths_and_drop_what_overlaps),
+        cmocka_unit_test(a_file_offset_is_found_in_whichever_segment_maps_it),
         cmocka_unit_test(without_schedstat_cpu_time_comes_in_ticks),
         cmocka_unit_test(the_cpu_group_is_located_in_either_version),
         cmocka_unit_test(the_tightest_limit_of_a_v2_hierarchy_counts),
