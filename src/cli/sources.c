@@ -53,6 +53,13 @@ static struct source *add_recorder(struct source *source, const struct source_se
     return recorder_start(source, archive, settings->when ? 0 : settings->count, settings->batch);
 }
 
+static enum trigger_use trigger_use_of(const struct source_settings *settings)
+{
+    if (!settings->batch)
+        return TRIGGER_SCREEN;
+    return settings->record ? TRIGGER_RECORDED_REPORTS : TRIGGER_REPORTS;
+}
+
 /* The trigger comes after the recorder, which keeps every interval. */
 struct source *sources_open(const struct source_settings *settings, struct error *error)
 {
@@ -67,7 +74,7 @@ struct source *sources_open(const struct source_settings *settings, struct error
     if (source && settings->record)
         source = add_recorder(source, settings, error);
     if (source && settings->when)
-        source = trigger_start(source, &condition, settings->batch && !settings->record);
+        source = trigger_start(source, &condition, trigger_use_of(settings));
     return source;
 }
 

@@ -1,9 +1,10 @@
 """What merging many hosts costs, and how fast a recording grows.
 
-Alone: PYTHONPATH=tests /usr/bin/python3 tests/bench/streams.py [merge] [record]
+Alone: PYTHONPATH=tests /usr/bin/python3 tests/bench/streams.py [merge] [cluster] [record]
 """
 
 import contextlib
+import json
 import subprocess
 import sys
 import tempfile
@@ -18,8 +19,12 @@ from support.waiting import wait_until
 STREAMS = 50
 
 # Each "host" is a real `htt --serve` on this machine. ssh would be a process of its own anyway.
-FLEET = ["--host", ",".join(f"node{number}" for number in range(STREAMS)),
-         "--ssh", "env NODE={host}", "--remote-htt", str(HTT), "-d", "1s", "--timeout", "2m"]
+LOCAL = "env NODE={host}"
+
+
+def fleet(carrier):
+    return ["--host", ",".join(f"node{number}" for number in range(STREAMS)), "--ssh", carrier,
+            "--remote-htt", str(HTT), "-d", "1s", "--timeout", "2m"]
 
 
 def own_cpu(pid, seconds):
@@ -33,9 +38,9 @@ def own_cpu(pid, seconds):
     return 100 * (used() - before) / (time.monotonic_ns() - began)
 
 
-def merging_on_screen(target, seconds):
+def merging_on_screen(target, seconds, carrier=LOCAL):
     with Terminal() as terminal:
-        terminal.htt("-p", target, *FLEET)
+        terminal.htt("-p", target, *fleet(carrier))
         terminal.wait_for("HOST")
         terminal.wait_for_no("connecting")
         percent = own_cpu(terminal.pid, seconds)
@@ -43,13 +48,13 @@ def merging_on_screen(target, seconds):
         return percent
 
 
-def merging_in_batch(target, seconds):
+def merging_in_batch(target, seconds, carrier=LOCAL):
     with tempfile.NamedTemporaryFile() as output, subprocess.Popen(
-            [HTT, "-b", "-n", "0", "-p", str(target), *FLEET], stdout=output) as merger:
+            [HTT, "-b", "-n", "0", "-p", str(target), *fleet(carrier)], stdout=output) as htt_b:
         wait_until(lambda: Path(output.name).stat().st_size, "the first report")
-        percent = own_cpu(merger.pid, seconds)
-        merger.terminate()
-        assert merger.wait() == 0, "a stream failed"
+        percent = own_cpu(htt_b.pid, seconds)
+        htt_b.terminate()
+        assert htt_b.wait() == 0, "a stream failed"
         return percent
 
 
@@ -73,6 +78,35 @@ def measure_merging(seconds=10):
     return results
 
 
+def served_lines(pid, count, **wanted):
+    request = {"targets": str(pid), "interval_ns": 10**9, "snapshots": 10, **wanted}
+    with subprocess.Popen([HTT, "--serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          text=True) as server:
+        print(json.dumps({"version": 1, "request": request}), file=server.stdin, flush=True)
+        return [server.stdout.readline() for _ in range(count)]
+
+
+def playing(folder, lines):
+    """An --ssh that sends these lines over and over, one a second."""
+    for number, line in enumerate(lines):
+        Path(folder, str(number)).write_text(line)
+    return f"sh -c 'while :; do for line in {folder}/*; do cat $line; sleep 1; done; done'"
+
+
+def measure_cluster(seconds=10):
+    """As measure_merging(). One machine cannot hold fifty nodes, so one's stream stands for all."""
+    with running_node() as node, node.load("script"):
+        for_reports = served_lines(node.pid, 4, top=3)
+        threads = json.loads(for_reports[-1])["intervals"][0]["threads"]
+        hottest = max(threads, key=lambda thread: thread.get("cpu") or 0)
+        for_screen = served_lines(node.pid, 4, rows=[hottest["tid"]])
+    what = f"{STREAMS} streams of a loaded OpenSearch node"
+    with tempfile.TemporaryDirectory() as folder:
+        on_screen = merging_on_screen(1, seconds, playing(folder, for_screen))
+        in_batch = merging_in_batch(1, seconds, playing(folder, for_reports))
+    return {f"{what}, on screen": on_screen, f"{what}, text reports": in_batch}
+
+
 def megabytes_an_hour(pid, interval, seconds):
     count = round(seconds / interval)
     with tempfile.TemporaryDirectory() as folder:
@@ -93,8 +127,9 @@ def measure_recording(seconds=10):
     return results
 
 
-def main(names):
+def main(names=()):
     benchmarks = {"merge": (measure_merging, "% of a core"),
+                  "cluster": (measure_cluster, "% of a core"),
                   "record": (measure_recording, " MB an hour")}
     for measure, unit in (benchmarks[name] for name in names or benchmarks):
         for what, figure in measure().items():

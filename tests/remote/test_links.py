@@ -1,5 +1,6 @@
 """Host lists, the command that reaches a host, --serve, and streams that misbehave."""
 
+import select
 import signal
 import sys
 
@@ -141,3 +142,11 @@ def test_a_process_that_exits_everywhere_ends_the_run(scene, stream):
     target.kill()
     run.process.wait(PATIENCE)
     assert f"a: process {target.pid} has exited" in run.process.stderr.read()
+
+
+def test_a_waiting_trigger_names_a_failed_host_at_once(carrier, stream):
+    run = stream("-b", "--when", "pause>1", "--host", "good,bad",
+                 *carrier("print(ROUND) if sys.argv[1] == 'good' else sys.exit('no route')"))
+    assert select.select([run.process.stderr], [], [], PATIENCE)[0]
+    assert run.process.stderr.readline() == "htt: bad: no route\n"
+    assert run.lines.empty()

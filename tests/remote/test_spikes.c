@@ -84,8 +84,8 @@ static void play(struct port *port, void *context, __attribute__((unused)) struc
 /* The only interval that the trigger lets through. */
 static const struct interval *trigger_on(struct script *script)
 {
-    struct source *source =
-        trigger_start(source_start(play, script), &(struct condition){.percent = 80}, true);
+    struct source *source = trigger_start(source_start(play, script),
+                                          &(struct condition){.percent = 80}, TRIGGER_REPORTS);
     source_request(
         source,
         &(struct request){.interval = 5 * SECOND, .snapshots = 10, .top = 3, .may_stop = true});

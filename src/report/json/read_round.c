@@ -3,6 +3,7 @@
 #include "report/json/schema.h"
 
 #define THREADS_MAX 250000
+#define ABSENCES_MAX 1000
 
 typedef ARRAY(const void *) reference_list;
 
@@ -197,7 +198,7 @@ static bool read_interval(struct decoder *decoder, json_t *object, struct round 
 static bool read_absences(const json_t *root, struct round *round, struct error *error)
 {
     json_t *absences;
-    if (!member_array(root, KEY_ABSENCES, JSON_INTERVALS_MAX, &absences, error))
+    if (!member_array(root, KEY_ABSENCES, ABSENCES_MAX, &absences, error))
         return false;
     struct absence absence = {0};
     for (size_t i = 0; i < json_array_size(absences); i++) {

@@ -4,6 +4,9 @@
 
 #include "report/json/read.h"
 
+/* The text of one round of a capture. What is beyond it becomes a round of its own. */
+#define GATHERED_MAX (4 * JSON_LINE_MAX)
+
 static enum reading place_error(const struct reader *reader, const struct tape *tape,
                                 struct error *error)
 {
@@ -37,19 +40,22 @@ static bool parse(const struct reader *reader, const struct line *line, enum tap
  */
 static void gather(const struct reader *reader, struct tape *tape, struct message *first)
 {
+    size_t room = GATHERED_MAX;
     for (size_t following = first->following; following > 0;) {
         struct line line;
-        struct message next;
+        struct message next = {0};
         struct error ignored;
         enum tape_result result = tape_next(tape, &line, &ignored);
         if (result == TAPE_END || result == TAPE_FAULT)
             return;
-        bool belongs = parse(reader, &line, result, &next, &ignored) && next.following < following;
+        bool belongs = line.length <= room && parse(reader, &line, result, &next, &ignored) &&
+                       next.following < following;
         if (belongs)
             array_each (interval, &next.round->intervals)
                 array_push(&first->round->intervals, shared_retain(*interval));
         else
             tape_put_back(tape, &line);
+        room -= MIN(room, line.length);
         following = belongs ? next.following : 0;
         message_deinit(&next);
     }

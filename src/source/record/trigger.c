@@ -13,8 +13,9 @@
 struct trigger {
     struct condition condition;
     struct request request;
-    bool may_doze, dozing;
+    bool batch, may_doze, dozing;
     int64_t last_met_at;
+    const struct round *previous;
     const struct round *alarm; /* what woke it, in case the spike is over before it has stacks */
 };
 
@@ -57,6 +58,27 @@ static bool deliver_alarm(const struct relay *relay, const struct round *alarm)
     return relay_deliver(relay, round);
 }
 
+static bool has_absence(const struct round *round, const struct absence *absence)
+{
+    array_each (each, &round->absences)
+        if (each->host == absence->host && each->why == absence->why)
+            return true;
+    return false;
+}
+
+/* Hours may pass before the next report, and silence would pass for calm on those hosts. */
+static void tell_new_absences(struct trigger *trigger, const struct relay *relay,
+                              const struct round *round)
+{
+    array_each (absence, &round->absences) {
+        struct event event = {.kind = EVENT_TROUBLE};
+        error_set(&event.error, ERROR_FAILED, "%s: %s", absence->host, absence->why);
+        if (!trigger->previous || !has_absence(trigger->previous, absence))
+            port_deliver(relay->port, &event);
+    }
+    shared_replace(&trigger->previous, shared_retain(round));
+}
+
 static void set_dozing(struct trigger *trigger, const struct relay *relay, bool dozing)
 {
     if (trigger->dozing != dozing) {
@@ -68,8 +90,10 @@ static void set_dozing(struct trigger *trigger, const struct relay *relay, bool 
 static bool take_round(void *context, const struct relay *relay, const struct round *round)
 {
     struct trigger *trigger = context;
+    if (trigger->batch)
+        tell_new_absences(trigger, relay, round);
     if (round->intervals.count == 0)
-        return relay_deliver(relay, round); /* news of hosts that do not answer */
+        return trigger->batch || relay_deliver(relay, round);
 
     struct filter filter = {&trigger->condition, trigger->request.show_idle, NULL};
     AUTO_RELEASE const struct round *met = filter_round(&filter, round);
@@ -95,15 +119,18 @@ static bool take_round(void *context, const struct relay *relay, const struct ro
 static void destroy(void *context)
 {
     struct trigger *trigger = context;
+    shared_release(trigger->previous);
     shared_release(trigger->alarm);
     free(trigger);
 }
 
-struct source *trigger_start(struct source *inner, const struct condition *condition, bool may_doze)
+struct source *trigger_start(struct source *inner, const struct condition *condition,
+                             enum trigger_use use)
 {
     static const struct relay_type type = {take_request, take_round, destroy};
     struct trigger *trigger = NEW(struct trigger);
     trigger->condition = *condition;
-    trigger->may_doze = may_doze;
+    trigger->batch = use != TRIGGER_SCREEN;
+    trigger->may_doze = use == TRIGGER_REPORTS;
     return relay_start(inner, &type, trigger);
 }

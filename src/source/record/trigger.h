@@ -4,10 +4,13 @@
 #include "source/record/condition.h"
 #include "source/source.h"
 
-/*
- * Takes over `inner`. Intervals are held to a second, so that a spike of two covers a whole one.
- * If it `may_doze`, it asks for figures alone until the condition is met, and for stacks from then
- * until things have been calm for a while.
- */
+enum trigger_use {
+    TRIGGER_SCREEN,
+    /* Asks for figures alone until the condition is met, then for stacks until all is calm. */
+    TRIGGER_REPORTS,
+    TRIGGER_RECORDED_REPORTS, /* a recorder within needs the stacks all the time */
+};
+
+/* Takes over `inner`. Intervals are held to a second, so that a spike of two covers a whole one. */
 struct source *trigger_start(struct source *inner, const struct condition *condition,
-                             bool may_doze);
+                             enum trigger_use use);

@@ -167,19 +167,28 @@ static void fail_for_silence(struct peer *peer, int64_t silence)
 
 /* Listening */
 
-static void take_answer(struct peer *peer, const struct message *message)
+/* What waits for delivery is bounded like one line, however fast the host sends. */
+static void add_arrival(struct peer *peer, const struct round *round, size_t size)
+{
+    array_push(&peer->arrivals, (struct arrival){shared_retain(round), clock_now(), size});
+    size_t total = 0;
+    array_each (arrival, &peer->arrivals)
+        total += arrival->size;
+    while (peer->arrivals.count > ARRIVALS_MAX || (total > REMOTE_LINE_MAX && total > size)) {
+        total -= peer->arrivals.items[0].size;
+        peer_take_arrival(peer);
+    }
+}
+
+static void take_answer(struct peer *peer, const struct message *message, size_t size)
 {
     peer->heard_at = clock_now();
     if ((message->kind == MESSAGE_ROUND) != (*peer->request.targets != '\0'))
         return; /* to an earlier request */
-    if (message->kind == MESSAGE_PROCESSES) {
+    if (message->kind == MESSAGE_PROCESSES)
         shared_replace(&peer->processes, shared_retain(message->processes));
-    } else {
-        if (peer->arrivals.count == ARRIVALS_MAX)
-            peer_take_arrival(peer);
-        array_push(&peer->arrivals,
-                   (struct arrival){shared_retain(message->round), peer->heard_at});
-    }
+    else
+        add_arrival(peer, message->round, size);
     set_trouble(peer, NULL);
     peer->urgent |= !peer->answered || peer->hurry > 0;
     peer->hurry -= peer->hurry > 0;
@@ -204,7 +213,7 @@ static bool take_line(struct peer *peer, const struct line *line, struct error *
     else if (message.kind == MESSAGE_END)
         take_end(peer, &message.end);
     else
-        take_answer(peer, &message);
+        take_answer(peer, &message, line->length);
     message_deinit(&message);
     return sound;
 }

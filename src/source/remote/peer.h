@@ -10,6 +10,7 @@
 struct arrival {
     const struct round *round;
     int64_t at;
+    size_t size; /* of its line */
 };
 
 struct peer {
