@@ -41,8 +41,12 @@ def screen():
 
 def limits():
     with crowd(20000) as target:
-        beside_top("20000 threads, 1024 descriptors", target.pid, 1 / 25,
-                   prefix=(need("prlimit"), "--nofile=1024:1024"))
+        beside_top(
+            "20000 threads, 1024 descriptors",
+            target.pid,
+            1 / 25,
+            prefix=(need("prlimit"), "--nofile=1024:1024"),
+        )
     for threads in (100, 200):
         with scene(f"spin:{threads}") as target:
             beside_top(f"{threads} busy threads", target.pid, None)
@@ -62,7 +66,9 @@ def turmoil():
 
 def stacks():
     with crowd(1000) as target:
-        htt, peer = wall_ms((HTT, "-p", target.pid, *EVERY_STACK), (need("eu-stack"), "-p", target.pid))
+        htt, peer = wall_ms(
+            (HTT, "-p", target.pid, *EVERY_STACK), (need("eu-stack"), "-p", target.pid)
+        )
     show("every stack once, 1000 native threads", htt, ("eu-stack", peer), "ms", 1 / 2)
 
 
@@ -73,9 +79,17 @@ def node():
                 wire.read_for(SECONDS / 2)
                 wire.ms_to_answer(key)
             wire.read_for(SECONDS)
-            show("peak memory, loaded OpenSearch", memory_mib(wire.process.pid, "VmHWM"), None, "MiB", 48)
+            show(
+                "peak memory, loaded OpenSearch",
+                memory_mib(wire.process.pid, "VmHWM"),
+                None,
+                "MiB",
+                48,
+            )
         time.sleep(WARM_UP)
-        htt, peer = wall_ms((HTT, "-p", server.pid, *EVERY_STACK), (server.jdk.tool("jstack"), server.pid))
+        htt, peer = wall_ms(
+            (HTT, "-p", server.pid, *EVERY_STACK), (server.jdk.tool("jstack"), server.pid)
+        )
         show("every stack once, OpenSearch", htt, ("jstack", peer), "ms", 1 / 5)
 
 
@@ -108,12 +122,19 @@ def memory():
     with crowd(10000) as target, Wire(HTT, "-p", target.pid, "-d", "100ms") as wire:
         wire.read_for(SECONDS)  # long enough to fill the rewind
         show("peak memory, 10000 threads", memory_mib(wire.process.pid, "VmHWM"), None, "MiB", 32)
-    with scene("churn") as target, Wire(HTT, "-p", target.pid, "-d", "10ms", "--rewind", "1M") as wire:
+    with scene("churn") as target, Wire(
+        HTT, "-p", target.pid, "-d", "10ms", "--rewind", "1M"
+    ) as wire:
         wire.read_for(20)
         early = memory_mib(wire.process.pid, "VmRSS")
         wire.read_for(100)
-        show("memory after 10000 more intervals of churn", memory_mib(wire.process.pid, "VmRSS"),
-             ("before", early), "MiB", 1.05)
+        show(
+            "memory after 10000 more intervals of churn",
+            memory_mib(wire.process.pid, "VmRSS"),
+            ("before", early),
+            "MiB",
+            1.05,
+        )
 
 
 def keys():
@@ -141,6 +162,7 @@ def traffic():
 
 def hosts():
     import streams
+
     streams.main()
 
 

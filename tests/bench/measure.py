@@ -26,7 +26,9 @@ def show(work, htt, peer, unit, goal):
 @contextlib.contextmanager
 def scene(*roles, prefix=()):
     command = [str(word) for word in (*prefix, TARGETS / "scene", *roles)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as process:
         try:
             assert process.stdout.readline() == "ready\n"
             yield process
@@ -45,6 +47,7 @@ def memory_mib(pid, field):
 
 def wall_ms(*commands, runs=11):
     """The median wall time of each command, which take turns."""
+
     def once(command):
         began = time.perf_counter()
         subprocess.run([str(word) for word in command], stdout=subprocess.DEVNULL, check=True)
@@ -61,8 +64,13 @@ class Wire:
         self.fd, terminal = os.openpty()
         fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
         self.process = subprocess.Popen(
-            [str(word) for word in command], stdin=terminal, stdout=terminal, stderr=terminal,
-            env={**os.environ, "TERM": "xterm-256color", **environment}, start_new_session=True)
+            [str(word) for word in command],
+            stdin=terminal,
+            stdout=terminal,
+            stderr=terminal,
+            env={**os.environ, "TERM": "xterm-256color", **environment},
+            start_new_session=True,
+        )
         os.close(terminal)
 
     def __enter__(self):

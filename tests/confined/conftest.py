@@ -21,12 +21,24 @@ class Public:
             shutil.copy(program, folder)
 
     def as_user(self, uid, program, *arguments, prefix=()):
-        return [*prefix, need("setpriv"), f"--reuid={uid}", f"--regid={uid}", "--clear-groups",
-                self.folder / program, *arguments]
+        return [
+            *prefix,
+            need("setpriv"),
+            f"--reuid={uid}",
+            f"--regid={uid}",
+            "--clear-groups",
+            self.folder / program,
+            *arguments,
+        ]
 
     def output(self, *command):
-        result = subprocess.run([str(word) for word in command], capture_output=True, text=True,
-                                stdin=subprocess.DEVNULL, timeout=PATIENCE)
+        result = subprocess.run(
+            [str(word) for word in command],
+            capture_output=True,
+            text=True,
+            stdin=subprocess.DEVNULL,
+            timeout=PATIENCE,
+        )
         assert result.returncode == 0, result.stderr
         return result.stdout
 

@@ -19,8 +19,11 @@ WITHOUT_MAP_FILES = ("setpriv", "--bounding-set=-sys_admin,-checkpoint_restore")
 def furnish(root, *extra):
     """Shell lines that fill a new root with the system's libraries, and `extra` as (from, to)."""
     lines = [f"mount -t tmpfs none {root}", f"cd {root}", "mkdir proc tmp old"]
-    system = [(path, path) for path in ("/usr", "/etc", "/dev", "/bin", "/sbin", "/lib", "/lib64")
-              if os.path.exists(path)]
+    system = [
+        (path, path)
+        for path in ("/usr", "/etc", "/dev", "/bin", "/sbin", "/lib", "/lib64")
+        if os.path.exists(path)
+    ]
     for source, place in (*system, *extra):
         lines += [f"mkdir -p .{place}", f"mount --rbind {shlex.quote(str(source))} .{place}"]
     return lines
@@ -33,9 +36,14 @@ def contain(start, tmp_path):
 
     def run(command, *extra, enter="pivot_root . old && umount -l /old && exec"):
         (tmp_path / "root").mkdir()
-        lines = [*furnish(tmp_path / "root", *extra), "mount -t proc proc proc",
-                 f"{enter} {shlex.join(map(str, command))}"]
-        outer = start(need("unshare"), "--pid", "--mount", "--kill-child", "sh", "-ec", "\n".join(lines))
+        lines = [
+            *furnish(tmp_path / "root", *extra),
+            "mount -t proc proc proc",
+            f"{enter} {shlex.join(map(str, command))}",
+        ]
+        outer = start(
+            need("unshare"), "--pid", "--mount", "--kill-child", "sh", "-ec", "\n".join(lines)
+        )
         return int(Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text())
 
     return run
@@ -50,8 +58,16 @@ def from_host_by_paths(pid):
 
 
 def from_sidecar(pid):
-    return report(1, prefix=(need("nsenter"), f"--pid=/proc/{pid}/ns/pid", "unshare", "--mount-proc",
-                             *WITHOUT_MAP_FILES))
+    return report(
+        1,
+        prefix=(
+            need("nsenter"),
+            f"--pid=/proc/{pid}/ns/pid",
+            "unshare",
+            "--mount-proc",
+            *WITHOUT_MAP_FILES,
+        ),
+    )
 
 
 VIEWS = pytest.mark.parametrize("view", [from_host, from_host_by_paths, from_sidecar])
@@ -59,8 +75,13 @@ VIEWS = pytest.mark.parametrize("view", [from_host, from_host_by_paths, from_sid
 
 def check_native(interval):
     assert interval["notes"] == []
-    assert share_of(thread_named(interval, "spin"),
-                    lambda stack: has_run(frame_names(stack), "crunch", "spin")) > 0.7
+    assert (
+        share_of(
+            thread_named(interval, "spin"),
+            lambda stack: has_run(frame_names(stack), "crunch", "spin"),
+        )
+        > 0.7
+    )
     blocked = thread_named(interval, "mutex")
     assert blocked["blocked_by"] == thread_named(interval, "holder")["tid"]
     assert any(name.endswith("pthread_mutex_lock") for name in frame_names(blocked["stacks"][0]))
@@ -73,7 +94,9 @@ def test_a_native_program_in_a_container(contain, view):
 
 
 def test_a_native_program_in_a_chroot(contain):
-    pid = contain(["/app/scene", "spin", "holder", "mutex"], (TARGETS, "/app"), enter="exec chroot .")
+    pid = contain(
+        ["/app/scene", "spin", "holder", "mutex"], (TARGETS, "/app"), enter="exec chroot ."
+    )
     check_native(from_host_by_paths(pid))
 
 
@@ -81,7 +104,9 @@ def test_a_native_program_in_a_chroot(contain):
 def test_a_jvm_in_a_container(contain, view):
     command = java.command("Crowd", 2)
     classes = command[command.index("-cp") + 1]
-    pid = contain(["/jdk/bin/java", "-cp", "/app", "Crowd", 2], (java.jdk().home, "/jdk"), (classes, "/app"))
+    pid = contain(
+        ["/jdk/bin/java", "-cp", "/app", "Crowd", 2], (java.jdk().home, "/jdk"), (classes, "/app")
+    )
     wait_until(lambda: ("sleeper-1", "S") in thread_states(pid).values(), "the sleeper")
     interval = view(pid)
     sleeper = thread_named(interval, "sleeper-1")
@@ -120,7 +145,19 @@ print(json.dumps(output + watcher.stdout.read()))
 
 @pytest.mark.parametrize("prefix", [(), (TARGETS / "deny", "pidfd")], ids=["pidfd", "old kernel"])
 def test_a_reused_process_id_is_not_taken_for_the_old_process(public, prefix):
-    output = json.loads(public.output(need("unshare"), "--pid", "--mount-proc", "--kill-child",
-                                      sys.executable, "-c", REUSE_AN_ID, HTT, TARGETS / "scene", *prefix))
+    output = json.loads(
+        public.output(
+            need("unshare"),
+            "--pid",
+            "--mount-proc",
+            "--kill-child",
+            sys.executable,
+            "-c",
+            REUSE_AN_ID,
+            HTT,
+            TARGETS / "scene",
+            *prefix,
+        )
+    )
     assert '"old"' in output and "impostor" not in output
     assert "process 500 has exited" in output

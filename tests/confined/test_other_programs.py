@@ -9,11 +9,18 @@ from support.programs import frame_names, need, report, thread_named
 
 @pytest.mark.parametrize("flags", [(), ("-static",)], ids=["shared", "static"])
 def test_musl(start, tmp_path, flags):
-    target = start(build_chain(tmp_path, "-O2", *flags, compiler="musl-gcc"), "spin", "condition", "sleep")
+    target = start(
+        build_chain(tmp_path, "-O2", *flags, compiler="musl-gcc"), "spin", "condition", "sleep"
+    )
     settle(target.pid, running=["spin"])
     interval = report(target.pid)
-    assert share_of(thread_named(interval, "spin"),
-                    lambda stack: has_run(outer_names(stack), "inner_spin", "middle", "outer")) == 1
+    assert (
+        share_of(
+            thread_named(interval, "spin"),
+            lambda stack: has_run(outer_names(stack), "inner_spin", "middle", "outer"),
+        )
+        == 1
+    )
     for name in ("condition", "sleep"):
         thread = thread_named(interval, name)
         (stack,) = thread["stacks"]
@@ -22,11 +29,19 @@ def test_musl(start, tmp_path, flags):
 
 
 def test_go(start, tmp_path):
-    subprocess.run([need("go"), "build", "-o", tmp_path / "spin", SOURCES / "spin.go"], check=True,
-                   env={"GOCACHE": tmp_path / "cache", "GOPATH": tmp_path / "path", "CGO_ENABLED": "0"})
+    subprocess.run(
+        [need("go"), "build", "-o", tmp_path / "spin", SOURCES / "spin.go"],
+        check=True,
+        env={"GOCACHE": tmp_path / "cache", "GOPATH": tmp_path / "path", "CGO_ENABLED": "0"},
+    )
     interval = report(start(tmp_path / "spin").pid)
-    assert share_of(interval["threads"][0],
-                    lambda stack: has_run(frame_names(stack), "main.step", "main.compute")) > 0.5
+    assert (
+        share_of(
+            interval["threads"][0],
+            lambda stack: has_run(frame_names(stack), "main.step", "main.compute"),
+        )
+        > 0.5
+    )
     assert all(thread["block"] < 5 for thread in interval["threads"])
     assert any("no unwind tables" in note for note in interval["notes"])
 

@@ -27,7 +27,9 @@ def the_note(interval):
 def test_an_ordinary_user_sees_all_of_their_own_process(public, start):
     target = start(*public.as_user(USER, "scene", "spin", "holder", "mutex"))
     (public.folder / "scene").unlink()
-    interval = json.loads(public.output(*public.as_user(USER, "htt", "-p", target.pid, *EVERYTHING)))
+    interval = json.loads(
+        public.output(*public.as_user(USER, "htt", "-p", target.pid, *EVERYTHING))
+    )
     assert interval["notes"] == []
     assert share_of(thread_named(interval, "spin"), in_crunch) > 0.7
     blocked = thread_named(interval, "mutex")
@@ -37,7 +39,9 @@ def test_an_ordinary_user_sees_all_of_their_own_process(public, start):
 
 def test_kernel_time_that_a_user_may_not_sample_keeps_its_share(public, start):
     target = start(*public.as_user(USER, "scene", "kernel"))
-    interval = json.loads(public.output(*public.as_user(USER, "htt", "-p", target.pid, *EVERYTHING)))
+    interval = json.loads(
+        public.output(*public.as_user(USER, "htt", "-p", target.pid, *EVERYTHING))
+    )
     thread = thread_named(interval, "kernel")
     assert len(thread["order"]) == 10
     assert share_of(thread, lambda stack: stack["frames"][0]["kind"] == "kernel") >= 0.9
@@ -46,7 +50,9 @@ def test_kernel_time_that_a_user_may_not_sample_keeps_its_share(public, start):
 def test_someone_elses_process_shows_its_cpu_and_says_the_rest_is_unknown(public, start):
     target = start(*public.as_user(OTHER_USER, "scene", "spin", "sleep", "disk"))
     settle(target.pid, running=["spin"])
-    interval = json.loads(public.output(*public.as_user(USER, "htt", "-p", target.pid, *EVERYTHING)))
+    interval = json.loads(
+        public.output(*public.as_user(USER, "htt", "-p", target.pid, *EVERYTHING))
+    )
     spinner, sleeper = thread_named(interval, "spin"), thread_named(interval, "sleep")
     assert spinner["cpu"] + spinner["queue"] == pytest.approx(100, abs=0.1) and spinner["cpu"] > 0
     assert (sleeper["cpu"], sleeper["wait"], sleeper["block"]) == (0, None, None)
@@ -58,18 +64,32 @@ def test_someone_elses_process_shows_its_cpu_and_says_the_rest_is_unknown(public
 def test_root_without_the_capability_is_told_which(public, start):
     target = start(*public.as_user(USER, "scene", "sleep"))
     prefix = (need("setpriv"), "--bounding-set=-all", "--inh-caps=-all")
-    interval = json.loads(public.output(*prefix, public.folder / "htt", "-p", target.pid, *EVERYTHING))
+    interval = json.loads(
+        public.output(*prefix, public.folder / "htt", "-p", target.pid, *EVERYTHING)
+    )
     assert "CAP_SYS_PTRACE" in the_note(interval)
 
 
 def test_under_yama_running_stacks_come_from_files_and_the_cure_is_named(public, start):
     """Yama is played by a filter, and by a file that only htt's mount namespace has."""
     target = start(*public.as_user(USER, "scene", "spin", "epoll"))
-    pose = ("mount -t tmpfs none /proc/sys/kernel && mkdir /proc/sys/kernel/yama && "
-            'echo 1 >/proc/sys/kernel/yama/ptrace_scope && exec "$@"')
-    prefix = (need("unshare"), "--mount", "sh", "-c", pose, "sh", public.folder / "deny", "memory,ptrace")
-    interval = json.loads(public.output(*public.as_user(USER, "htt", "-p", target.pid, *EVERYTHING,
-                                                        prefix=prefix)))
+    pose = (
+        "mount -t tmpfs none /proc/sys/kernel && mkdir /proc/sys/kernel/yama && "
+        'echo 1 >/proc/sys/kernel/yama/ptrace_scope && exec "$@"'
+    )
+    prefix = (
+        need("unshare"),
+        "--mount",
+        "sh",
+        "-c",
+        pose,
+        "sh",
+        public.folder / "deny",
+        "memory,ptrace",
+    )
+    interval = json.loads(
+        public.output(*public.as_user(USER, "htt", "-p", target.pid, *EVERYTHING, prefix=prefix))
+    )
     assert share_of(thread_named(interval, "spin"), in_crunch) > 0.7
     assert thread_named(interval, "epoll")["idle"]
     assert "ptrace_scope is 1" in the_note(interval) and "htt -- COMMAND" in the_note(interval)
@@ -108,7 +128,9 @@ def test_another_tracer_is_named_and_does_not_hinder_perf(scene):
         assert ctypes.CDLL(None).ptrace(PTRACE_SEIZE, tid, None, None) == 0
     try:
         assert share_of(thread_named(report(target.pid), "spin"), in_crunch) > 0.7
-        assert f"process {os.getpid()} is tracing it" in the_note(report(target.pid, prefix=NO_PERF))
+        assert f"process {os.getpid()} is tracing it" in the_note(
+            report(target.pid, prefix=NO_PERF)
+        )
     finally:
         target.send_signal(signal.SIGKILL)
         for tid in tids.keys() - {target.pid}:

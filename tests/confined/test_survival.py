@@ -28,9 +28,26 @@ def receiver(start, tmp_path):
 @contextlib.contextmanager
 def tracing(target):
     """An htt that stops the target's thread about once a millisecond, in a job of its own."""
-    command = [TARGETS / "deny", "perf", HTT, "-p", target.pid, "-n", 0, "-d", "10ms", "-s", 20,
-               "-N", 1, "-f", "json"]
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, process_group=0) as process:
+    command = [
+        TARGETS / "deny",
+        "perf",
+        HTT,
+        "-p",
+        target.pid,
+        "-n",
+        0,
+        "-d",
+        "10ms",
+        "-s",
+        20,
+        "-N",
+        1,
+        "-f",
+        "json",
+    ]
+    with subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.PIPE, process_group=0
+    ) as process:
         try:
             wait_until(lambda: b"ptrace paused" in process.stdout.readline(), "a first stop")
             os.set_blocking(process.stdout.fileno(), False)
@@ -40,8 +57,11 @@ def tracing(target):
 
 
 def assert_runs_free(target):
-    wait_until(lambda: all(state in "RS" for _, state in thread_states(target.pid).values()),
-               lambda: f"the target to run: {thread_states(target.pid)}", patience=10)
+    wait_until(
+        lambda: all(state in "RS" for _, state in thread_states(target.pid).values()),
+        lambda: f"the target to run: {thread_states(target.pid)}",
+        patience=10,
+    )
 
 
 def test_killing_htt_while_it_traces_stops_no_thread_and_loses_no_signal(receiver):
@@ -67,8 +87,16 @@ def test_suspending_htt_while_it_traces_stops_no_thread_and_loses_no_signal(rece
 @pytest.mark.parametrize("form", ["text", "es", "folded", "json"])
 def test_no_name_of_a_thread_file_or_function_reaches_the_terminal_raw(start, tmp_path, form):
     program = tmp_path / "a\033]0;x\007\u009b"
-    subprocess.run(["objcopy", "--redefine-sym", "rest_forever=evil\033[2J\r\u202e", TARGETS / "scene",
-                    program], check=True)
+    subprocess.run(
+        [
+            "objcopy",
+            "--redefine-sym",
+            "rest_forever=evil\033[2J\r\u202e",
+            TARGETS / "scene",
+            program,
+        ],
+        check=True,
+    )
     target = start(program, "sleep=\033[31m\n:::")
     settle(target.pid)
     output = htt("-p", target.pid, "-f", form, "-t", "wait", "-d", "10ms").stdout
@@ -81,7 +109,9 @@ def plant_debug_link(folder, trap):
     program = build_chain(folder, "-O2", "-Wl,--build-id")
     (folder / "section").write_bytes(b"link\0\0\0\0\0\0\0\0")
     (folder / "link").symlink_to(trap)
-    subprocess.run(["objcopy", "--add-section", f".gnu_debuglink={folder}/section", program], check=True)
+    subprocess.run(
+        ["objcopy", "--add-section", f".gnu_debuglink={folder}/section", program], check=True
+    )
     return program
 
 
@@ -121,8 +151,18 @@ def test_damaged_section_tables_cost_only_names(start, tmp_path):
 
 def test_a_soak_with_thread_churn_and_library_loading_leaks_nothing(start, scene, tmp_path):
     """Under AddressSanitizer the exit status covers memory too."""
-    libraries = [build(tmp_path / f"{name}.so", "gcc", "plugins.c", "-shared", "-fPIC", "-g",
-                       f"-DPLUGIN={name}") for name in ("one", "two", "three")]
+    libraries = [
+        build(
+            tmp_path / f"{name}.so",
+            "gcc",
+            "plugins.c",
+            "-shared",
+            "-fPIC",
+            "-g",
+            f"-DPLUGIN={name}",
+        )
+        for name in ("one", "two", "three")
+    ]
     pids = f"{start(TARGETS / 'plugins', *libraries).pid},{scene('churn').pid}"
     with Following(pids, "-d", "10ms") as following:
         descriptors = Path(f"/proc/{following.process.pid}/fd")

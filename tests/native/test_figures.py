@@ -2,11 +2,12 @@
 
 import fcntl
 import os
+import shutil
 import signal
 
 import pytest
 from support.native import TARGETS, Following, names_in, settle, tell, thread_states
-from support.programs import htt, need, report, reports, thread_named
+from support.programs import TESTS, htt, need, report, reports, thread_named
 from support.waiting import wait_until
 
 PERIODS = (7300, 10000, 50000)
@@ -17,7 +18,9 @@ def own_clocks(target):
     return totals, now
 
 
-@pytest.mark.parametrize("sampling", [("-N", "all"), ("-N", "all", "-s", 0)], ids=["stacks", "bare"])
+@pytest.mark.parametrize(
+    "sampling", [("-N", "all"), ("-N", "all", "-s", 0)], ids=["stacks", "bare"]
+)
 def test_figures_over_ten_seconds_agree_with_the_threads_own_clocks(start, sampling):
     target = start(TARGETS / "duty", *PERIODS)
     with Following(target.pid, "-d", "1s", *sampling) as following:
@@ -33,7 +36,9 @@ def test_figures_over_ten_seconds_agree_with_the_threads_own_clocks(start, sampl
             own = 100 * (after[column] - before[column]) / (ended - began)
             assert sum(row[figure] for row in rows) / 10 == pytest.approx(own, abs=tolerance)
         for row in rows:
-            assert row["cpu"] + row["queue"] + row["block"] + row["wait"] == pytest.approx(100, abs=0.2)
+            assert row["cpu"] + row["queue"] + row["block"] + row["wait"] == pytest.approx(
+                100, abs=0.2
+            )
 
 
 def test_a_starved_thread_is_queued_and_never_waits(start):
@@ -176,3 +181,14 @@ def test_a_broken_idle_rule_names_its_line(scene, own_settings):
     (own_settings / "idle").write_text("thread = a\nreason = mutex\n")
     message = htt("-b", "-p", scene().pid, status=2).stderr
     assert "idle:2: 'mutex' is no reason to wait" in message
+
+
+def test_idle_rules_of_the_first_release_still_work(scene, own_settings):
+    shutil.copy(TESTS / "native/samples/idle-v1", own_settings / "idle")
+    target = scene("read", "sleep", "tick", "spin")
+    with Following(target.pid, "-d", "100ms") as following:
+        following.until(
+            lambda found: [t["name"] for t in found["threads"] if not t["idle"]]
+            == ["spin", "scene"],
+            "all but the busy and the main thread to be idle",
+        )

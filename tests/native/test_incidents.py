@@ -14,7 +14,11 @@ def test_a_blocked_thread_names_its_lock_and_the_holder(scene):
     settle(target.pid)
     interval = report(target.pid, "-d", "50ms")
     holder = thread_named(interval, "holder")["tid"]
-    for name, lock in (("mutex-1", "table_lock"), ("mutex-2", "table_lock"), ("rwlock", "index_lock")):
+    for name, lock in (
+        ("mutex-1", "table_lock"),
+        ("mutex-2", "table_lock"),
+        ("rwlock", "index_lock"),
+    ):
         thread = thread_named(interval, name)
         assert (thread["blocked_by"], thread["lock"]["name"]) == (holder, lock)
     assert interval["deadlocks"] == []
@@ -41,7 +45,9 @@ def test_a_heartbeat_that_hangs_is_stuck_and_shown_despite_the_idle_rules(scene,
     (own_settings / "idle").write_text("reason = read\nreason = sleep\n")
     target = scene("heartbeat", "tick", "worker")
     with Following(target.pid, "-d", "250ms") as following:
-        steady = following.until(lambda found: thread_named(found, "heartbeat")["rhythm_ms"], "beats")
+        steady = following.until(
+            lambda found: thread_named(found, "heartbeat")["rhythm_ms"], "beats"
+        )
         tell(target, "hang")
         hung = following.until(lambda found: any(t["stuck"] for t in found["threads"]), "a mark")
     assert thread_named(steady, "heartbeat")["idle"]
@@ -54,8 +60,11 @@ def limited_group():
     """A control group that allows a fifth of a CPU."""
     need_root()
     v1, v2 = Path("/sys/fs/cgroup/cpu"), Path("/sys/fs/cgroup")
-    parent, name, limit = ((v1, "cpu.cfs_quota_us", "20000") if (v1 / "cpu.stat").exists()
-                           else (v2, "cpu.max", "20000 100000"))
+    parent, name, limit = (
+        (v1, "cpu.cfs_quota_us", "20000")
+        if (v1 / "cpu.stat").exists()
+        else (v2, "cpu.max", "20000 100000")
+    )
     group = parent / f"htt-test-{os.getpid()}"
     try:
         group.mkdir()

@@ -5,8 +5,18 @@ import re
 import subprocess
 
 import pytest
-from support.native import (SOURCES, TARGETS, Following, build, build_chain, has_run, outer_names,
-                            settle, share_of, tell)
+from support.native import (
+    SOURCES,
+    TARGETS,
+    Following,
+    build,
+    build_chain,
+    has_run,
+    outer_names,
+    settle,
+    share_of,
+    tell,
+)
 from support.programs import frame_names, need, need_root, report, thread_named
 
 BUILDS = {
@@ -28,8 +38,12 @@ def only_stack(interval, name):
 
 def eu_stack(pid):
     """By thread id, each frame's name; None where it has none."""
-    output = subprocess.run([need("eu-stack"), "-n", "0", "-p", str(pid)], text=True,
-                            capture_output=True, env={**os.environ, "DEBUGINFOD_URLS": ""}).stdout
+    output = subprocess.run(
+        [need("eu-stack"), "-n", "0", "-p", str(pid)],
+        text=True,
+        capture_output=True,
+        env={**os.environ, "DEBUGINFOD_URLS": ""},
+    ).stdout
     stacks = {}
     for line in output.splitlines():
         if heading := re.match(r"TID (\d+):", line):
@@ -71,12 +85,16 @@ def test_debug_information_gives_lines_and_inlined_calls(start, tmp_path, compil
     program = build_chain(tmp_path, "-O2", "-g", "-Wl,--build-id", compiler=compiler)
     if separate:
         subprocess.run(["objcopy", "--only-keep-debug", program, f"{program}.debug"], check=True)
-        subprocess.run(["objcopy", "-S", f"--add-gnu-debuglink={program}.debug", program], check=True)
+        subprocess.run(
+            ["objcopy", "-S", f"--add-gnu-debuglink={program}.debug", program], check=True
+        )
     target = start(program, "sleep", "inline")
     settle(target.pid)
     interval = report(target.pid, "-d", "10ms")
 
-    places = {f["name"]: (f.get("file"), f.get("line")) for f in only_stack(interval, "sleep")["frames"]}
+    places = {
+        f["name"]: (f.get("file"), f.get("line")) for f in only_stack(interval, "sleep")["frames"]
+    }
     assert places["inner_sleep"] == ("chain.c", line_marked("sleep"))
     assert places["middle"] == ("chain.c", line_marked("middle"))
     assert has_run(frame_names(only_stack(interval, "inline")), "inlined_sleep", "inner_inline")
@@ -89,7 +107,9 @@ def test_a_stripped_program_gets_offsets_and_no_guessed_names(start, tmp_path):
     settle(target.pid)
     stack = only_stack(report(target.pid, "-d", "10ms"), "sleep")
 
-    offsets = [f["name"].removeprefix("bare+") for f in stack["frames"] if f.get("module") == "bare"]
+    offsets = [
+        f["name"].removeprefix("bare+") for f in stack["frames"] if f.get("module") == "bare"
+    ]
     named = subprocess.check_output(["addr2line", "-f", "-e", program, *offsets], text=True)
     assert named.split()[::2] == ["inner_sleep", "middle", "outer"]
     assert stack["truncated"] is None
@@ -133,7 +153,11 @@ def test_cplusplus_names_are_demangled_and_a_future_is_not_idle(start, tmp_path)
     target = start(build(tmp_path / "queue", "g++", "queue.cpp", "-O2", "-pthread"))
     settle(target.pid)
     interval = report(target.pid, "-d", "10ms")
-    expected = {"take": "shop::Queue<int>::take", "pay": "shop::pay", "future": "shop::await_delivery"}
+    expected = {
+        "take": "shop::Queue<int>::take",
+        "pay": "shop::pay",
+        "future": "shop::await_delivery",
+    }
     for name, function in expected.items():
         assert function in outer_names(only_stack(interval, name))
     assert [name for name in expected if thread_named(interval, name)["idle"]] == ["take"]
@@ -156,16 +180,20 @@ def test_rust_names_and_its_two_lookalike_waits(start, tmp_path):
 
 
 def test_the_hot_function_of_python_is_found(start):
-    program = "import zlib, os\ndata = os.urandom(1 << 22)\nprint('ready', flush=True)\n" \
-              "while True: zlib.compress(data)"
+    program = (
+        "import zlib, os\ndata = os.urandom(1 << 22)\nprint('ready', flush=True)\n"
+        "while True: zlib.compress(data)"
+    )
     target = start("/usr/bin/python3", "-c", program)
     (thread,) = report(target.pid)["threads"]
     assert share_of(thread, lambda s: "deflate" in frame_names(s) and not s["truncated"]) > 0.7
 
 
 def test_node_is_walked_through_its_generated_code(start):
-    program = "const text = JSON.stringify([...Array(1e5).keys()]); console.log('ready');" \
-              "setImmediate(() => { for (;;) JSON.parse(text); })"
+    program = (
+        "const text = JSON.stringify([...Array(1e5).keys()]); console.log('ready');"
+        "setImmediate(() => { for (;;) JSON.parse(text); })"
+    )
     target = start(need("node"), "-e", program)
     interval = report(target.pid)
     hottest = interval["threads"][0]
@@ -181,11 +209,13 @@ def test_kernel_frames_lie_on_top(scene):
     for name, function in (("kernel", "random"), ("sleep", "nanosleep")):
         frames = thread_named(interval, name)["stacks"][0]["frames"]
         kernel = [frame["name"] for frame in frames if frame["kind"] == "kernel"]
-        assert [frame["name"] for frame in frames[:len(kernel)]] == kernel
+        assert [frame["name"] for frame in frames[: len(kernel)]] == kernel
         assert function in " ".join(kernel)
 
 
-@pytest.mark.parametrize("kind, function", [("cpu", "compute"), ("block", "block"), ("wait", "wait_out")])
+@pytest.mark.parametrize(
+    "kind, function", [("cpu", "compute"), ("block", "block"), ("wait", "wait_out")]
+)
 def test_snapshots_are_of_the_kind_of_time_asked_for(start, kind, function):
     target = start(TARGETS / "duty", 20000)
     thread = thread_named(report(target.pid, "-t", kind, "-d", "1s"), "duty-20000")
@@ -207,8 +237,11 @@ def test_more_busy_threads_than_rings_all_get_their_turn(scene):
     waiting = {f"spin-{number}" for number in range(1, 71)}
 
     def strike_off(interval):
-        waiting.difference_update(t["name"] for t in interval["threads"]
-                                  if any("crunch" in frame_names(s) for s in t["stacks"]))
+        waiting.difference_update(
+            t["name"]
+            for t in interval["threads"]
+            if any("crunch" in frame_names(s) for s in t["stacks"])
+        )
         return not waiting
 
     with Following(target.pid) as following:
@@ -221,6 +254,11 @@ def test_a_library_in_anothers_place_is_not_given_its_names(start, tmp_path):
         for name in ("first", "other", "third"):
             flags = ("-shared", "-fPIC", "-O2", f"-DPLUGIN={name}")
             tell(target, build(tmp_path / f"{name}.so", "gcc", "plugins.c", *flags))
-            following.until(lambda found: any(has_run(frame_names(stack), name, "enter")
-                                              for thread in found["threads"]
-                                              for stack in thread["stacks"]), name)
+            following.until(
+                lambda found: any(
+                    has_run(frame_names(stack), name, "enter")
+                    for thread in found["threads"]
+                    for stack in thread["stacks"]
+                ),
+                name,
+            )

@@ -51,13 +51,15 @@ def settle(pid, running=()):
 def outer_names(stack):
     """The functions that have a frame of their own, without the compiler's suffixes."""
     frames = [frame for frame in stack["frames"] if not frame.get("inlined")]
-    return [re.sub(r"\.(constprop|isra|part)\.\d+", "", name)
-            for name in frame_names({"frames": frames})]
+    return [
+        re.sub(r"\.(constprop|isra|part)\.\d+", "", name)
+        for name in frame_names({"frames": frames})
+    ]
 
 
 def has_run(names, *chain):
     """Whether `chain` stands in `names`, in order and with nothing between."""
-    return any(tuple(names[i:i + len(chain)]) == chain for i in range(len(names)))
+    return any(tuple(names[i : i + len(chain)]) == chain for i in range(len(names)))
 
 
 def share_of(thread, matches):
@@ -71,8 +73,12 @@ class Following:
 
     def __init__(self, pid, *arguments, prefix=()):
         command = [*prefix, HTT, "-p", pid, "-f", "json", "-n", 0, "-N", "all", "-i", *arguments]
-        self.process = subprocess.Popen([str(word) for word in command], text=True,
-                                        stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        self.process = subprocess.Popen(
+            [str(word) for word in command],
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
 
     def __enter__(self):
         return self

@@ -56,15 +56,21 @@ static void swap_in(const char *path)
         exit(1);
 }
 
+_Noreturn static void go_round(char **paths, int count)
+{
+    for (int turn = 0;; turn = (turn + 1) % count) {
+        swap_in(paths[turn]);
+        usleep(30000);
+    }
+}
+
 int main(int argc, char **argv)
 {
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     setvbuf(stdout, NULL, _IOLBF, 0);
     puts("ready");
-    for (int turn = 0; argc > 1; turn = (turn + 1) % (argc - 1)) {
-        swap_in(argv[1 + turn]);
-        usleep(30000);
-    }
+    if (argc > 1)
+        go_round(argv + 1, argc - 1);
     for (char line[4096]; fgets(line, sizeof line, stdin); puts("loaded")) {
         line[strcspn(line, "\n")] = '\0';
         swap_in(line);
