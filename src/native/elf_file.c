@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "target/descriptors.h"
 #include "target/files.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
@@ -30,7 +31,7 @@ bool elf_file_open(struct elf_file *file, int fd)
 {
     elf_version(EV_CURRENT);
     *file = (struct elf_file){fd, has_sane_header(fd) ? elf_begin(fd, ELF_C_READ, NULL) : NULL};
-    if (file->elf && elf_kind(file->elf) == ELF_K_ELF)
+    if (file->elf && elf_kind(file->elf) == ELF_K_ELF && descriptors_claim(FOR_SYMBOLS))
         return true;
     elf_end(file->elf);
     alloc_close_at(&fd);
@@ -43,7 +44,7 @@ void elf_file_close(struct elf_file *file)
     if (!file->elf)
         return;
     elf_end(file->elf);
-    close(file->fd);
+    descriptors_close(file->fd);
     *file = (struct elf_file){0};
 }
 

@@ -8,7 +8,7 @@
 #define PAGE 4096
 #define PAGES_MAX 512
 #define PLACES_MAX 32768
-#define MODULES_MAX 128 /* each may hold two descriptors */
+#define MODULES_MAX 128
 #define SEGMENT_MAPPINGS_MAX 16
 
 struct space {

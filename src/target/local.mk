@@ -2,6 +2,7 @@ libhtt_a_SOURCES += \
 	%D%/capture.c %D%/capture.h \
 	%D%/cgroup.c %D%/cgroup.h \
 	%D%/cpu.h \
+	%D%/descriptors.c %D%/descriptors.h \
 	%D%/files.c %D%/files.h \
 	%D%/machine.c %D%/machine.h \
 	%D%/maps.c %D%/maps.h \

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -11,6 +12,7 @@
 
 #include "base/array.h"
 #include "target/cpu.h"
+#include "target/descriptors.h"
 
 /* A record's size has 16 bits; the kernel shortens the copy further to fit the call chain. */
 #define STACK_COPY_SIZE 65000
@@ -65,19 +67,23 @@ static enum perf_refusal refusal_of(int number)
 
 struct ring *ring_open(pid_t tid, int64_t period, enum perf_refusal *refusal)
 {
+    *refusal = PERF_NO_ROOM;
+    if (!descriptors_claim(FOR_RING))
+        return NULL;
     struct ring ring = {.fd = open_event(tid, period, true), .period = period};
     ring.sees_kernel = ring.fd >= 0;
     if (!ring.sees_kernel)
         ring.fd = open_event(tid, period, false);
     if (ring.fd < 0) {
         *refusal = refusal_of(errno);
+        descriptors_close(-1);
         return NULL;
     }
     ring.control =
         mmap(NULL, page_size() + RING_DATA_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, ring.fd, 0);
     if (ring.control == MAP_FAILED) {
-        *refusal = errno == ENODEV ? PERF_THREAD_GONE : PERF_NO_ROOM;
-        close(ring.fd);
+        *refusal = errno == EPERM || errno == ENOMEM ? PERF_NO_ROOM : PERF_THREAD_GONE;
+        descriptors_close(ring.fd);
         return NULL;
     }
     *refusal = PERF_ALLOWED;
@@ -89,13 +95,19 @@ void ring_close(struct ring *ring)
     if (!ring)
         return;
     munmap(ring->control, page_size() + RING_DATA_SIZE);
-    close(ring->fd);
+    descriptors_close(ring->fd);
     free(ring);
 }
 
 int ring_fd(const struct ring *ring)
 {
     return ring->fd;
+}
+
+bool ring_has_hung_up(const struct ring *ring)
+{
+    struct pollfd fd = {.fd = ring->fd};
+    return poll(&fd, 1, 0) > 0;
 }
 
 int64_t ring_period(const struct ring *ring)

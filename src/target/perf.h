@@ -28,8 +28,11 @@ struct ring;
 struct ring *ring_open(pid_t tid, int64_t period, enum perf_refusal *refusal);
 void ring_close(struct ring *ring);
 
-/* For poll(2): readable when the ring is half full, hung up when the thread is gone. */
+/* For poll(2): readable when the ring is half full, and hung up as below. */
 int ring_fd(const struct ring *ring);
+
+/* The thread is gone, or has gained rights by exec. No more samples will come. */
+bool ring_has_hung_up(const struct ring *ring);
 
 int64_t ring_period(const struct ring *ring);
 void ring_set_period(struct ring *ring, int64_t period);

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "target/descriptors.h"
 #include "target/proc_text.h"
 
 #define PROC_FILE_MAX (64 * 1024 * 1024)
@@ -60,11 +61,19 @@ bool process_open(struct process *process, pid_t pid, struct error *error)
 {
     *process = (struct process){.pid = pid, .exit_fd = -1};
     AUTO_FREE char *path = text_format("/proc/%d/task", process->pid);
+    if (!descriptors_claim(FOR_PROCESS)) {
+        error_set(error, ERROR_FAILED, "too few descriptors to watch process %d", pid);
+        return error_suggest(error, "raise the limit with ulimit -n");
+    }
     process->tasks = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (process->tasks < 0)
+    if (process->tasks < 0) {
+        descriptors_close(-1);
         return error_from_errno(error, "cannot open %s", path);
+    }
 
-    process->exit_fd = (int)syscall(SYS_pidfd_open, process->pid, 0);
+    if (descriptors_claim(FOR_RING) &&
+        (process->exit_fd = (int)syscall(SYS_pidfd_open, pid, 0)) < 0)
+        descriptors_close(-1);
     if (clock_getcpuclockid(process->pid, &process->cpu_clock) != 0)
         process->cpu_clock = 0;
     process->has_schedstat = kernel_has_schedstat();
@@ -74,9 +83,9 @@ bool process_open(struct process *process, pid_t pid, struct error *error)
 
 void process_close(struct process *process)
 {
-    alloc_close_at(&process->tasks);
-    alloc_close_at(&process->exit_fd);
-    process->tasks = process->exit_fd = -1;
+    descriptors_close(process->tasks);
+    if (process->exit_fd >= 0)
+        descriptors_close(process->exit_fd);
 }
 
 size_t process_thread_count(const struct process *process)

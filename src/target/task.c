@@ -2,15 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdatomic.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "target/descriptors.h"
 
-#define KEPT_MAX 6000
-#define RESERVED_DESCRIPTORS 400 /* for perf rings, symbol files and pipes */
 #define STATUS_MAX 8192
 
 enum kept_file {
@@ -21,21 +18,6 @@ enum kept_file {
 
 static const char *const kept_names[TASK_KEPT_FILES] = {"schedstat", "stat", "syscall"};
 
-static atomic_long kept_budget;
-static atomic_long kept_count;
-
-void task_plan_descriptors(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
-        return;
-    rlim_t wanted = MIN(limit.rlim_max, KEPT_MAX + RESERVED_DESCRIPTORS);
-    if (limit.rlim_cur >= wanted ||
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){wanted, limit.rlim_max}) == 0)
-        limit.rlim_cur = wanted;
-    kept_budget = (long)limit.rlim_cur - RESERVED_DESCRIPTORS;
-}
-
 void task_init(struct task *task, const struct process *process, pid_t tid)
 {
     *task = (struct task){.process = process, .tid = tid, .kept = {-1, -1, -1}};
@@ -43,11 +25,9 @@ void task_init(struct task *task, const struct process *process, pid_t tid)
 
 static void let_go(struct task *task, enum kept_file file)
 {
-    if (task->kept[file] < 0)
-        return;
-    close(task->kept[file]);
+    if (task->kept[file] >= 0)
+        descriptors_close(task->kept[file]);
     task->kept[file] = -1;
-    kept_count--;
 }
 
 void task_set_busy(struct task *task, bool busy)
@@ -85,11 +65,10 @@ bool task_read(const struct task *task, const char *name, char *text, size_t siz
     return read_text(fd, text, size);
 }
 
-/* Half of the budget is left for busy threads, however many quiet ones there are. */
 static bool may_keep(const struct task *task, enum kept_file file)
 {
-    return task->busy ? kept_count < kept_budget
-                      : file == SCHEDSTAT && kept_count < kept_budget / 2;
+    return task->busy ? descriptors_claim(FOR_BUSY_THREAD)
+                      : file == SCHEDSTAT && descriptors_claim(FOR_QUIET_THREAD);
 }
 
 static bool read_kept(struct task *task, enum kept_file file, char *text, size_t size)
@@ -98,7 +77,8 @@ static bool read_kept(struct task *task, enum kept_file file, char *text, size_t
         if (!may_keep(task, file))
             return task_read(task, kept_names[file], text, size);
         task->kept[file] = open_file(task, kept_names[file]);
-        kept_count += task->kept[file] >= 0;
+        if (task->kept[file] < 0)
+            descriptors_close(-1);
     }
     return read_text(task->kept[file], text, size);
 }

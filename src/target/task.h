@@ -1,6 +1,6 @@
 /*
- * One thread's files in /proc. Reading a kept descriptor costs a fifth of opening the file, but
- * each holds 5 KiB of kernel memory, so they are kept within a budget and reopened beyond it.
+ * One thread's files in /proc. Reading a kept descriptor costs a fifth of opening the file, so they
+ * are kept as far as the budget goes.
  *
  * All these fail once the thread is gone.
  */
@@ -23,9 +23,6 @@ enum rest_result {
     REST_RUNNING, /* or gone */
     REST_DENIED,
 };
-
-/* Raises the limit on descriptors as far as allowed, and sets the budget from it. */
-void task_plan_descriptors(void);
 
 void task_init(struct task *task, const struct process *process, pid_t tid);
 void task_deinit(struct task *task);

@@ -130,8 +130,8 @@ def start(role):
     return target
 
 first = start("sleep=old")
-watcher = subprocess.Popen([*prefix, htt, "-p", "500", "-f", "json", "-n", "20", "-d", "50ms", "-i"],
-                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+command = [*prefix, htt, "-p", "500", "-f", "json", "-n", "20", "-d", "50ms", "-i"]
+watcher = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 output = watcher.stdout.readline()
 watcher.send_signal(signal.SIGSTOP)
 os.waitpid(watcher.pid, os.WUNTRACED)

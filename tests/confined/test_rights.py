@@ -137,9 +137,10 @@ def test_another_tracer_is_named_and_does_not_hinder_perf(scene):
             os.waitpid(tid, 0x40000000)  # __WALL: a tracer must collect its threads
 
 
-def test_a_low_descriptor_limit_loses_no_thread(scene):
+@pytest.mark.parametrize("limit", [1024, 64])
+def test_a_low_descriptor_limit_loses_no_thread(scene, limit):
     target = scene("worker:3000", "spin")
-    prefix = (need("prlimit"), "--nofile=1024:1024")
+    prefix = (need("prlimit"), f"--nofile={limit}:{limit}")
     with Following(target.pid, prefix=prefix) as following:
         interval = [following.next() for _ in range(2)][-1]
     assert len(interval["threads"]) == 3002 and sum(t["idle"] for t in interval["threads"]) == 3000

@@ -116,6 +116,11 @@ def test_threads_come_and_go(scene):
     assert len(seen) > 2 * interval["process"]["threads"]
 
 
+def test_cpu_time_of_threads_too_brief_for_a_row_is_pointed_out(scene):
+    with Following(scene("relay").pid) as following:
+        following.until(lambda found: "have ended" in "".join(found["notes"]), "the note")
+
+
 def test_a_process_lives_on_without_its_main_thread(scene):
     target = scene("spin", "sleep")
     with Following(target.pid, "-d", "100ms") as following:

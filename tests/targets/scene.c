@@ -234,6 +234,19 @@ FRAME void churn(void)
         pthread_create(&thread, NULL, live_briefly, NULL);
 }
 
+static void *crunch_briefly(__attribute__((unused)) void *unused)
+{
+    for (int i = 0; i < 50; i++)
+        crunch();
+    return NULL;
+}
+
+FRAME void relay(void)
+{
+    for (pthread_t thread; pthread_create(&thread, NULL, crunch_briefly, NULL) == 0;)
+        pthread_join(thread, NULL);
+}
+
 static const struct role {
     const char *name;
     void (*play)(void);
@@ -249,7 +262,7 @@ static const struct role {
     {"rwlock", want_index, false},   {"deadlock", cross_locks, false},
     {"flock", want_file, false},     {"disk", uninterruptible, false},
     {"turn", take_turns, false},     {"dealer", deal_turns, false},
-    {"churn", churn, false},
+    {"churn", churn, false},         {"relay", relay, false},
 };
 
 struct part {

@@ -207,6 +207,7 @@ void census_deinit(struct census *census)
 void census_begin_period(struct census *census, int64_t start, int64_t cold_before)
 {
     census->period_start = start;
+    census->departed_at_start = census->departed;
     size_t kept = 0;
     array_each (each, &census->warm) {
         struct tracker *tracker = *each;

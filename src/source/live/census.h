@@ -20,8 +20,9 @@ struct census {
     int64_t verified_at; /* the last time at which every thread that had run was known */
     int64_t clock;       /* the process's CPU time then */
 
-    int64_t counted;  /* the sum of the trackers' CPU counters */
-    int64_t departed; /* the rest of the clock: what threads used that are gone */
+    int64_t counted;           /* the sum of the trackers' CPU counters */
+    int64_t departed;          /* the rest of the clock: what threads used that are gone */
+    int64_t departed_at_start; /* of the period */
     int64_t last_surplus;
     bool has_gone;
 };

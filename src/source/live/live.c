@@ -7,6 +7,7 @@
 #include "source/live/selector.h"
 #include "source/live/watch.h"
 #include "source/port.h"
+#include "target/descriptors.h"
 
 #define QUICK_START (120 * MILLISECOND)
 
@@ -260,7 +261,7 @@ static void run(struct port *port, void *context, struct error *error)
     live->port = port;
     live->machine = machine_create();
     gethostname(live->host, sizeof live->host - 1);
-    task_plan_descriptors();
+    descriptors_plan();
 
     enum outcome outcome = port_wait(port, NEVER, &live->request) == PORT_CLOSED ? ENDED : GOES_ON;
     while (outcome != ENDED) {

@@ -91,11 +91,11 @@ static void release_ring(struct on_cpu *on_cpu, struct tracker *tracker)
     tracker->ring = NULL;
 }
 
-void on_cpu_drain(struct on_cpu *on_cpu)
+void on_cpu_drain(struct on_cpu *on_cpu, bool some_hung_up)
 {
     array_each (tracker, &on_cpu->subject->census.warm) {
         drain_ring(on_cpu, *tracker);
-        if ((*tracker)->ended)
+        if (some_hung_up && (*tracker)->ring && ring_has_hung_up((*tracker)->ring))
             release_ring(on_cpu, *tracker);
     }
 }
@@ -158,6 +158,10 @@ static void tune_ring(struct on_cpu *on_cpu, struct tracker *tracker, int64_t pe
 static void plan_rings(struct on_cpu *on_cpu, const candidate_list *candidates, bool at_start)
 {
     const struct request *request = on_cpu->request;
+    if (at_start && candidates->count) { /* what was refused may be allowed by now */
+        on_cpu->ring_limit = RINGS_MAX;
+        on_cpu->perf_refused = false;
+    }
     size_t likely = MIN(request->top, RINGS_MAX) * 2 + SPARE_CANDIDATES;
     array_each (candidate, candidates)
         likely += candidate->tracker->listed || candidate->tracker->focused;

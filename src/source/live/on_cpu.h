@@ -28,8 +28,8 @@ void on_cpu_deinit(struct on_cpu *on_cpu);
 /* Chooses the threads to sample, and how often. Rings change hands only when `at_start`. */
 void on_cpu_plan(struct on_cpu *on_cpu, int64_t interval, bool at_start);
 
-/* Unwinds what the rings hold. */
-void on_cpu_drain(struct on_cpu *on_cpu);
+/* Unwinds what the rings hold, and closes those that have hung up if there are said to be any. */
+void on_cpu_drain(struct on_cpu *on_cpu, bool some_hung_up);
 
 /* The same at the interval's end, adding the kernel time that could not be sampled. */
 void on_cpu_finish(struct on_cpu *on_cpu);

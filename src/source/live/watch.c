@@ -9,6 +9,7 @@
 
 #define STAYS_WARM (30 * SECOND)
 #define PREFETCH_DISTANCE 8
+#define DEPARTED_CPU_WORTH_A_NOTE 15.0
 
 /* Checking for threads that woke takes no more than this part of the time. */
 #define CENSUS_SHARE_WITH_STACKS 50
@@ -183,23 +184,13 @@ size_t watch_poll_fds(const struct watch *watch, struct pollfd *fds)
     return 1 + on_cpu_poll_fds(&watch->on_cpu, fds + 1);
 }
 
-/* A thread whose ring has hung up is ending, but may be listed for a little longer. */
-static void look_at_ring_holders(struct watch *watch)
-{
-    array_each (tracker, &watch->subject.census.warm)
-        if ((*tracker)->ring && !look_at(&watch->subject, *tracker))
-            (*tracker)->ended = true;
-}
-
 bool watch_work(struct watch *watch, bool alerted)
 {
     int64_t now = clock_now();
     bool ticked = now >= watch->ticks.due_at;
     if (ticked)
         ticks_take(&watch->ticks, &watch->subject, watch->request);
-    if (alerted)
-        look_at_ring_holders(watch);
-    on_cpu_drain(&watch->on_cpu);
+    on_cpu_drain(&watch->on_cpu, alerted);
 
     bool counted = alerted || now >= watch->census_at;
     if (counted && !subject_refresh(&watch->subject, false))
@@ -308,6 +299,17 @@ static void add_wanted_stacks(struct watch *watch, struct recorder *recorder,
     array_free(&wanted);
 }
 
+static void note_departed_cpu(const struct census *census, struct interval *interval)
+{
+    double shown = 0;
+    array_each (tracker, &census->warm)
+        shown += (*tracker)->ended || !(*tracker)->record ? 0 : (*tracker)->record->cpu;
+    if (census->departed > census->departed_at_start &&
+        interval->cpu - shown > fmax(DEPARTED_CPU_WORTH_A_NOTE, shown / 4))
+        interval_note(interval, "much of the CPU time went to threads that have ended and so have "
+                                "no row; a shorter interval shows more of them");
+}
+
 static struct interval *describe_process(struct watch *watch, int64_t now)
 {
     const struct request *request = watch->request;
@@ -354,6 +356,7 @@ struct interval *watch_finish(struct watch *watch, bool crowded)
         locks_find_deadlocks(subject, interval);
     if (wants_stacks(watch->request))
         add_wanted_stacks(watch, &recorder, interval);
+    note_departed_cpu(&subject->census, interval);
     subject_add_notes(subject, interval);
     on_cpu_add_notes(&watch->on_cpu, interval);
 

@@ -1,0 +1,24 @@
+/*
+ * The budget for descriptors that stay open. Running out would make live threads look gone, so each
+ * use stops at its own share of the limit, the least needed first, and some always stay free.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+/* Each is the percentage of the budget up to which it may fill it. */
+enum descriptor_use {
+    FOR_QUIET_THREAD = 35,
+    FOR_BUSY_THREAD = 60,
+    FOR_RING = 75,
+    FOR_SYMBOLS = 90,
+    FOR_PROCESS = 100,
+};
+
+/* Raises the limit as far as is useful and allowed, and sets the budget from it. */
+void descriptors_plan(void);
+
+bool descriptors_claim(enum descriptor_use use);
+
+/* Gives a claim back, and closes `fd` unless that is negative. */
+void descriptors_close(int fd);
