@@ -74,8 +74,10 @@ def assert_counts(target):
 def test_threads_are_as_the_jdk_itself_reports_them(jvm, which, options):
     flags = [f"-XX:{option}" for option in ("+UnlockExperimentalVMOptions", *options.split())]
     target = jvm("Resting", which=which, flags=["-Xbatch", "-XX:-PrintWarnings", *flags])
-    # htt goes first: jstack would heal the stale references that a collection leaves.
+    # A collection can leave stale references, to memory that is then used again. htt goes first,
+    # since jstack would heal them.
     target.ask("collect")
+    target.ask("overwrite")
     interval = report(target.pid, "-d", "50ms", "-s", "1")
     dump = jstack(target.jdk, target.pid)
 

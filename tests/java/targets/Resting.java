@@ -46,6 +46,8 @@ public class Resting {
     static final long FOREVER = 1_000_000_000L;
     static final Journal CONSTANT = new Journal();
 
+    static byte[] ballast;
+
     static int inner() {
         LockSupport.park();
         return 1;
@@ -183,7 +185,7 @@ public class Resting {
         locks();
         names();
         litter();
-        Stage.kept = new byte[24 << 20];
+        ballast = new byte[24 << 20];
         Stage.serve();
     }
 }

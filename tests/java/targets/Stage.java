@@ -73,6 +73,11 @@ final class Stage {
         case "collect":
             System.gc();
             return "done";
+        case "overwrite":
+            for (int i = 0; i < 20_000; i++) {
+                kept = new byte[1008];
+            }
+            return "done";
         case "allocated":
             return ((com.sun.management.ThreadMXBean) threads())
                     .getThreadAllocatedBytes(info(name, 0).getThreadId());
