@@ -6,8 +6,8 @@
 #define SEARCH_WORDS 256
 #define CPU_RBX 3
 
-/* JDK 8's inlined mathematics borrows up to this many words under a compiled frame. */
-#define BORROWED_WORDS_MAX 4
+/* JDK 8's inlined mathematics borrows words under a compiled frame: so many, until it calls out. */
+#define FEW_WORDS 4
 
 struct top {
     struct walk *walk;
@@ -131,6 +131,14 @@ static bool attempt_unrecorded(struct top *top, const struct blob *blob)
     return false;
 }
 
+static bool attempt_borrowing(struct top *top, uint64_t fewest_words, uint64_t most_words)
+{
+    for (uint64_t words = fewest_words; words <= most_words; words++)
+        if (attempt_as_it_is(top, top->cursor.sp + words * WORD))
+            return true;
+    return false;
+}
+
 static bool attempt_compiled(struct top *top, const struct blob *blob)
 {
     struct vm *vm = top->walk->code->vm;
@@ -147,13 +155,32 @@ static bool attempt_compiled(struct top *top, const struct blob *blob)
                                        : SHAPE_WHOLE;
     if (left != SHAPE_WHOLE && attempt_shape(top, blob, left, last_bytecode(top, blob)))
         return true;
-    if (attempt_as_it_is(top, top->cursor.sp) || attempt_unrecorded(top, blob))
-        return true;
-    for (uint64_t words = 1; words <= BORROWED_WORDS_MAX; words++)
-        if (attempt_as_it_is(top, top->cursor.sp + words * WORD))
+    return attempt_as_it_is(top, top->cursor.sp) || attempt_unrecorded(top, blob) ||
+           attempt_borrowing(top, 1, FEW_WORDS) ||
+           attempt_shape(top, blob, SHAPE_RETURN_ADDRESS, 0) ||
+           attempt_shape(top, blob, SHAPE_SAVED_FP, 0) ||
+           attempt_borrowing(top, FEW_WORDS + 1, SEARCH_WORDS);
+}
+
+static bool is_interpreted_frame(struct walk *walk, uint64_t fp)
+{
+    uint64_t caller_sp = walk_slot(walk, fp, SLOT_CALLER_SP);
+    bool found = caller_sp > fp && caller_sp < walk->stack_end &&
+                 code_contains(walk->code, walk_slot(walk, fp, SLOT_RETURN_ADDRESS)) &&
+                 walk_add_interpreted(walk, (struct start){.cursor.fp = fp});
+    walk_rewind(walk, 0);
+    return found;
+}
+
+static bool search_for_return_address(struct top *top)
+{
+    for (uint64_t i = 0; i < SEARCH_WORDS; i++) {
+        uint64_t slot = top->cursor.sp + i * WORD;
+        if (attempt_caller(top, return_above_saved_fp(top, slot - WORD)) ||
+            attempt_caller(top, return_at(top, slot)))
             return true;
-    return attempt_shape(top, blob, SHAPE_RETURN_ADDRESS, 0) ||
-           attempt_shape(top, blob, SHAPE_SAVED_FP, 0);
+    }
+    return false;
 }
 
 static bool attempt_stub(struct top *top, const struct blob *blob)
@@ -169,7 +196,9 @@ static bool attempt_stub(struct top *top, const struct blob *blob)
         (attempt_caller(top, return_at(top, cursor.sp)) || attempt_method_entry(top) ||
          attempt_caller(top, return_at(top, cursor.sp + WORD))))
         return true;
-    return (cursor.fp >= cursor.sp && attempt_caller(top, return_above_saved_fp(top, cursor.fp))) ||
+    /* A stub that builds no frame leaves fp at a caller's, and going by that would skip frames. */
+    bool has_frame = cursor.fp >= cursor.sp && !is_interpreted_frame(top->walk, cursor.fp);
+    return (has_frame && attempt_caller(top, return_above_saved_fp(top, cursor.fp))) ||
            (blob->kind != BLOB_STUB && attempt_as_it_is(top, cursor.sp));
 }
 
@@ -177,37 +206,22 @@ static bool attempt_by_code(struct top *top)
 {
     struct blob blob;
     if (code_is_interpreter(top->walk->code, top->cursor.pc))
-        return attempt_interpreter(top);
+        return attempt_interpreter(top) || search_for_return_address(top);
     if (!code_blob_at(top->walk->code, top->cursor.pc, &blob))
-        return false;
-    bool method = blob.kind == BLOB_COMPILED || blob.kind == BLOB_NATIVE_WRAPPER;
-    return method && blob.frame_size > 0 ? attempt_compiled(top, &blob) : attempt_stub(top, &blob);
+        return search_for_return_address(top);
+    /* No search for a method: it would find the caller, and leave the method itself out. */
+    if ((blob.kind == BLOB_COMPILED || blob.kind == BLOB_NATIVE_WRAPPER) && blob.frame_size > 0)
+        return attempt_compiled(top, &blob);
+    return attempt_stub(top, &blob) || search_for_return_address(top);
 }
 
 /* Of a stopped thread the kernel tells no fp. The innermost interpreted frame has the likeliest. */
 static uint64_t guess_fp(struct walk *walk, uint64_t sp)
 {
-    for (uint64_t fp = sp; fp - sp < SEARCH_WORDS * WORD; fp += WORD) {
-        uint64_t caller_sp = walk_slot(walk, fp, SLOT_CALLER_SP);
-        if (caller_sp > fp && caller_sp < walk->stack_end &&
-            code_contains(walk->code, walk_slot(walk, fp, SLOT_RETURN_ADDRESS)) &&
-            walk_add_interpreted(walk, (struct start){.cursor.fp = fp})) {
-            walk_rewind(walk, 0);
+    for (uint64_t fp = sp; fp - sp < SEARCH_WORDS * WORD; fp += WORD)
+        if (is_interpreted_frame(walk, fp))
             return fp;
-        }
-    }
     return 0;
-}
-
-static bool search_for_return_address(struct top *top)
-{
-    for (uint64_t i = 0; i < SEARCH_WORDS; i++) {
-        uint64_t slot = top->cursor.sp + i * WORD;
-        if (attempt_caller(top, return_above_saved_fp(top, slot - WORD)) ||
-            attempt_caller(top, return_at(top, slot)))
-            return true;
-    }
-    return false;
 }
 
 static uint64_t value_of(const struct registers *registers, unsigned which)
@@ -227,7 +241,7 @@ enum walk_end top_walk(struct walk *walk, const struct registers *registers, boo
     };
     if (!registers_know(registers, CPU_FP))
         top.cursor.fp = guess_fp(walk, top.cursor.sp);
-    if (attempt_by_code(&top) || search_for_return_address(&top))
+    if (attempt_by_code(&top))
         return top.end;
 
     /* The method is certain, though its callers are not. */

@@ -66,11 +66,13 @@ def test_samples_of_javac_reach_the_root(jvm, which, tmp_path):
     assert len(tops(compiling)) > 100
 
 
+@pytest.mark.parametrize("flags", [[], ["-XX:TieredStopAtLevel=1"]], ids=["C2", "C1"])
 @pytest.mark.parametrize("which", JDKS)
-def test_samples_in_stubs_and_intrinsics_reach_the_root(jvm, which):
-    stacks = sample(jvm("Busy", "intrinsics", which=which).pid, "busy", 500)
+def test_samples_in_stubs_and_intrinsics_reach_the_root(jvm, which, flags):
+    stacks = sample(jvm("Busy", "intrinsics", which=which, flags=flags).pid, "busy", 500)
     assert_nearly_all_whole(stacks)
-    assert all("Busy.intrinsics" in java_names(stack) for stack in stacks if reaches_root(stack))
+    whole = [java_names(stack) for stack in stacks if reaches_root(stack)]
+    assert [names for names in whole if "Busy.intrinsics" not in names] == []
 
 
 @pytest.mark.parametrize("which", [8, DEFAULT])
