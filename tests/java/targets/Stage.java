@@ -1,7 +1,6 @@
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.lang.management.ManagementFactory;
-import java.lang.management.MemoryUsage;
 import java.lang.management.ThreadInfo;
 import java.lang.management.ThreadMXBean;
 import java.util.concurrent.locks.LockSupport;
@@ -88,12 +87,13 @@ final class Stage {
             }
             return frames.toString().trim();
         case "counts":
-            MemoryUsage heap = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage();
+            // Not MemoryMXBean: with JDK 8's G1 it misses what came since the last collection.
+            Runtime heap = Runtime.getRuntime();
             return threads().getThreadCount() + " " + threads().getPeakThreadCount() + " "
                     + threads().getDaemonThreadCount() + " "
                     + threads().getTotalStartedThreadCount() + " "
                     + ManagementFactory.getClassLoadingMXBean().getLoadedClassCount() + " "
-                    + heap.getUsed() + " " + heap.getCommitted();
+                    + (heap.totalMemory() - heap.freeMemory()) + " " + heap.totalMemory();
         case "version":
             return System.getProperty("java.version");
         case "unloaded":
