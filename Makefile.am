@@ -2,7 +2,7 @@
 
 WARNINGS = -Wall -Wextra -Wconversion -Wsign-conversion -Wshadow -Wcast-qual -Wformat=2 -Wundef \
 	-Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition -Wwrite-strings -Wvla \
-	-Wpointer-arith -Wdouble-promotion -Wimplicit-fallthrough
+	-Wpointer-arith -Wimplicit-fallthrough
 
 AM_CPPFLAGS = -D_GNU_SOURCE -DTOP_SRCDIR='"$(top_srcdir)"' -I$(top_srcdir)/src -I$(top_srcdir) \
 	$(LIBRARY_CFLAGS)
@@ -15,8 +15,8 @@ libhtt_a_SOURCES =
 bin_PROGRAMS =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
-EXTRA_DIST =
-CLEANFILES =
+EXTRA_DIST = quickstart
+CLEANFILES = $(EXTRA_PROGRAMS)
 
 include src/base/local.mk
 include src/model/local.mk
@@ -31,6 +31,7 @@ include src/source/live/local.mk
 include src/source/record/local.mk
 include src/source/remote/local.mk
 include src/cli/local.mk
+include src/package/local.mk
 include ui/local.mk
 include doc/local.mk
 include tests/local.mk

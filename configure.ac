@@ -6,7 +6,6 @@ AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
-AC_PROG_CXX
 AC_SUBST([ARFLAGS], [cr])
 AM_PROG_AR
 AC_PROG_RANLIB
@@ -37,6 +36,7 @@ AS_IF([test -n "$htt_missing"],
     [AC_MSG_ERROR([libraries are missing; on Debian, run: apt-get install$htt_missing])])
 AC_SUBST([LIBRARY_CFLAGS], [$($PKG_CONFIG --cflags $htt_libraries | sed 's/-D_XOPEN_SOURCE=[[0-9]]*//')])
 AC_SUBST([LIBRARY_LIBS], ["$($PKG_CONFIG --libs $htt_libraries) -liberty -lm"])
+AC_SUBST([STATIC_LIBS], ["$($PKG_CONFIG --static --libs $htt_libraries) -liberty -lm"])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])

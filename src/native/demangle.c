@@ -17,6 +17,8 @@ struct spelling {
 static void append(const char *piece, size_t length, void *context)
 {
     struct spelling *spelling = context;
+    if (!piece)
+        return; /* an empty Rust identifier */
     if (length > LABEL_MAX - spelling->length)
         longjmp(spelling->full, 1);
     *(char *)mempcpy(spelling->text + spelling->length, piece, length) = '\0';

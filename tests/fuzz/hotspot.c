@@ -1,8 +1,9 @@
 /* For libFuzzer: each input is a script of damage to a recording of the `java` on PATH. */
-#include "fake_jvm.h"
+#include "fuzz.h"
+
+#include "tests/java/fake_jvm.h"
 
 int LLVMFuzzerInitialize(int *count, char ***arguments);
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static struct fake_jvm fake;
 

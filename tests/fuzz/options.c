@@ -1,11 +1,9 @@
 /* The input is a config file, then the words of a command line, with a NUL after each. */
-#include <string.h>
+#include "fuzz.h"
 
 #include "base/array.h"
 #include "cli/options.h"
 #include "model/request.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static bool is_sound(const struct options *options)
 {
@@ -17,7 +15,7 @@ static bool is_sound(const struct options *options)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    AUTO_FREE char *text = memcpy(alloc_zeroed(size + 1, 1), data, size);
+    AUTO_FREE char *text = fuzz_text(data, size);
     ARRAY(char *) argv = {0}; /* the config file stands in for the program's name */
     for (char *word = text; word <= text + size; word += strlen(word) + 1)
         array_push(&argv, word);
@@ -29,8 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     bool accepted = settings_parse(text, "config", options_configure, &options, &error) &&
                     options_parse(&options, (int)argv.count - 1, argv.items, &error) &&
                     options_settle(&options, size % 2, &error);
-    if (accepted ? !is_sound(&options) : error.kind != ERROR_USAGE || !*error.cure)
-        abort();
+    fuzz_require(accepted ? is_sound(&options) : error.kind == ERROR_USAGE && *error.cure);
     options_deinit(&options);
     array_free(&argv);
     return 0;

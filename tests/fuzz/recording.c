@@ -2,16 +2,14 @@
  * The input is a file of lines, plain or gzipped: a recording, a capture, or either direction of a
  * remote stream. What is accepted must be fit for every report format, and survive being recorded.
  */
+#include "fuzz.h"
+
 #include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "report/json/pack.h"
 #include "report/json/read.h"
 #include "report/report.h"
 #include "source/record/reader.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void use_round(const struct round *round)
 {
@@ -22,8 +20,7 @@ static void use_round(const struct round *round)
     json_pack_round(stream, round, NULL);
     fflush(stream);
     struct message again;
-    if (!json_read_line(text, size, &(struct overrides){0}, &again, &error))
-        abort();
+    fuzz_require(json_read_line(text, size, &(struct overrides){0}, &again, &error));
     message_deinit(&again);
 
     for (enum report_format format = 0; format < FORMAT_COUNT; format++) {
@@ -51,18 +48,16 @@ static void read_as_stream(struct tape *tape)
         struct message message;
         if (!json_read_line(line.text, line.length, &(struct overrides){0}, &message, &error))
             continue;
-        if (message.kind == MESSAGE_REQUEST &&
-            (message.request.interval < REQUEST_INTERVAL_MIN || message.request.type >= TYPE_COUNT))
-            abort();
+        if (message.kind == MESSAGE_REQUEST)
+            fuzz_require(message.request.interval >= REQUEST_INTERVAL_MIN &&
+                         message.request.type < TYPE_COUNT);
         message_deinit(&message);
     }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    AUTO_CLOSE int fd = memfd_create("input", MFD_CLOEXEC);
-    if (write(fd, data, size) != (ssize_t)size)
-        abort();
+    AUTO_CLOSE int fd = fuzz_file(data, size);
     struct tape *tape = tape_create(fd);
     struct tape *copy = tape_copy(tape);
     read_as_recording(tape);

@@ -3,7 +3,7 @@ EXTRA_DIST += tests/support/java.py tests/support/java_dump.py tests/support/ope
 	%D%/targets/Loader.java %D%/targets/Plugin0000000.java %D%/targets/Resting.java \
 	%D%/targets/Stage.java %D%/targets/Turmoil.java %D%/targets/newer/Upcall.java \
 	%D%/targets/newer/Virtual.java
-EXTRA_DIST += %D%/targets/Specimen.java %D%/fuzz_hotspot.c %D%/conftest.py \
+EXTRA_DIST += %D%/targets/Specimen.java %D%/conftest.py \
 	%D%/test_at_rest.py %D%/test_incidents.py %D%/test_opensearch.py %D%/test_running.py \
 	%D%/test_sick.py
 

@@ -13,5 +13,5 @@ UNIT_TESTS += %D%/test_analysis %D%/test_findings %D%/test_formats %D%/test_grou
 %C%_test_options_SOURCES = %D%/test_options.c $(REPORT_TEST_PARTS)
 %C%_test_options_LDADD = $(UNIT_LIBS)
 
-EXTRA_DIST += %D%/config-v1 %D%/fuzz_options.c %D%/test_batch.py %D%/test_command_line.py \
+EXTRA_DIST += %D%/config-v1 %D%/test_batch.py %D%/test_command_line.py \
 	%D%/test_reports.py

@@ -114,6 +114,12 @@ TEST(a_prologue_gives_the_frames_size_unless_only_running_it_would)
     assert_int_equal(FRAME_SIZE(SET_UP_FRAME "\x48\x83\xe4\xe0" CALL), -1);  /* and rsp, -32 */
 }
 
+TEST(a_rust_name_may_have_an_empty_part)
+{
+    AUTO_RELEASE const char *name = demangle("_RNvNtCs1234_0locks4pool4take");
+    assert_string_equal(name, "_RNvNtCs1234_0locks4pool4take");
+}
+
 TEST(a_name_that_would_demangle_to_gigabytes_is_cut_short)
 {
     char *symbol = text_copy("_Z1fI1A1BIS0_S0_E");
@@ -158,6 +164,7 @@ int main(void)
         cmocka_unit_test(idle_rules_tell_a_thread_without_work_from_one_that_waits_within_it),
         cmocka_unit_test(a_futex_wait_is_told_by_its_caller_or_else_by_its_call),
         cmocka_unit_test(a_prologue_gives_the_frames_size_unless_only_running_it_would),
+        cmocka_unit_test(a_rust_name_may_have_an_empty_part),
         cmocka_unit_test(a_name_that_would_demangle_to_gigabytes_is_cut_short),
         cmocka_unit_test(a_name_selects_commands_main_classes_and_jars_but_not_arguments),
     };
