@@ -9,8 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-
-#define KERNEL_THREAD_FLAG 0x00200000 /* PF_KTHREAD */
+#include "target/proc_text.h"
 
 struct machine {
     struct stat_info *stat;

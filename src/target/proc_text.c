@@ -12,6 +12,7 @@
 /* Fields of stat, numbered as in proc(5). */
 enum {
     STAT_STATE = 3,
+    STAT_FLAGS = 9,
     STAT_USER_TICKS = 14,
     STAT_STACK_START = 28,
 };
@@ -65,9 +66,15 @@ bool parse_stat(const char *text, struct task_stat *stat)
     *(char *)mempcpy(stat->name, open + 1, length) = '\0';
     stat->state = close[2];
 
+    uint64_t flags;
+    text = skip_fields(close + 1, STAT_FLAGS - STAT_STATE);
+    if (!take_word(&text, 10, &flags))
+        return false;
+    stat->of_kernel = flags & KERNEL_THREAD_FLAG;
+
     int64_t user;
     int64_t system;
-    text = skip_fields(close + 1, STAT_USER_TICKS - STAT_STATE);
+    text = skip_fields(text, STAT_USER_TICKS - STAT_FLAGS - 1);
     if (!take_count(&text, &user) || !take_count(&text, &system))
         return false;
     stat->ticks = user + system;
@@ -110,8 +117,9 @@ const char *find_field(const char *text, const char *key)
     size_t length = strlen(key);
     while (strncmp(text, key, length) != 0) {
         text = strchr(text, '\n');
-        if (!text++)
+        if (!text)
             return NULL;
+        text++;
     }
     return text + length;
 }

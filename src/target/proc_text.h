@@ -7,6 +7,8 @@
 
 #include "target/rest.h"
 
+#define KERNEL_THREAD_FLAG 0x00200000 /* PF_KTHREAD, among the flags in stat */
+
 /* From schedstat. They only ever grow, and stand still while the thread is off the CPU. */
 struct counters {
     int64_t cpu;    /* nanoseconds on a CPU */
@@ -17,6 +19,7 @@ struct counters {
 struct task_stat {
     char name[64];
     char state; /* R, S, D, T, t, Z... */
+    bool of_kernel;
     int64_t ticks;
     uint64_t stack_start; /* changes with each exec; 0 without the right to see it */
 };

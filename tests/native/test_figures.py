@@ -1,13 +1,16 @@
 """The four figures and the reason for being off the CPU, against the target's own clocks."""
 
 import fcntl
+import json
 import os
 import shutil
 import signal
+import subprocess
+import tempfile
 
 import pytest
 from support.native import TARGETS, Following, names_in, settle, tell, thread_states
-from support.programs import TESTS, htt, need, report, reports, thread_named
+from support.programs import HTT, TESTS, htt, need, report, reports, thread_named
 from support.waiting import wait_until
 
 PERIODS = (7300, 10000, 50000)
@@ -18,17 +21,37 @@ def own_clocks(target):
     return totals, now
 
 
-@pytest.mark.parametrize(
-    "sampling", [("-N", "all"), ("-N", "all", "-s", 0)], ids=["stacks", "bare"]
-)
-def test_figures_over_ten_seconds_agree_with_the_threads_own_clocks(start, sampling):
-    target = start(TARGETS / "duty", *PERIODS)
-    with Following(target.pid, "-d", "1s", *sampling) as following:
-        following.next()
-        before, began = own_clocks(target)
-        intervals = [following.next() for _ in range(10)]
-        after, ended = own_clocks(target)
+def around_ten(target, next_interval):
+    """Ten intervals, and the target's own clocks before and after them."""
+    next_interval()
+    before = own_clocks(target)
+    return [next_interval() for _ in range(10)], before, own_clocks(target)
 
+
+def as_reports_see_it(target, *arguments):
+    with Following(target.pid, "-d", "1s", *arguments) as following:
+        return around_ten(target, following.next)
+
+
+def without_stacks(target):
+    return as_reports_see_it(target, "-s", 0)
+
+
+def as_the_list_sees_it(target):
+    """The list asks for nobody's stacks, and gets the fewest samples. So does this request."""
+    request = {"targets": str(target.pid), "interval_ns": 10**9, "snapshots": 10}
+    with subprocess.Popen([HTT, "--serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          text=True) as server:
+        print(json.dumps({"version": 1, "request": request}), file=server.stdin, flush=True)
+        lines, before, after = around_ten(target, server.stdout.readline)
+    with tempfile.NamedTemporaryFile("w") as recording:
+        print(*lines, file=recording, flush=True)
+        return reports("--replay", recording.name, "-N", "all", "-i"), before, after
+
+
+@pytest.mark.parametrize("watch", [as_reports_see_it, without_stacks, as_the_list_sees_it])
+def test_figures_over_ten_seconds_agree_with_the_threads_own_clocks(start, watch):
+    intervals, (before, began), (after, ended) = watch(start(TARGETS / "duty", *PERIODS))
     for index, period in enumerate(PERIODS):
         rows = [thread_named(interval, f"duty-{period}") for interval in intervals]
         for offset, (figure, tolerance) in enumerate((("cpu", 1), ("block", 10), ("wait", 10))):

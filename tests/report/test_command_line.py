@@ -35,6 +35,8 @@ def test_help_fits_a_terminal_and_needs_no_sound_config(own_settings):
     (["-p", NO_SUCH_PID, "-d", "soon"], "'soon' is no value for --interval"),
     (["-p", NO_SUCH_PID, "-f", "\033[2J"], "'?[2J' is no value for --format"),
     (["-p", NO_SUCH_PID, "--when", "never"], "never"),
+    (["-p", "0"], "'0' is no process id"),
+    (["-p", "99999999999"], "'99999999999' is no process id"),
     ([], "a report needs a process"),
 ])
 def test_wrong_usage_gets_one_message_and_status_2(arguments, cause):

@@ -53,6 +53,10 @@ TEST(a_name_in_stat_may_hold_anything)
     assert_int_equal(stat.state, 'S');
     assert_int_equal(stat.ticks, 42);
     assert_int_equal(stat.stack_start, 14072);
+    assert_false(stat.of_kernel);
+    assert_true(parse_stat(
+        "2 (kthreadd) S 0 0 0 0 -1 2129984 0 0 0 0 0 1 0 0 20 0 1 0 4 0 0 0 0 0 0", &stat));
+    assert_true(stat.of_kernel);
     assert_false(parse_stat("7 (cut short) S 1 7", &stat));
     assert_false(parse_stat(")(", &stat));
 }

@@ -61,6 +61,10 @@ static bool resolve_one(const char *target, struct machine *machine, id_list *pi
         array_push(pids, pid);
         return true;
     }
+    if (!target[strspn(target, "-0123456789")]) {
+        error_set(error, ERROR_USAGE, "'%s' is no process id", target);
+        return error_suggest(error, "run htt with no arguments to pick one from a list");
+    }
     size_t before = pids->count;
     if (!machine_list_processes(machine, add_if_matching, &(struct search){target, pids}, error))
         return false;

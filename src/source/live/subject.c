@@ -52,12 +52,20 @@ static bool may_read_maps(const struct process *process)
     return maps >= 0;
 }
 
-static const char *explain_sight(const struct subject *subject, bool narrow)
+/* Why its system calls and stacks would be misread, as a note; NULL if they can be trusted. */
+static const char *why_foreign(const struct process *process, const struct task_stat *stat)
+{
+    if (stat->of_kernel)
+        return "no stacks: this is a thread of the kernel; perf top shows where it runs";
+    if (is_32_bit(process))
+        return "no stacks, and no lock is told from a wait: this is a 32-bit process";
+    return NULL;
+}
+
+static const char *explain_sight(const struct subject *subject)
 {
     if (!cpu_perf_mask)
         return label_from("no stacks: htt walks them on x86-64 only");
-    if (narrow)
-        return label_from("no stacks, and no lock is told from a wait: this is a 32-bit process");
     if (subject->sees_calls && subject->sees_memory)
         return NULL;
     struct rights rights;
@@ -83,20 +91,20 @@ static void forget_program(struct subject *subject)
 }
 
 /* At first and after each exec, which can change the rights too. */
-static void meet_program(struct subject *subject, struct task *live)
+static void meet_program(struct subject *subject, struct task *live, const struct task_stat *stat)
 {
     forget_program(subject);
     const struct process *process = &subject->process;
-    bool narrow = is_32_bit(process);
+    const char *foreign = why_foreign(process, stat);
     struct rest rest;
     subject->name = read_name(process);
-    subject->sees_calls = !narrow && task_rest(live, &rest) != REST_DENIED;
+    subject->sees_calls = !foreign && task_rest(live, &rest) != REST_DENIED;
     subject->sees_memory = may_read_memory(process);
-    if (cpu_perf_mask && !narrow && may_read_maps(process)) {
+    if (cpu_perf_mask && !foreign && may_read_maps(process)) {
         subject->space = space_create(process, subject->sees_memory);
         subject->unwinder = unwinder_create(subject->space, &process->live.memory);
     }
-    subject->sight_note = explain_sight(subject, narrow);
+    subject->sight_note = foreign ? label_from(foreign) : explain_sight(subject);
     array_each (tracker, &subject->census.all)
         tracker_unsettle(*tracker);
 }
@@ -139,7 +147,7 @@ bool subject_refresh(struct subject *subject, bool thorough)
     if (!live)
         return false;
     if (!subject->name || (stat.stack_start && stat.stack_start != subject->stack_start))
-        meet_program(subject, &live->task);
+        meet_program(subject, &live->task, &stat);
     subject->stack_start = stat.stack_start ? stat.stack_start : subject->stack_start;
 
     bool code_changed = subject->space && code_has_changed(subject, &live->task);
