@@ -8,6 +8,7 @@ import time
 
 import pytest
 from measure import Wire, cpu_ms, memory_mib, scene, show, wall_ms
+from streams import cluster, hosts, recording
 from support import java, opensearch
 from support.native import tell
 from support.programs import HTT, need
@@ -160,13 +161,8 @@ def traffic():
     show("sent to the terminal per refresh", counts[0], ("htop", counts[1]), "bytes", 1)
 
 
-def hosts():
-    import streams
-
-    streams.main()
-
-
-BENCHMARKS = (screen, limits, jvm, turmoil, stacks, node, harm, memory, keys, traffic, hosts)
+BENCHMARKS = (screen, limits, jvm, turmoil, stacks, node, harm, memory, keys, traffic, hosts,
+              cluster, recording)
 
 
 def main(names):

@@ -1,16 +1,14 @@
 """The four figures and the reason for being off the CPU, against the target's own clocks."""
 
 import fcntl
-import json
 import os
 import shutil
 import signal
-import subprocess
 import tempfile
 
 import pytest
-from support.native import TARGETS, Following, names_in, settle, tell, thread_states
-from support.programs import HTT, TESTS, htt, need, report, reports, thread_named
+from support.native import TARGETS, Following, names_in, serving, settle, tell, thread_states
+from support.programs import TESTS, htt, need, report, reports, thread_named
 from support.waiting import wait_until
 
 PERIODS = (7300, 10000, 50000)
@@ -39,11 +37,8 @@ def without_stacks(target):
 
 def as_the_list_sees_it(target):
     """The list asks for nobody's stacks, and gets the fewest samples. So does this request."""
-    request = {"targets": str(target.pid), "interval_ns": 10**9, "snapshots": 10}
-    with subprocess.Popen([HTT, "--serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                          text=True) as server:
-        print(json.dumps({"version": 1, "request": request}), file=server.stdin, flush=True)
-        lines, before, after = around_ten(target, server.stdout.readline)
+    with serving(target.pid) as next_line:
+        lines, before, after = around_ten(target, next_line)
     with tempfile.NamedTemporaryFile("w") as recording:
         print(*lines, file=recording, flush=True)
         return reports("--replay", recording.name, "-N", "all", "-i"), before, after

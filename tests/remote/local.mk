@@ -4,5 +4,5 @@ UNIT_TESTS += %D%/test_json %D%/test_spikes
 
 EXTRA_DIST += %D%/conftest.py %D%/test_hosts.py %D%/test_links.py \
 	%D%/test_recording.py %D%/test_replay.py %D%/test_when.py \
-	tests/bench/streams.py tests/support/sshd.py tests/samples/capture-v1.json \
+	tests/support/sshd.py tests/samples/capture-v1.json \
 	tests/samples/recording-v1.jsonl tests/samples/recording-v1.jsonl.gz

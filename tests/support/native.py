@@ -97,5 +97,16 @@ class Following:
         return wait_until(lambda: condition(found := self.next()) and found, what)
 
 
+@contextlib.contextmanager
+def serving(pid, **wanted):
+    """Runs `htt --serve` with one request, and gives a function that returns its next line."""
+    request = {"targets": str(pid), "interval_ns": 10**9, "snapshots": 10, **wanted}
+    with subprocess.Popen(
+        [HTT, "--serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as server:
+        print(json.dumps({"version": 1, "request": request}), file=server.stdin, flush=True)
+        yield server.stdout.readline
+
+
 def names_in(interval):
     return {thread["name"] for thread in interval["threads"]}
