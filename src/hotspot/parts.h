@@ -22,7 +22,7 @@ struct jvm {
     int64_t cached_since;
 
     uint32_t collections;
-    int64_t collected_at; /* when that count was last seen to change */
+    int64_t collected_at; /* when a collection was last noticed: no sooner than it began */
 
     double classes_before;
     int64_t described_at;

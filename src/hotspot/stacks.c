@@ -5,9 +5,6 @@
 #include "hotspot/top.h"
 #include "hotspot/virtual.h"
 
-/* A capture is walked within this time. */
-#define CAPTURE_AGE_MAX SECOND
-
 static const char *const truncations[] = {
     [WALK_PAST_COPY] = "deeper than the copy of the stack",
     [WALK_LOST] = "a Java frame's caller cannot be found",
@@ -57,15 +54,15 @@ static enum walk_end find_frames(struct walk *walk, struct unwinder *unwinder,
     return WALK_LOST;
 }
 
-/* Whether the references in a capture can be older than the last collection. */
+/* Whether no collection can have moved what a capture's references point to. */
 static bool is_fresh(struct jvm *jvm, const struct capture *capture)
 {
     uint32_t collections = vm_collections(&jvm->vm);
-    if (collections != jvm->collections)
+    bool collecting = vm_is_collecting(&jvm->vm);
+    if (collecting || collections != jvm->collections)
         jvm->collected_at = clock_now();
     jvm->collections = collections;
-    return !vm_is_collecting(&jvm->vm) &&
-           (capture->at_rest || clock_now() - jvm->collected_at > CAPTURE_AGE_MAX);
+    return !collecting && (capture->at_rest || capture->time > jvm->collected_at);
 }
 
 static uint64_t object_not_held(struct jvm *jvm, const struct java_thread *thread)
