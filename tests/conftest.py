@@ -21,6 +21,12 @@ def own_settings(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def no_leak_check(monkeypatch):
+    """For an htt that is denied ptrace, without which a sanitized build cannot look for leaks."""
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
+
+
+@pytest.fixture
 def start():
     """Starts a program and waits for its line "ready". It is killed when the test ends."""
     started = []

@@ -70,6 +70,7 @@ def test_root_without_the_capability_is_told_which(public, start):
     assert "CAP_SYS_PTRACE" in the_note(interval)
 
 
+@pytest.mark.usefixtures("no_leak_check")
 def test_under_yama_running_stacks_come_from_files_and_the_cure_is_named(public, start):
     """Yama is played by a filter, and by a file that only htt's mount namespace has."""
     target = start(*public.as_user(USER, "scene", "spin", "epoll"))
@@ -114,6 +115,7 @@ def test_nothing_is_stopped_where_that_is_not_allowed(scene, option):
         assert "\nvoluntary_ctxt_switches:\t0\n" in status.read()
 
 
+@pytest.mark.usefixtures("no_leak_check")
 def test_without_perf_and_ptrace_sleeping_threads_still_have_stacks(scene):
     interval = report(scene("spin", "sleep").pid, prefix=(TARGETS / "deny", "perf,ptrace"))
     assert "refused" in thread_named(interval, "spin")["stacks"][0]["truncated"]
