@@ -121,6 +121,15 @@ static void set_modes(bool mouse)
     }
 }
 
+/* After endwin, curses would turn the keypad on only as it reads a key: too late for that key. */
+static void send_screen(void)
+{
+    bool resuming = isendwin();
+    refresh();
+    if (resuming)
+        keypad(stdscr, TRUE);
+}
+
 struct terminal *terminal_open(bool mouse, struct error *error)
 {
     if (!terminal_check(error))
@@ -137,6 +146,9 @@ struct terminal *terminal_open(bool mouse, struct error *error)
     catch_signals(terminal);
     terminal->screen = alloc_checked(newterm(NULL, stdout, keyboard));
     set_modes(mouse);
+    /* Until its first endwin, ncurses flushes after each move of the cursor: a packet over ssh. */
+    endwin();
+    send_screen();
     return terminal;
 }
 
@@ -321,7 +333,7 @@ void terminal_show(struct terminal *terminal)
                                   (size_t)drawn.width * sizeof(struct cell)) != 0)
             show_line(terminal, y);
     move(drawn.cursor_y, drawn.cursor_x);
-    refresh();
+    send_screen();
     curs_set(drawn.typing);
     terminal->shown = drawn;
     terminal->drawn = shown;

@@ -41,6 +41,20 @@ def test_the_layout_follows_the_window_down_to_a_few_cells(terminal, watch):
     assert terminal.lines()[23].endswith("q quit")
 
 
+def test_a_repaint_is_not_written_line_by_line(terminal, watch):
+    """Over ssh, each write can be a packet."""
+
+    def writes():
+        with open(f"/proc/{terminal.pid}/task/{terminal.pid}/io") as file:
+            return int(re.search(r"syscw: (\d+)", file.read())[1])
+
+    watch("sleep:30", options=["-d", "1m"])
+    before = writes()
+    terminal.press("?")
+    terminal.wait_for("── Views ──")
+    assert writes() - before < 8
+
+
 def test_suspending_gives_the_terminal_back_until_fg(terminal, watch):
     watch("read=paused", options=["-i"])
     terminal.press("C-z")
@@ -49,6 +63,7 @@ def test_suspending_gives_the_terminal_back_until_fg(terminal, watch):
     terminal.resize(100, 30)
     terminal.shell("fg")
     terminal.until(lambda: terminal.lines()[29].endswith("q quit"), "the new size")
+    terminal.until(lambda: terminal.variable("keypad_cursor_flag") == "1", "arrows that count")
     terminal.press("Down", "F1")
     terminal.wait_for("── Views ──")
     terminal.press("F10")
