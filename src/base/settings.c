@@ -33,6 +33,9 @@ static char *next_line(char *line, int size, void *stream)
         return NULL;
     }
     *(char *)mempcpy(line, parser->rest, length) = '\0';
+    char *comment = strstr(line, " # "); /* with both spaces, since "Worker #1" is a name */
+    if (comment)
+        *comment = '\0';
     parser->rest += length;
     parser->rest += *parser->rest == '\r';
     parser->rest += *parser->rest == '\n';

@@ -79,15 +79,16 @@ static bool append_setting(void *context, const struct setting *setting, struct 
 TEST(settings_read_the_same_however_they_were_saved)
 {
     const char *texts[] = {
-        "[a]\nkey = Value\nmore = 2\n",
-        "\xef\xbb\xbf[ A ]\r\n\r\n  KEY=Value  \r\n# note\r\n\tMore : 2",
-        "[a]\rkey = Value ; note\rmore = 2\r",
+        "[a]\nkey = Value\nmore = Pool #2\n",
+        "\xef\xbb\xbf[ A ]\r\n\r\n  KEY=Value  \r\n# note\r\n\tMore : Pool #2",
+        "[a]\rkey = Value ; note\rmore = Pool #2\r",
+        "[a] # note\nkey = Value  # note\nmore = Pool #2 # note\n",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         AUTO_FREE char *seen = NULL;
         struct error error;
         assert_true(settings_parse(texts[i], "file", append_setting, &seen, &error));
-        assert_string_equal(seen, "a.key=Value|a.more=2|");
+        assert_string_equal(seen, "a.key=Value|a.more=Pool #2|");
     }
 }
 
