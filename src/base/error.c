@@ -1,20 +1,11 @@
 #include "base/error.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
-
-#define FORMAT_ARGUMENTS_INTO(buffer, format)                                                      \
-    do {                                                                                           \
-        va_list arguments;                                                                         \
-        va_start(arguments, format);                                                               \
-        vsnprintf(buffer, sizeof(buffer), format, arguments);                                      \
-        va_end(arguments);                                                                         \
-    } while (0)
 
 static enum error_kind kind_of_errno(int number)
 {
@@ -34,7 +25,7 @@ static enum error_kind kind_of_errno(int number)
 bool error_set(struct error *error, enum error_kind kind, const char *cause, ...)
 {
     struct error fresh = {.kind = kind};
-    FORMAT_ARGUMENTS_INTO(fresh.cause, cause);
+    TEXT_FORMAT_ARGUMENTS(fresh.cause, cause);
     *error = fresh;
     return false;
 }
@@ -43,20 +34,20 @@ bool error_from_errno(struct error *error, const char *cause, ...)
 {
     int number = errno;
     char action[sizeof error->cause - 64];
-    FORMAT_ARGUMENTS_INTO(action, cause);
+    TEXT_FORMAT_ARGUMENTS(action, cause);
     return error_set(error, kind_of_errno(number), "%s: %s", action, strerror(number));
 }
 
 bool error_suggest(struct error *error, const char *cure, ...)
 {
-    FORMAT_ARGUMENTS_INTO(error->cure, cure);
+    TEXT_FORMAT_ARGUMENTS(error->cure, cure);
     return false;
 }
 
 bool error_prefix(struct error *error, const char *context, ...)
 {
     char prefix[sizeof error->cause / 2];
-    FORMAT_ARGUMENTS_INTO(prefix, context);
+    TEXT_FORMAT_ARGUMENTS(prefix, context);
     AUTO_FREE char *cause = text_format("%s: %s", prefix, error->cause);
     text_store(error->cause, sizeof error->cause, cause);
     return false;

@@ -1,9 +1,11 @@
 /* Strings. A function that returns `char *` hands over memory for the caller to free. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include "base/error.h"
 
@@ -11,6 +13,15 @@
 
 __attribute__((returns_nonnull)) char *text_copy(const char *text);
 __attribute__((returns_nonnull)) PRINTF_LIKE(1) char *text_format(const char *format, ...);
+
+/* Fills an array from the arguments that follow `format` in the function that uses this. */
+#define TEXT_FORMAT_ARGUMENTS(buffer, format)                                                      \
+    do {                                                                                           \
+        va_list arguments;                                                                         \
+        va_start(arguments, format);                                                               \
+        vsnprintf(buffer, sizeof(buffer), format, arguments);                                      \
+        va_end(arguments);                                                                         \
+    } while (0)
 
 /* Copies as much as fits, always terminated. Returns whether all of it did. */
 bool text_store(char *buffer, size_t size, const char *text);

@@ -1,7 +1,6 @@
 #include "ui/draw/canvas.h"
 
 #include <limits.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <wchar.h>
@@ -10,14 +9,6 @@
 #include "base/text.h"
 
 #define ELLIPSIS_CHARACTER 0x2026
-
-#define FORMAT_INTO(buffer, format)                                                                \
-    do {                                                                                           \
-        va_list arguments;                                                                         \
-        va_start(arguments, format);                                                               \
-        vsnprintf(buffer, sizeof(buffer), format, arguments);                                      \
-        va_end(arguments);                                                                         \
-    } while (0)
 
 void canvas_reset(struct canvas *canvas, int width, int height)
 {
@@ -150,14 +141,14 @@ void pen_text(struct pen *pen, enum role role, const char *text)
 void pen_format(struct pen *pen, enum role role, const char *format, ...)
 {
     char text[LABEL_MAX];
-    FORMAT_INTO(text, format);
+    TEXT_FORMAT_ARGUMENTS(text, format);
     pen_text(pen, role, text);
 }
 
 void pen_right(struct pen *pen, enum role role, const char *format, ...)
 {
     char text[LABEL_MAX];
-    FORMAT_INTO(text, format);
+    TEXT_FORMAT_ARGUMENTS(text, format);
     pen->x = MAX(pen->x, pen->width - text_width(text));
     pen_text(pen, role, text);
 }
@@ -198,7 +189,7 @@ void pen_fill(struct pen *pen, enum role role, const char *glyph)
 void pen_rule(struct pen *pen, const char *title, ...)
 {
     char text[LABEL_MAX];
-    FORMAT_INTO(text, title);
+    TEXT_FORMAT_ARGUMENTS(text, title);
     pen_text(pen, ROLE_FAINT, "── ");
     pen_text(pen, ROLE_TITLE, text);
     pen->x++;
