@@ -137,6 +137,18 @@ TEST(few_or_uneven_beats_are_no_rhythm)
     assert_int_equal(rhythm_overdue_at(&uneven, SECOND), NEVER);
 }
 
+TEST(a_brief_flurry_keeps_the_rhythm_and_a_long_one_ends_it)
+{
+    struct rhythm rhythm = beating_at((int64_t[]){1, 2, 3, 4}, 4);
+    rhythm_beat(&rhythm, 5 * SECOND, SECOND, 40, 0);
+    rhythm_odd_beat(&rhythm, 6 * SECOND, SECOND, 0x200);
+    assert_int_equal(rhythm_period(&rhythm), SECOND);
+    assert_in_range(rhythm_overdue_at(&rhythm, SECOND), 9 * SECOND, 10 * SECOND);
+    assert_true(rhythm_left_usual_place(&rhythm));
+    rhythm_odd_beat(&rhythm, 7 * SECOND, SECOND, 0x200);
+    assert_int_equal(rhythm_overdue_at(&rhythm, SECOND), NEVER);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -148,6 +160,7 @@ int main(void)
         cmocka_unit_test(snapshots_follow_the_weights_and_not_the_number_of_samples),
         cmocka_unit_test(a_steady_beat_is_overdue_after_three_are_missed),
         cmocka_unit_test(few_or_uneven_beats_are_no_rhythm),
+        cmocka_unit_test(a_brief_flurry_keeps_the_rhythm_and_a_long_one_ends_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

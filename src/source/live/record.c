@@ -78,7 +78,7 @@ static void fill_figures(struct recorder *recorder, struct tracker *tracker, str
     double allocated = java_take_allocated(recorder->subject, tracker);
     thread->alloc_bytes_per_s = round(allocated * SECOND / (double)elapsed);
     if (thread->cpu + thread->queue >= RHYTHM_CPU_MAX)
-        tracker->rhythm = (struct rhythm){0};
+        rhythm_odd_beat(&tracker->rhythm, recorder->now, recorder->resolution, place_of(tracker));
     else if (wakeups > 0)
         rhythm_beat(&tracker->rhythm, recorder->now, recorder->resolution, wakeups,
                     place_of(tracker));

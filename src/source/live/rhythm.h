@@ -10,6 +10,7 @@
 struct rhythm {
     int64_t first_beat, last_beat; /* of the steady run */
     int64_t gaps, wakeups;         /* between those two */
+    int64_t odd_since;             /* 0 unless the last beat was odd */
     uint64_t place;                /* where it rested after the last beat */
     uint64_t usual_place;          /* where it rested after each before that; 0 if that varied */
 };
@@ -17,6 +18,12 @@ struct rhythm {
 /* `place` tells one resting place from another, as the stack pointer does. 0 if it is running. */
 void rhythm_beat(struct rhythm *rhythm, int64_t now, int64_t resolution, int64_t wakeups,
                  uint64_t place);
+
+/*
+ * A beat that is late, or has far more work than usual. The one in which a thread hangs is often
+ * such, so it takes more than about a second of them to end a rhythm.
+ */
+void rhythm_odd_beat(struct rhythm *rhythm, int64_t now, int64_t resolution, uint64_t place);
 
 /* The time between wake-ups; 0 unless they have been steady for long enough. */
 int64_t rhythm_period(const struct rhythm *rhythm);

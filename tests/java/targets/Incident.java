@@ -200,7 +200,7 @@ public class Incident {
         };
     }
 
-    /** It beats five times a second until the cue, and then reads from a peer that is silent. */
+    /** It beats five times a second. On the cue it retries, then hangs on a silent peer. */
     public static void stuckHeartbeat() throws Exception {
         ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
         Socket peer = new Socket(server.getInetAddress(), server.getLocalPort());
@@ -208,6 +208,9 @@ public class Incident {
         Stage.start("heartbeat", () -> {
             while (CUE.getCount() > 0) {
                 Thread.sleep(200);
+            }
+            for (int attempt = 0; attempt < 20; attempt++) {
+                Thread.sleep(1);
             }
             peer.getInputStream().read();
         });
