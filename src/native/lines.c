@@ -63,6 +63,20 @@ static bool hide_other_sections(const struct elf_file *file)
     return total < ELF_SECTION_MAX;
 }
 
+/* libdw takes a string to end within its section, so the last byte is made to end it. */
+static void terminate_strings(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_file_section_name(file, &header) : "";
+        bool has_strings = text_ends_with(name, "_str") || text_ends_with(name, "_info");
+        Elf_Data *data = is_needed(name) && has_strings ? elf_getdata(section, NULL) : NULL;
+        if (data && data->d_buf && data->d_size)
+            ((char *)data->d_buf)[data->d_size - 1] = '\0';
+    }
+}
+
 /* For a split unit, too, libdw would open a file by the path that it finds there. */
 static bool is_split(Dwarf_Die *unit)
 {
@@ -95,6 +109,7 @@ struct lines *lines_load(const struct elf_file *file)
     Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     if (!dwarf)
         return NULL;
+    terminate_strings(file);
     struct lines *lines = NEW(struct lines);
     lines->dwarf = dwarf;
     size_t header_size;

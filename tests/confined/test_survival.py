@@ -149,6 +149,20 @@ def test_damaged_section_tables_cost_only_names(start, tmp_path):
         assert stack["truncated"] is None
 
 
+def test_a_source_name_ends_with_its_section(start, tmp_path):
+    program = build_chain(tmp_path, "-O2", "-g")
+    names = tmp_path / "names"
+    subprocess.run(["objcopy", "--dump-section", f".debug_line_str={names}", program], check=True)
+    sound = names.read_bytes()
+    names.write_bytes(b"x" * len(sound))
+    subprocess.run(["objcopy", "--update-section", f".debug_line_str={names}", program], check=True)
+    target = start(program, "sleep")
+    settle(target.pid)
+    (stack,) = thread_named(report(target.pid, "-d", "10ms"), "sleep")["stacks"]
+    (frame,) = (frame for frame in stack["frames"] if frame["name"] == "inner_sleep")
+    assert frame["file"] == "x" * (len(sound) - 1 - sound.rindex(b"chain.c\0"))
+
+
 def test_a_soak_with_thread_churn_and_library_loading_leaks_nothing(start, scene, tmp_path):
     """Under AddressSanitizer the exit status covers memory too."""
     libraries = [
