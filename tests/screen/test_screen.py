@@ -150,7 +150,7 @@ def saved(terminal, key):
 
 
 def test_captures_hold_the_view_or_everything(terminal, watch, folder):
-    target = watch("spin", "read=bystander", "worker")
+    target = watch("spin", "read=bystander", "worker", options=["-d", "1s"])
     terminal.filter("spin")
     name = saved(terminal, "s")
     assert name.startswith(f"htt-{target.pid}-")
