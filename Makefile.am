@@ -23,7 +23,7 @@ include src/model/local.mk
 include src/model/analysis/local.mk
 include src/target/local.mk
 include src/native/local.mk
-include src/hotspot/local.mk
+include src/runtime/local.mk
 include src/report/local.mk
 include src/report/json/local.mk
 include src/source/local.mk

@@ -20,10 +20,17 @@ include %D%/package/local.mk
 include %D%/bench/local.mk
 include %D%/fuzz/local.mk
 
+RUN_PYTEST = HTT_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 pytest-3 $(srcdir)/tests
+
 check-local: check-units
-	HTT_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 pytest-3 $(srcdir)/tests $(PYTEST_FLAGS)
+	$(RUN_PYTEST) $(PYTEST_FLAGS)
+
+check-matrix: all test-programs
+	$(RUN_PYTEST) -m matrix $(PYTEST_FLAGS)
 
 check-units: $(UNIT_TESTS)
 	@for program in $(UNIT_TESTS); do ./$$program || exit 1; done
 
-.PHONY: check-units
+test-programs: $(check_PROGRAMS)
+
+.PHONY: check-matrix check-units test-programs

@@ -40,7 +40,7 @@ static char *describe_deadlock(const struct interval *interval, const char *wher
 
 static char *describe_pause(const struct interval *interval, const char *where)
 {
-    struct spelling length = spell_duration(interval->jvm.pausing_ms);
+    struct formatted length = format_duration(interval->jvm.pausing_ms);
     if (!interval->jvm.pause_held_up_by)
         return text_format("JVM PAUSE%s: going on for %s", where, length.text);
     AUTO_FREE char *culprit = describe_thread(interval, interval->jvm.pause_held_up_by);

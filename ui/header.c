@@ -30,9 +30,9 @@ int64_t round_date(const struct round *round)
     return latest;
 }
 
-struct spelling spell_time(int64_t date_ms, const char *format)
+struct formatted format_time(int64_t date_ms, const char *format)
 {
-    struct spelling spelling = {"-"};
+    struct formatted spelling = {"-"};
     struct tm parts;
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
@@ -82,11 +82,11 @@ static void add_subject(struct strip *strip, const struct view *view, int width)
 static void add_pace(struct strip *strip, const struct ui *ui)
 {
     int64_t interval = ui->request.interval;
-    char pace[sizeof(struct spelling)];
+    char pace[sizeof(struct formatted)];
     if (interval % SECOND == 0 && interval <= 60 * SECOND)
         snprintf(pace, sizeof pace, "%jds", (intmax_t)(interval / SECOND));
     else
-        text_store(pace, sizeof pace, spell_duration((double)interval / MILLISECOND).text);
+        text_store(pace, sizeof pace, format_duration((double)interval / MILLISECOND).text);
 
     strip_phrase(strip, ui_is_paused(ui) || ui->playback.active || ui->ended ? 1 : 3);
     if (ui->playback.playing)
@@ -122,7 +122,7 @@ static void draw_title(struct strip *strip, const struct view *view, struct pen 
     if (intervals.count) {
         strip_phrase(strip, 2);
         strip_add(strip, ROLE_TEXT, "%s",
-                  spell_time(round_date(round), ui->playback.active ? "%F %T" : "%T").text);
+                  format_time(round_date(round), ui->playback.active ? "%F %T" : "%T").text);
     }
     add_pace(strip, ui);
     strip_draw(strip, pen);
@@ -205,7 +205,7 @@ static void draw_pauses(struct strip *strip, const struct ui *ui, const struct i
     if (!isnan(jvm->last_pause_ms)) {
         strip_phrase(strip, 1);
         strip_add(strip, ROLE_TEXT, "last ");
-        strip_add(strip, ROLE_STRONG, "%s ", spell_duration(jvm->last_pause_ms).text);
+        strip_add(strip, ROLE_STRONG, "%s ", format_duration(jvm->last_pause_ms).text);
     }
     int cause_from = strip_width(strip);
     strip->right = true;
@@ -225,9 +225,9 @@ static void draw_heap(struct strip *strip, const struct jvm_figures *jvm, struct
 {
     strip_phrase(strip, 1);
     strip_add(strip, ROLE_TEXT, "Heap ");
-    strip_add(strip, ROLE_STRONG, "%s", spell_size(jvm->heap_used).text);
+    strip_add(strip, ROLE_STRONG, "%s", format_size(jvm->heap_used).text);
     if (!isnan(jvm->heap_capacity))
-        strip_add(strip, ROLE_TEXT, " of %s", spell_size(jvm->heap_capacity).text);
+        strip_add(strip, ROLE_TEXT, " of %s", format_size(jvm->heap_capacity).text);
     strip->right = true;
     add_figure(strip, 2, "Java threads: live ", jvm->live_threads, 0, "");
     add_figure(strip, 3, "peak ", jvm->peak_threads, 0, "");
@@ -247,11 +247,11 @@ static void draw_ranking(struct strip *strip, const struct ui *ui, const tally_l
     strip_add(strip, ROLE_TEXT, "By %s:", hot_type_names[type]);
     for (size_t i = 0; i < MIN(tallies->count, 20) && tallies->items[i].fresh; i++) {
         AUTO_FREE char *caption = process_caption(ui_round(ui), tallies->items[i].interval);
-        struct spelling figure = spell_figure(tallies->items[i].figure, type);
+        struct formatted figure = format_figure(tallies->items[i].figure, type);
         strip_phrase(strip, (int)i + 1);
         if (i == 0 && has_outlier)
             strip_add(strip, ROLE_WARNING, "%s stands out: %s (median %s)", caption, figure.text,
-                      spell_figure(median, type).text);
+                      format_figure(median, type).text);
         else
             strip_add(strip, ROLE_TEXT, "%s %s", caption, figure.text);
         strip_link(strip, ACTION_PROCESSES);

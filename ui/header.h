@@ -1,7 +1,7 @@
 /* The lines above every view: the process, its totals, and whatever is wrong. */
 #pragma once
 
-#include "model/analysis/spell.h"
+#include "model/analysis/format.h"
 #include "ui/view.h"
 
 /* Takes its lines from the top of the pen's box: fewer in a low window. */
@@ -14,4 +14,4 @@ void alerts_draw(const struct view *view, struct pen *pen);
 int64_t round_date(const struct round *round);
 
 /* In local time, by a format of strftime(3). */
-struct spelling spell_time(int64_t date_ms, const char *format);
+struct formatted format_time(int64_t date_ms, const char *format);

@@ -185,9 +185,9 @@ void playback_draw(const struct ui *ui, struct pen *pen)
     uint64_t shown = ui->playback.active ? ui->playback.position : ui->timeline.shown;
     struct pen count = pen_cut_right(pen, 14);
     pen_right(&count, ROLE_STRONG, "%ju/%ju", (uintmax_t)shown + 1, (uintmax_t)length(ui));
-    pen_format(pen, ROLE_FAINT, "%s ", spell_time(date_of(ui, false), "%T").text);
+    pen_format(pen, ROLE_FAINT, "%s ", format_time(date_of(ui, false), "%T").text);
     struct pen track =
         pen_take_cells(pen, (int)MIN((uint64_t)MAX(pen_room(pen) - 9, 0), length(ui)));
     draw_track(ui, &track);
-    pen_format(pen, ROLE_FAINT, " %s", spell_time(date_of(ui, true), "%T").text);
+    pen_format(pen, ROLE_FAINT, " %s", format_time(date_of(ui, true), "%T").text);
 }

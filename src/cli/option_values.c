@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "model/analysis/spell.h"
+#include "model/analysis/format.h"
 
 struct unit {
     const char *names; /* with a space on both sides of each */
@@ -134,7 +134,7 @@ static bool suggest_value(const struct option_row *row, struct error *error)
             row->low / MILLISECOND, row->high / (3600 * SECOND));
     case VALUE_SIZE:
         return error_suggest(error, "give a size of up to %s, such as 512K, 8M or 1G",
-                             spell_size((double)row->high).text);
+                             format_size((double)row->high).text);
     default:
         return error_suggest(error, "give %s", row->argument);
     }

@@ -5,7 +5,7 @@
 
 double figure_rounded(double figure)
 {
-    return round(figure * 1e4) / 1e4;
+    return round(figure * 1e4) / 1e4 + 0.0; /* which turns -0.0 into 0.0 */
 }
 
 static void release_interval_parts(void *value)
@@ -21,6 +21,7 @@ static void release_interval_parts(void *value)
         shared_release(interval->threads.items[i]);
     }
     array_free(&interval->threads);
+    array_free(&interval->executors);
     array_each (cycle, &interval->deadlocks)
         array_free(cycle);
     array_free(&interval->deadlocks);
@@ -51,6 +52,7 @@ struct interval *interval_copy(const struct interval *original)
     copy->threads = empty.threads;
     copy->deadlocks = empty.deadlocks;
     copy->notes = empty.notes;
+    copy->executors = empty.executors;
 
     shared_retain(copy->host);
     shared_retain(copy->name);
@@ -59,6 +61,8 @@ struct interval *interval_copy(const struct interval *original)
     shared_retain(copy->jvm.last_pause_cause);
     array_each (thread, &original->threads)
         array_push(&copy->threads, shared_retain(*thread));
+    array_each (executor, &original->executors)
+        array_push(&copy->executors, *executor);
     array_each (note, &original->notes)
         array_push(&copy->notes, shared_retain(*note));
     array_each (cycle, &original->deadlocks) {

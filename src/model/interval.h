@@ -38,6 +38,12 @@ struct jvm_figures {
     double heap_used, heap_capacity; /* bytes */
 };
 
+/* A thread pool as its runtime keeps it. Its threads carry its id. */
+struct executor {
+    uint64_t id; /* lasts as long as the pool does */
+    double busy, max, queued;
+};
+
 struct interval {
     const char *host;
     pid_t pid;
@@ -56,6 +62,7 @@ struct interval {
     double cpu; /* percent of one CPU, with the threads that ended meanwhile */
     struct system_figures system;
     struct jvm_figures jvm;
+    ARRAY(struct executor) executors;
 
     thread_list threads;       /* all of them, idle ones too, by rising tid */
     size_t omitted;            /* threads that a JSON capture left out of `threads`... */

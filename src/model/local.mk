@@ -5,7 +5,8 @@ libhtt_a_SOURCES += \
 	%D%/reason.c %D%/reason.h \
 	%D%/request.c %D%/request.h \
 	%D%/stack.c %D%/stack.h \
-	%D%/thread.c %D%/thread.h
+	%D%/thread.c %D%/thread.h \
+	%D%/wait.c %D%/wait.h
 
 EXTRA_DIST += %D%/idle.ini
 %D%/idle.$(OBJEXT): %D%/idle.ini

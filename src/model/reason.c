@@ -20,6 +20,7 @@ static const struct {
     [REASON_FILE_LOCK] = {"file lock", LOCK},
     [REASON_MONITOR] = {"monitor", LOCK},
     [REASON_JAVA_LOCK] = {"lock", LOCK},
+    [REASON_CLASS_INIT] = {"class init", LOCK},
     [REASON_DISK] = {"disk", DEVICE},
     [REASON_JVM_PAUSE] = {"JVM pause", HALT},
     [REASON_STOPPED] = {"stopped", HALT},

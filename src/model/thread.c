@@ -25,8 +25,8 @@ static void release_parts(void *value)
     struct thread *thread = value;
     shared_release(thread->name);
     shared_release(thread->java_state);
-    shared_release(thread->lock.name);
-    shared_release(thread->lock.holder_name);
+    wait_clear(&thread->waits_for);
+    wait_clear(&thread->lock);
     array_each (stack, &thread->snapshots)
         shared_release(*stack);
     array_free(&thread->snapshots);
@@ -36,7 +36,7 @@ struct thread *thread_create(void)
 {
     static const struct shared_type type = {.release_parts = release_parts};
     struct thread *thread = shared_create(&type, sizeof *thread);
-    thread->cpu = thread->queue = thread->block = thread->wait = NAN;
+    thread->cpu = thread->queue = thread->block = thread->wait = thread->busy = NAN;
     thread->alloc_bytes_per_s = thread->wakeups_per_s = thread->rhythm_ms = NAN;
     return thread;
 }
@@ -50,8 +50,8 @@ struct thread *thread_copy_figures(const struct thread *original)
     copy->sampled = false;
     shared_retain(copy->name);
     shared_retain(copy->java_state);
-    shared_retain(copy->lock.name);
-    shared_retain(copy->lock.holder_name);
+    copy->waits_for = wait_copy(&original->waits_for);
+    copy->lock = wait_copy(&original->lock);
     return copy;
 }
 

@@ -14,6 +14,7 @@
 
 #include "model/reason.h"
 #include "model/stack.h"
+#include "model/wait.h"
 
 /* What to rank threads by, and which of their time to take snapshots of. */
 enum hot_type {
@@ -29,19 +30,6 @@ extern const char *const hot_type_names[TYPE_COUNT];
 /* In any letter case. */
 bool hot_type_from_name(const char *name, enum hot_type *type);
 
-/* A lock that held a thread up. */
-struct lock_wait {
-    enum reason kind;        /* one that reason_is_lock(); REASON_UNKNOWN if there was no lock */
-    bool current;            /* still waiting at the interval's end; else the last one seen */
-    bool since_is_bound;     /* already waiting when htt first looked, so `since_ms` is a bound */
-    uint64_t id;             /* the same for all waiters of one lock in one interval */
-    const char *name;        /* a variable or address, a Java class, a file's path */
-    pid_t holder;            /* a thread of this process; 0 if unknown */
-    pid_t holder_process;    /* for a file lock; 0 if unknown */
-    const char *holder_name; /* of that process */
-    int64_t since_ms;        /* the date since which it has waited */
-};
-
 struct thread {
     pid_t tid;
     const char *name;
@@ -50,6 +38,9 @@ struct thread {
     double cpu, queue, block, wait;
     /* How many samples split the off-CPU time into block and wait; 0 if the split is exact. */
     unsigned split_samples;
+    /* Percent of the interval with work: running, queued, blocked, or waiting within a job. */
+    double busy;
+    uint64_t executor; /* the id of the one of `interval.executors` that it works for, or 0 */
     double alloc_bytes_per_s;
 
     enum reason reason;     /* where it was at the interval's end */
@@ -57,7 +48,9 @@ struct thread {
     const char *java_state; /* "RUNNABLE", as Thread.State; NULL if it is no Java thread */
     bool daemon;
     bool idle;
-    struct lock_wait lock;
+
+    struct wait waits_for; /* at the interval's end; WAIT_NONE if it runs or is idle */
+    struct wait lock; /* the last lock that held it up in the interval; WAIT_NONE if none did */
 
     double wakeups_per_s;
     int64_t last_ran_ms;    /* a date */

@@ -1,7 +1,7 @@
 /* One step up a stack by the unwind tables: all that htt asks of libunwind. */
 #pragma once
 
-#include "native/space.h"
+#include "native/address_space.h"
 #include "target/capture.h"
 
 struct cfi;
@@ -17,7 +17,7 @@ enum cfi_step {
 };
 
 /* `memory` serves the stack of a thread at rest where its capture ends. */
-struct cfi *cfi_create(struct space *space, const struct memory *memory);
+struct cfi *cfi_create(struct address_space *space, const struct memory *memory);
 void cfi_destroy(struct cfi *cfi);
 
 /* Starts, or starts again, at a frame. `in_call` says that its pc is a return address. */

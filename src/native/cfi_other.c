@@ -1,7 +1,7 @@
 /* On a CPU whose stacks htt cannot walk, libunwind is not linked and no step succeeds. */
 #include "native/cfi.h"
 
-struct cfi *cfi_create(struct space *space, const struct memory *memory)
+struct cfi *cfi_create(struct address_space *space, const struct memory *memory)
 {
     (void)space, (void)memory;
     return NULL;

@@ -35,7 +35,7 @@ struct shortcut {
 };
 
 struct cfi {
-    struct space *space;
+    struct address_space *space;
     const struct memory *memory;
     unw_addr_space_t libunwind;
     struct map shortcuts;
@@ -63,7 +63,7 @@ bool cfi_stack_word(struct cfi *cfi, uint64_t address, uint64_t *word)
 {
     if (capture_word(cfi->capture, address, word) || capture_word(&cfi->window, address, word))
         return true;
-    if (!cfi->capture->at_rest)
+    if (!cfi->capture->off_cpu)
         return false; /* it has run on: what is there now could make a false stack look whole */
     cfi->window.address = address - address % WINDOW;
     cfi->window.size = cfi->memory->read(cfi->memory, cfi->window.address, cfi->window_bytes,
@@ -85,10 +85,10 @@ static bool read_word(struct cfi *cfi, uint64_t address, uint64_t *word)
 {
     if (cfi->own_table && own_table_word(cfi->own_table, address, word))
         return true;
-    const struct mapping *mapping = maps_find(space_maps(cfi->space), address);
+    const struct mapping *mapping = maps_find(address_space_maps(cfi->space), address);
     if (mapping && (mapping->inode || mapping->executable) &&
         !capture_word(cfi->capture, address, word))
-        return space_read(cfi->space, address, word, sizeof *word);
+        return address_space_read(cfi->space, address, word, sizeof *word);
     cfi->stack_reads++;
     if (cfi_stack_word(cfi, address, word))
         return true;
@@ -142,7 +142,7 @@ static int find_record(unw_addr_space_t unused, unw_word_t pc, unw_proc_info_t *
 {
     (void)unused;
     struct cfi *cfi = context;
-    const struct module *module = space_module_at(cfi->space, pc);
+    const struct module *module = address_space_module_at(cfi->space, pc);
     if (module && module->table_entries &&
         search_module(cfi, module, pc, info, need_unwind_info) == 0)
         return 0;
@@ -163,7 +163,7 @@ static int find_registered_code(unw_addr_space_t unused, unw_word_t *list, void 
     return -UNW_ENOINFO;
 }
 
-struct cfi *cfi_create(struct space *space, const struct memory *memory)
+struct cfi *cfi_create(struct address_space *space, const struct memory *memory)
 {
     unw_accessors_t accessors = {
         .find_proc_info = find_record,
@@ -297,9 +297,10 @@ static enum cfi_step take_shortcut(struct cfi *cfi, const struct shortcut *short
 
 static void forget_stale_code(struct cfi *cfi)
 {
-    if (cfi->generation == space_generation(cfi->space) && cfi->shortcuts.count < SHORTCUTS_MAX)
+    if (cfi->generation == address_space_generation(cfi->space) &&
+        cfi->shortcuts.count < SHORTCUTS_MAX)
         return;
-    cfi->generation = space_generation(cfi->space);
+    cfi->generation = address_space_generation(cfi->space);
     unw_flush_cache(cfi->libunwind, 0, 0);
     map_clear(&cfi->shortcuts, free);
 }

@@ -7,7 +7,7 @@ libhtt_a_SOURCES += \
 	%D%/lines.c %D%/lines.h \
 	%D%/module.c %D%/module.h \
 	%D%/prologue.c %D%/prologue.h \
-	%D%/space.c %D%/space.h \
+	%D%/address_space.c %D%/address_space.h \
 	%D%/symbols.c %D%/symbols.h \
 	%D%/unwinder.c %D%/unwinder.h
 

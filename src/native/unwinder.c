@@ -10,7 +10,7 @@
 #define STACK_ARGUMENTS_MAX 128 /* bytes that a caller may have pushed below its frame */
 
 struct unwinder {
-    struct space *space;
+    struct address_space *space;
     struct cfi *cfi;
     bool with_lines;
     const char *module_without_tables;
@@ -24,7 +24,7 @@ struct walk {
     struct stack_builder *builder;
 };
 
-struct unwinder *unwinder_create(struct space *space, const struct memory *memory)
+struct unwinder *unwinder_create(struct address_space *space, const struct memory *memory)
 {
     struct unwinder *unwinder = NEW(struct unwinder);
     unwinder->space = space;
@@ -65,17 +65,17 @@ static void restart(struct walk *walk)
 /* Whether the word at `slot` on the stack is an address that follows a call. */
 static bool read_return(const struct walk *walk, uint64_t slot, uint64_t *address, uint64_t *callee)
 {
-    struct space *space = walk->unwinder->space;
+    struct address_space *space = walk->unwinder->space;
     unsigned char around[CALL_LENGTH_MAX + TRAMPOLINE_LENGTH];
     if (slot % WORD || slot < walk->registers->value[CPU_SP] ||
         !cfi_stack_word(walk->unwinder->cfi, slot, address))
         return false;
-    const struct mapping *code = maps_find(space_maps(space), *address);
+    const struct mapping *code = maps_find(address_space_maps(space), *address);
     if (!code || !code->executable)
         return false;
     *callee = 0;
     return !code->inode || /* generated code changes, so it cannot be read through the cache */
-           (space_read(space, *address - CALL_LENGTH_MAX, around, sizeof around) &&
+           (address_space_read(space, *address - CALL_LENGTH_MAX, around, sizeof around) &&
             (follows_call(around, *address, callee) ||
              is_signal_trampoline(around + CALL_LENGTH_MAX)));
 }
@@ -88,7 +88,7 @@ static bool measure_frame(const struct walk *walk, uint64_t *function, uint64_t 
         return false;
     size_t size = end - *function;
     AUTO_FREE unsigned char *code = alloc_resize(NULL, size, 1);
-    return space_read(walk->unwinder->space, *function, code, size) &&
+    return address_space_read(walk->unwinder->space, *function, code, size) &&
            prologue_frame_size(code, size, frame_size);
 }
 
@@ -188,7 +188,7 @@ static const char *explain(enum cfi_step obstacle)
 static bool step_without_tables(struct walk *walk)
 {
     struct unwinder *unwinder = walk->unwinder;
-    const struct module *module = space_module_at(unwinder->space, place_of(walk));
+    const struct module *module = address_space_module_at(unwinder->space, place_of(walk));
     if (!module)
         return false;
     if (module->table_entries < FEW_RECORDS && !unwinder->module_without_tables)
@@ -201,15 +201,15 @@ static enum unwind_end walk_modules(struct walk *walk)
     struct unwinder *unwinder = walk->unwinder;
     for (;;) {
         uint64_t place = place_of(walk);
-        if (!space_code_at(unwinder->space, place))
+        if (!address_space_code_at(unwinder->space, place))
             return cut(walk, "the next address is not in any code");
-        if (!space_module_at(unwinder->space, place))
+        if (!address_space_module_at(unwinder->space, place))
             return UNWIND_FOREIGN_CODE;
 
         enum cfi_step step = step_by_tables(walk);
         /* The kernel makes a handler return to the very start of its trampoline. */
         place += step == CFI_STEPPED_PAST_SIGNAL;
-        if (!space_add_frames(unwinder->space, place, unwinder->with_lines, walk->builder))
+        if (!address_space_add_frames(unwinder->space, place, unwinder->with_lines, walk->builder))
             return UNWIND_CUT;
         if (step == CFI_AT_ROOT)
             return UNWIND_ROOT;

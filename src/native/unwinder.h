@@ -5,7 +5,7 @@
 #include "target/capture.h"
 #include "target/memory.h"
 
-struct space;
+struct address_space;
 struct unwinder;
 
 enum unwind_end {
@@ -15,7 +15,7 @@ enum unwind_end {
 };
 
 /* Both must outlive it. `memory` serves the stack of a thread at rest where its capture ends. */
-struct unwinder *unwinder_create(struct space *space, const struct memory *memory);
+struct unwinder *unwinder_create(struct address_space *space, const struct memory *memory);
 void unwinder_destroy(struct unwinder *unwinder);
 
 /* Whether walks find files, lines and inlined calls, which can take long and much memory to load.

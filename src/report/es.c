@@ -13,43 +13,43 @@ struct unit {
 };
 
 /* In the largest unit that gives at least 1, with one decimal, cut off and left out if it is 0. */
-static struct spelling spell_in_units(double amount, const struct unit *units, size_t count)
+static struct formatted format_in_units(double amount, const struct unit *units, size_t count)
 {
     const struct unit *unit = &units[count - 1];
     while (unit > units && amount < unit->size)
         unit--;
     double tenths = floor(floor(amount) * 10 / unit->size);
-    struct spelling spelling;
-    snprintf(spelling.text, sizeof spelling.text, "%.*f%s", fmod(tenths, 10) != 0, tenths / 10,
+    struct formatted formatted;
+    snprintf(formatted.text, sizeof formatted.text, "%.*f%s", fmod(tenths, 10) != 0, tenths / 10,
              unit->name);
-    return spelling;
+    return formatted;
 }
 
-struct spelling es_spell_duration(double nanoseconds)
+struct formatted es_spell_duration(double nanoseconds)
 {
     static const struct unit units[] = {
         {"nanos", 1}, {"micros", 1e3}, {"ms", 1e6},    {"s", 1e9},
         {"m", 60e9},  {"h", 3600e9},   {"d", 86400e9},
     };
     if (!(nanoseconds >= 1))
-        return (struct spelling){"0s"};
-    return spell_in_units(nanoseconds, units, COUNT_OF(units));
+        return (struct formatted){"0s"};
+    return format_in_units(nanoseconds, units, COUNT_OF(units));
 }
 
-struct spelling es_spell_size(double bytes)
+struct formatted es_spell_size(double bytes)
 {
     static const struct unit units[] = {
         {"b", 1}, {"kb", 0x1p10}, {"mb", 0x1p20}, {"gb", 0x1p30}, {"tb", 0x1p40}, {"pb", 0x1p50},
     };
-    return spell_in_units(bytes, units, COUNT_OF(units));
+    return format_in_units(bytes, units, COUNT_OF(units));
 }
 
-struct spelling es_spell_percent(double percent)
+struct formatted es_spell_percent(double percent)
 {
     /* Java rounds the decimal form half up, so 0.15 must not be seen as 0.1499... */
-    struct spelling spelling;
-    snprintf(spelling.text, sizeof spelling.text, "%4.1f", floor(percent * 10 + 0.5 + 1e-9) / 10);
-    return spelling;
+    struct formatted formatted;
+    snprintf(formatted.text, sizeof formatted.text, "%4.1f", floor(percent * 10 + 0.5 + 1e-9) / 10);
+    return formatted;
 }
 
 static char *printable(const char *label)
@@ -58,9 +58,9 @@ static char *printable(const char *label)
 }
 
 /* As StackTraceElement spells a frame. Other frames take the same form, for parsers' sake. */
-static char *spell_element(const struct frame *frame)
+static char *format_element(const struct frame *frame)
 {
-    AUTO_FREE char *source = spell_source(frame);
+    AUTO_FREE char *source = format_source(frame);
     if (frame->kind == FRAME_JAVA)
         return text_format("%s%s%s(%s)", frame->module ? frame->module : "",
                            frame->module ? "/" : "", frame->name, source);
@@ -87,7 +87,7 @@ static void write_group(FILE *out, const struct stack_group *group, size_t snaps
         fprintf(out, MARGIN "  %zu/%zu snapshots sharing following %zu elements\n", group->count,
                 snapshots, group->depth);
     for (size_t i = 0; i < group->depth; i++) {
-        AUTO_FREE char *element = spell_element(group->frames[i]);
+        AUTO_FREE char *element = format_element(group->frames[i]);
         AUTO_FREE char *line = text_printable(element);
         fprintf(out, MARGIN "    %s\n", line);
     }
@@ -138,7 +138,7 @@ static void write_node(FILE *out, const struct interval *interval,
     fprintf(out, "::: {%s}{%d}{%s}\n", host, interval->pid, name);
     fprintf(out,
             MARGIN "Hot threads at %s, interval=%s, busiestThreads=%zu, ignoreIdleThreads=%s:\n",
-            spell_date(interval->time_ms).text,
+            format_date(interval->time_ms).text,
             es_spell_duration(round(interval->requested_ms * 1e6)).text,
             counted ? settings->top : threads.count, settings->show_idle ? "false" : "true");
 

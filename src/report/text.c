@@ -5,7 +5,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "model/analysis/findings.h"
-#include "model/analysis/spell.h"
+#include "model/analysis/format.h"
 #include "report/text_parts.h"
 
 /* How many threads of one deadlock are shown without having been asked for. */
@@ -33,9 +33,9 @@ static void write_title(const struct page *page)
     const struct interval *interval = page->interval;
     const struct report_settings *settings = page->settings;
     page_line(page, "Hot threads of %s (%d) at %s", or_dash(interval->name), interval->pid,
-              spell_date(interval->time_ms).text);
+              format_date(interval->time_ms).text);
     page_print(page, "type=%s, interval=%s, ", hot_type_names[settings->type],
-               spell_duration(interval->requested_ms).text);
+               format_duration(interval->requested_ms).text);
     if (settings->chosen || settings->top == SIZE_MAX)
         page_print(page, "threads=%s", settings->chosen ? "chosen" : "all");
     else
@@ -65,9 +65,9 @@ static void write_process_figures(const struct page *page)
     page_print(page, "%zu thread%s", threads, plural(threads));
     if (!page->settings->show_idle)
         page_print(page, ", %zu idle hidden", report_idle_hidden(interval, page->settings));
-    page_print(page, "; CPU %s", spell_percent(interval->cpu).text);
+    page_print(page, "; CPU %s", format_percent(interval->cpu).text);
     print_if_known(page, " of %.0f%%", system->cpus * 100);
-    page_print(page, " over %s", spell_duration(interval->elapsed_ms).text);
+    page_print(page, " over %s", format_duration(interval->elapsed_ms).text);
     print_if_known(page, "; machine %.0f%% busy", system->cpu);
     print_if_known(page, ", load %.1f", system->load);
     page_end_line(page);
@@ -81,17 +81,17 @@ static void write_process_figures(const struct page *page)
 static void write_jvm_figures(const struct page *page, const struct jvm_figures *jvm)
 {
     page_print(page, "JDK %s %s; paused %s", jvm->version, or_dash(jvm->gc),
-               spell_percent(jvm->pause).text);
+               format_percent(jvm->pause).text);
     if (!isnan(jvm->last_pause_ms))
-        page_print(page, ", last for %s", spell_duration(jvm->last_pause_ms).text);
+        page_print(page, ", last for %s", format_duration(jvm->last_pause_ms).text);
     if (jvm->last_pause_cause)
         page_print(page, ": %s", jvm->last_pause_cause);
     if (jvm->pausing_ms > 0)
-        page_print(page, ", now for %s", spell_duration(jvm->pausing_ms).text);
+        page_print(page, ", now for %s", format_duration(jvm->pausing_ms).text);
     page_end_line(page);
 
-    page_print(page, "heap %s of %s", spell_size(jvm->heap_used).text,
-               spell_size(jvm->heap_capacity).text);
+    page_print(page, "heap %s of %s", format_size(jvm->heap_used).text,
+               format_size(jvm->heap_capacity).text);
     print_if_known(page, "; %.0f classes", jvm->classes);
     print_if_known(page, " (%+.0f/s)", jvm->classes_per_s);
     page_end_line(page);

@@ -1,8 +1,8 @@
 /* The tables of a text report: locks, pools and hot frames. */
 #include "model/analysis/doing.h"
+#include "model/analysis/format.h"
 #include "model/analysis/hot_frames.h"
 #include "model/analysis/pools.h"
-#include "model/analysis/spell.h"
 #include "report/text_parts.h"
 
 #define TABLE_ROWS 10
@@ -17,10 +17,10 @@ static void write_chain(const struct page *page, const struct thread *holder)
 {
     thread_list chain = lock_chain(page->interval, holder);
     array_each (link, &chain) {
-        const struct lock_wait *wait = &(*link)->lock;
+        const struct wait *wait = &(*link)->lock;
         if (wait->current) {
-            AUTO_FREE char *lock = spell_lock(wait);
-            AUTO_FREE char *next = spell_holder(page->interval, wait);
+            AUTO_FREE char *lock = format_lock(wait);
+            AUTO_FREE char *next = format_holder(page->interval, wait);
             page_line(page, "      which waits for %s, held by %s", lock, next);
         } else {
             AUTO_FREE char *doing = thread_doing(page->interval, *link);
@@ -32,21 +32,21 @@ static void write_chain(const struct page *page, const struct thread *holder)
 
 static void write_waiter(const struct page *page, const struct thread *waiter)
 {
-    AUTO_FREE char *name = spell_thread(waiter);
+    AUTO_FREE char *name = format_thread(waiter);
     page_print(page, "    %s %s, block %s", waiter->lock.current ? "awaited by" : "held up", name,
-               spell_percent(waiter->block).text);
+               format_percent(waiter->block).text);
     if (waiter->lock.current && waiter->lock.since_ms)
-        page_print(page, ", for %s", spell_lock_wait(page->interval, &waiter->lock).text);
+        page_print(page, ", for %s", format_wait_age(page->interval, &waiter->lock).text);
     page_end_line(page);
 }
 
 static void write_lock(const struct page *page, const struct lock *lock)
 {
-    AUTO_FREE char *name = spell_lock(lock->wait);
-    AUTO_FREE char *holder = spell_holder(page->interval, lock->wait);
+    AUTO_FREE char *name = format_lock(lock->wait);
+    AUTO_FREE char *holder = format_holder(page->interval, lock->wait);
     size_t waiters = lock->waiters.count;
     page_line(page, "  %s: %zu waiter%s, block %s%s", name, waiters, plural(waiters),
-              spell_percent(lock->block).text, lock->deadlocked ? ", deadlocked" : "");
+              format_percent(lock->block).text, lock->deadlocked ? ", deadlocked" : "");
     page_line(page, "    %sheld by %s", lock->waiting ? "" : "last ", holder);
     if (lock->holder && lock->waiting)
         write_chain(page, lock->holder);
@@ -74,10 +74,10 @@ static bool is_notable(const struct pool *pool)
 static void write_pool(const struct page *page, const struct pool *pool)
 {
     page_print(page, "  %s  %zu of %zu busy  cpu %s, queue %s, block %s", pool->name, pool->busy,
-               pool->threads.count, spell_percent(pool->cpu).text, spell_percent(pool->queue).text,
-               spell_percent(pool->block).text);
+               pool->threads.count, format_percent(pool->cpu).text,
+               format_percent(pool->queue).text, format_percent(pool->block).text);
     if (pool->alloc_bytes_per_s > 0)
-        page_print(page, ", mem %s", spell_figure(pool->alloc_bytes_per_s, TYPE_MEM).text);
+        page_print(page, ", mem %s", format_figure(pool->alloc_bytes_per_s, TYPE_MEM).text);
     page_end_line(page);
 }
 
@@ -103,13 +103,13 @@ static void write_hot_frames(const struct page *page, const struct profile *prof
                hot_type_names[page->interval->type]);
     double unsampled = 100 * profile->unsampled / profile->total;
     if (unsampled >= FRAME_SHARE_MIN)
-        page_print(page, " (%s has no samples)", spell_percent(unsampled).text);
+        page_print(page, " (%s has no samples)", format_percent(unsampled).text);
     fputs("\n    SELF   TOTAL THREADS FUNCTION\n", page->out);
     for (size_t i = 0; i < MIN(frames->count, TABLE_ROWS); i++) {
         const struct hot_frame *hot = &frames->items[i];
         if (hot->self >= FRAME_SHARE_MIN)
-            page_line(page, "  %6s  %6s %7zu %s", spell_percent(hot->self).text,
-                      spell_percent(hot->total).text, hot->threads, hot->frame->name);
+            page_line(page, "  %6s  %6s %7zu %s", format_percent(hot->self).text,
+                      format_percent(hot->total).text, hot->threads, hot->frame->name);
     }
 }
 

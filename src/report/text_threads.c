@@ -1,7 +1,7 @@
 /* The threads of a text report. */
 #include "base/map.h"
+#include "model/analysis/format.h"
 #include "model/analysis/pools.h"
-#include "model/analysis/spell.h"
 #include "report/text_parts.h"
 
 /* Each thread of a default report can be quoted alone. With more of one stack, it is shown once. */
@@ -10,8 +10,8 @@
 static void write_heading(const struct page *page, const struct thread *thread)
 {
     enum hot_type type = page->settings->type;
-    AUTO_FREE char *name = spell_thread(thread);
-    page_print(page, "%s %s by thread %s", spell_figure(thread_figure(thread, type), type).text,
+    AUTO_FREE char *name = format_thread(thread);
+    page_print(page, "%s %s by thread %s", format_figure(thread_figure(thread, type), type).text,
                hot_type_names[type], name);
     if (thread->java_state)
         page_print(page, ", %s", thread->java_state);
@@ -24,7 +24,7 @@ static void write_off_cpu(const struct page *page, const struct thread *thread, 
 {
     enum reason reason = thread->off_reason;
     page_print(page, ", %s %s", hot_type_names[type],
-               spell_percent(thread_figure(thread, type)).text);
+               format_percent(thread_figure(thread, type)).text);
     if (reason != REASON_RUNNING && reason != REASON_UNKNOWN &&
         reason_is_block(reason) == (type == TYPE_BLOCK))
         page_print(page, " (%s)", reason_name(reason));
@@ -32,32 +32,32 @@ static void write_off_cpu(const struct page *page, const struct thread *thread, 
 
 static void write_figures(const struct page *page, const struct thread *thread)
 {
-    page_print(page, "  cpu %s, queue %s", spell_percent(thread->cpu).text,
-               spell_percent(thread->queue).text);
+    page_print(page, "  cpu %s, queue %s", format_percent(thread->cpu).text,
+               format_percent(thread->queue).text);
     write_off_cpu(page, thread, TYPE_BLOCK);
     write_off_cpu(page, thread, TYPE_WAIT);
     if (thread->alloc_bytes_per_s > 0)
-        page_print(page, ", mem %s", spell_figure(thread->alloc_bytes_per_s, TYPE_MEM).text);
+        page_print(page, ", mem %s", format_figure(thread->alloc_bytes_per_s, TYPE_MEM).text);
     if (thread->wakeups_per_s > 0)
         page_print(page, "; wakes %.*f/s", thread->wakeups_per_s < 10, thread->wakeups_per_s);
     page_end_line(page);
     if (thread->stuck)
         page_line(page, "  used to wake every %s; has not run for %s",
-                  spell_duration(thread->rhythm_ms).text,
-                  spell_last_ran(page->interval, thread).text);
+                  format_duration(thread->rhythm_ms).text,
+                  format_last_ran(page->interval, thread).text);
 }
 
-static void write_lock_wait(const struct page *page, const struct lock_wait *wait)
+static void write_lock_wait(const struct page *page, const struct wait *wait)
 {
-    AUTO_FREE char *lock = spell_lock(wait);
-    AUTO_FREE char *holder = spell_holder(page->interval, wait);
+    AUTO_FREE char *lock = format_lock(wait);
+    AUTO_FREE char *holder = format_holder(page->interval, wait);
     if (!wait->current)
         page_line(page, "  last waited for %s, then held by %s", lock, holder);
     else if (!wait->since_ms)
         page_line(page, "  waits for %s, held by %s", lock, holder);
     else
         page_line(page, "  has waited %s for %s, held by %s",
-                  spell_lock_wait(page->interval, wait).text, lock, holder);
+                  format_wait_age(page->interval, wait).text, lock, holder);
 }
 
 /* A holder's locks are adjacent in a list that is sorted by this. */
@@ -106,7 +106,7 @@ static void write_held_locks(const struct page *page, const struct index *index,
 {
     const struct lock *const *lock = map_get(&index->first_held, (uint64_t)thread->tid);
     for (; lock && *lock && (*lock)->holder == thread; lock++) {
-        AUTO_FREE char *name = spell_lock((*lock)->wait);
+        AUTO_FREE char *name = format_lock((*lock)->wait);
         page_line(page, "  holds %s, with %zu thread%s waiting", name, (*lock)->waiting,
                   plural((*lock)->waiting));
     }
@@ -115,7 +115,7 @@ static void write_held_locks(const struct page *page, const struct index *index,
 static void write_group(const struct page *page, const struct stack_group *group, size_t snapshots)
 {
     array_each (cut, &group->cut) {
-        AUTO_FREE char *frame = spell_frame(cut->frame);
+        AUTO_FREE char *frame = format_frame(cut->frame);
         page_line(page, "  %zux in %s", cut->count, frame);
     }
     if (group->count == 1)
@@ -128,7 +128,7 @@ static void write_group(const struct page *page, const struct stack_group *group
     page_end_line(page);
 
     for (size_t i = 0; i < group->depth; i++) {
-        AUTO_FREE char *frame = spell_frame(group->frames[i]);
+        AUTO_FREE char *frame = format_frame(group->frames[i]);
         page_line(page, "    %s", frame);
         if (group->frames[i]->monitors)
             page_line(page, "      - locked %s", group->frames[i]->monitors);
@@ -143,7 +143,7 @@ static void write_stacks(const struct page *page, const struct thread *thread,
     const struct thread *first = bunch->threads.items[0];
     bool shown_once = bunch->threads.count > STACK_REPEATS_MAX;
     if (shown_once && first != thread) {
-        AUTO_FREE char *name = spell_thread(first);
+        AUTO_FREE char *name = format_thread(first);
         page_line(page, "  same stack as %s", name);
         return;
     }
@@ -170,7 +170,7 @@ void page_write_threads(const struct page *page, const thread_list *threads)
         page_end_line(page);
         write_heading(page, thread);
         write_figures(page, thread);
-        if (reason_is_lock(thread->lock.kind))
+        if (reason_is_lock(thread->lock.reason))
             write_lock_wait(page, &thread->lock);
         write_held_locks(page, &index, thread);
         if (page->interval->snapshots > 0)

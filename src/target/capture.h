@@ -37,7 +37,7 @@ struct capture {
     struct registers registers;
 
     /* The thread has not run since the copy, so what else is read of it belongs to this instant. */
-    bool at_rest;
+    bool off_cpu;
 
     int64_t time; /* on clock_now(), for a thread that has run on since */
 

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "target/capture.h"
-#include "target/rest.h"
+#include "target/syscall.h"
 
 struct call_number {
     long number;

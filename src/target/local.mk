@@ -10,7 +10,7 @@ libhtt_a_SOURCES += \
 	%D%/perf.c %D%/perf.h \
 	%D%/proc_text.c %D%/proc_text.h \
 	%D%/process.c %D%/process.h \
-	%D%/rest.c %D%/rest.h \
+	%D%/syscall.c %D%/syscall.h \
 	%D%/rights.c %D%/rights.h \
 	%D%/stop.c %D%/stop.h \
 	%D%/task.c %D%/task.h

@@ -83,16 +83,16 @@ bool parse_stat(const char *text, struct task_stat *stat)
 }
 
 /* "NUMBER ARGUMENT... SP PC", or "-1 SP PC", or "running". */
-bool parse_syscall(const char *text, struct rest *rest)
+bool parse_syscall(const char *text, struct syscall_info *call)
 {
-    uint64_t call;
-    if (!take_word(&text, 10, &call))
+    uint64_t number;
+    if (!take_word(&text, 10, &number))
         return false;
-    *rest = (struct rest){.call = MAX((long)call, NO_SYSTEM_CALL)};
-    for (size_t i = 0; rest->call != NO_SYSTEM_CALL && i < COUNT_OF(rest->arguments); i++)
-        if (!take_word(&text, 16, &rest->arguments[i]))
+    *call = (struct syscall_info){.number = MAX((long)number, NO_SYSTEM_CALL)};
+    for (size_t i = 0; call->number != NO_SYSTEM_CALL && i < COUNT_OF(call->arguments); i++)
+        if (!take_word(&text, 16, &call->arguments[i]))
             return false;
-    return take_word(&text, 16, &rest->sp) && take_word(&text, 16, &rest->pc);
+    return take_word(&text, 16, &call->sp) && take_word(&text, 16, &call->pc);
 }
 
 /* "ORDINAL: [->] KIND ADVISORY MODE PID MAJOR:MINOR:INODE START END" */

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "target/rest.h"
+#include "target/syscall.h"
 
 #define KERNEL_THREAD_FLAG 0x00200000 /* PF_KTHREAD, among the flags in stat */
 
@@ -38,7 +38,7 @@ bool parse_schedstat(const char *text, struct counters *counters);
 bool parse_stat(const char *text, struct task_stat *stat);
 
 /* False for a thread that is running. */
-bool parse_syscall(const char *text, struct rest *rest);
+bool parse_syscall(const char *text, struct syscall_info *call);
 
 bool parse_file_lock(const char *line, struct file_lock *lock);
 

@@ -110,13 +110,13 @@ bool task_counters(struct task *task, struct counters *counters)
     return read_kept(task, SCHEDSTAT, text, sizeof text) && parse_schedstat(text, counters);
 }
 
-enum rest_result task_rest(struct task *task, struct rest *rest)
+enum syscall_result task_syscall(struct task *task, struct syscall_info *call)
 {
     char text[256];
     errno = 0;
     if (read_kept(task, SYSCALL, text, sizeof text))
-        return parse_syscall(text, rest) ? REST_FOUND : REST_RUNNING;
-    return errno == EACCES || errno == EPERM ? REST_DENIED : REST_RUNNING;
+        return parse_syscall(text, call) ? SYSCALL_FOUND : SYSCALL_RUNNING;
+    return errno == EACCES || errno == EPERM ? SYSCALL_DENIED : SYSCALL_RUNNING;
 }
 
 int64_t task_sleep_count(const struct task *task)

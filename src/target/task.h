@@ -18,10 +18,10 @@ struct task {
     int kept[TASK_KEPT_FILES];
 };
 
-enum rest_result {
-    REST_FOUND,
-    REST_RUNNING, /* or gone */
-    REST_DENIED,
+enum syscall_result {
+    SYSCALL_FOUND,
+    SYSCALL_RUNNING, /* or gone */
+    SYSCALL_DENIED,
 };
 
 void task_init(struct task *task, const struct process *process, pid_t tid);
@@ -30,7 +30,7 @@ void task_set_busy(struct task *task, bool busy);
 
 bool task_counters(struct task *task, struct counters *counters);
 bool task_stat(struct task *task, struct task_stat *stat);
-enum rest_result task_rest(struct task *task, struct rest *rest);
+enum syscall_result task_syscall(struct task *task, struct syscall_info *call);
 
 /* Any other file, such as "status", cut to fit. */
 bool task_read(const struct task *task, const char *name, char *text, size_t size);

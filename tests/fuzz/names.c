@@ -5,7 +5,7 @@
 #include "base/label.h"
 #include "base/text.h"
 #include "native/demangle.h"
-#include "source/live/launcher.h"
+#include "runtime/hotspot/command_line.h"
 
 static void read_as_command(char *text, size_t size)
 {
@@ -13,7 +13,7 @@ static void read_as_command(char *text, size_t size)
     for (char *word = text; word <= text + size; word += strlen(word) + 1)
         array_push(&words, word);
     array_push(&words, NULL);
-    const char *main_class = launcher_main(words.items);
+    const char *main_class = command_line_main_class(words.items);
     fuzz_require(!main_class || (main_class >= text && main_class <= text + size));
     array_free(&words);
 }

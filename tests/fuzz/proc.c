@@ -15,7 +15,7 @@ static void read_as_thread(const char *text)
     struct task_stat stat;
     if (parse_stat(text, &stat))
         fuzz_require(strlen(stat.name) < sizeof stat.name);
-    parse_syscall(text, &(struct rest){0});
+    parse_syscall(text, &(struct syscall_info){0});
     parse_file_lock(text, &(struct file_lock){0});
     parse_field(text, "nr_periods ");
     fuzz_require(parse_inner_tid(text) >= 0);

@@ -77,7 +77,7 @@ static size_t read_everything(struct fake_jvm *fake, struct jvm *jvm)
         struct java_status status = {0};
         uint64_t bytes;
         jvm_identify(jvm, thread->tid, &identity);
-        jvm_status(jvm, thread->tid, thread->capture.at_rest ? &thread->rest : NULL, &status);
+        jvm_status(jvm, thread->tid, thread->capture.off_cpu ? &thread->call : NULL, &status);
         jvm_allocated(jvm, thread->tid, &bytes);
         jvm_stack_end(jvm, thread->tid);
         AUTO_RELEASE const struct stack *stack = fake_jvm_walk(jvm, thread);
@@ -115,12 +115,12 @@ static void capture_thread(struct fake_jvm *fake, struct task *task, uint64_t st
     struct fake_thread thread = {.tid = task->tid};
     unsigned char *bytes = alloc_zeroed(1, STACK_COPY_MAX);
     struct capture *capture = &thread.capture;
-    require(task_rest(task, &thread.rest) == REST_FOUND, "find a thread");
-    if (thread.rest.call != NO_SYSTEM_CALL ||
+    require(task_syscall(task, &thread.call) == SYSCALL_FOUND, "find a thread");
+    if (thread.call.number != NO_SYSTEM_CALL ||
         stop_and_capture(task, bytes, STACK_COPY_MAX, capture) != STOP_CAPTURED) {
-        *capture = (struct capture){.at_rest = true, .address = thread.rest.sp - RED_ZONE};
-        registers_set(&capture->registers, CPU_SP, thread.rest.sp);
-        registers_set(&capture->registers, CPU_PC, thread.rest.pc);
+        *capture = (struct capture){.off_cpu = true, .address = thread.call.sp - RED_ZONE};
+        registers_set(&capture->registers, CPU_SP, thread.call.sp);
+        registers_set(&capture->registers, CPU_PC, thread.call.pc);
         capture->size = fake->source->read(fake->source, capture->address, bytes, STACK_COPY_MAX);
     }
     capture->bytes = bytes;

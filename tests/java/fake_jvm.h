@@ -7,11 +7,11 @@
 #pragma once
 
 #include "base/map.h"
-#include "hotspot/jvm.h"
+#include "runtime/hotspot/jvm.h"
 
 struct fake_thread {
     pid_t tid;
-    struct rest rest;
+    struct syscall_info call;
     struct capture capture;
 };
 

@@ -12,5 +12,5 @@ check_PROGRAMS += %D%/test_damage
 %C%_test_damage_SOURCES = %D%/test_damage.c %D%/fake_jvm.c %D%/fake_jvm.h
 %C%_test_damage_LDADD = $(UNIT_LIBS)
 
-UNIT_TESTS += %D%/test_launcher
-%C%_test_launcher_LDADD = $(UNIT_LIBS)
+UNIT_TESTS += %D%/test_command_line
+%C%_test_command_line_LDADD = $(UNIT_LIBS)

@@ -88,7 +88,7 @@ TEST(a_garbled_stack_gives_no_frame_that_was_not_there)
         AUTO_FREE uint64_t *copy = alloc_zeroed(words + 1, sizeof *copy);
         struct fake_thread garbled = *thread;
         garbled.capture.bytes = (unsigned char *)copy;
-        for (unsigned round = 0; round < ROUNDS && thread->rest.call != NO_SYSTEM_CALL; round++) {
+        for (unsigned round = 0; round < ROUNDS && thread->call.number != NO_SYSTEM_CALL; round++) {
             memcpy(copy, thread->capture.bytes, thread->capture.size);
             for (unsigned i = 0; i <= round % 32; i++)
                 copy[random_next(&random) % words] = random_next(&random);
@@ -108,7 +108,7 @@ TEST(a_short_copy_gives_the_inner_frames_and_says_so)
     array_each (thread, &fake.threads) {
         AUTO_RELEASE const struct stack *truth = fake_jvm_walk(jvm, thread);
         struct fake_thread shortened = *thread;
-        for (; shortened.capture.at_rest && shortened.capture.size >= 8;
+        for (; shortened.capture.off_cpu && shortened.capture.size >= 8;
              shortened.capture.size -= 8) {
             AUTO_RELEASE const struct stack *stack = fake_jvm_walk(jvm, &shortened);
             assert_nothing_invented(stack, truth);

@@ -53,16 +53,16 @@ static const struct stack *any_stack(void)
     return stack_builder_finish(&builder);
 }
 
-static void fill_lock(struct lock_wait *lock)
+static void fill_lock(struct wait *lock)
 {
-    lock->kind = REASON_MUTEX + below(3);
+    lock->reason = REASON_MUTEX + below(3);
     lock->current = below(2);
     lock->since_is_bound = below(2);
     lock->id = random_next(&seed);
     lock->name = label_from(maybe_text());
-    lock->holder = (pid_t)below(3);
-    lock->holder_process = (pid_t)below(3);
-    lock->holder_name = label_from(maybe_text());
+    lock->peer.tid = (pid_t)below(3);
+    lock->peer.pid = (pid_t)below(3);
+    lock->peer.name = label_from(maybe_text());
     lock->since_ms = any_date();
 }
 

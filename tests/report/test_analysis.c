@@ -1,9 +1,9 @@
 #include "base/text.h"
 #include "model/analysis/call_tree.h"
 #include "model/analysis/doing.h"
+#include "model/analysis/format.h"
 #include "model/analysis/hot_frames.h"
 #include "model/analysis/pools.h"
-#include "model/analysis/spell.h"
 #include "tests/report/build.h"
 
 #define assert_near(a, b) assert_true(fabs((a) - (b)) < 1e-9)
@@ -17,18 +17,18 @@ TEST(durations_and_sizes_read_well_at_their_borders)
                      {1500, "1.5s"},   {9960, "10s"},      {59999, "59s"},    {185000, "3m05s"},
                      {3.6e6, "1h00m"}, {2.736e8, "3d04h"}, {(double)NAN, "-"}};
     for (size_t i = 0; i < COUNT_OF(durations); i++)
-        assert_string_equal(spell_duration(durations[i].ms).text, durations[i].text);
-    assert_string_equal(spell_size(512).text, "512 B");
-    assert_string_equal(spell_size(1023).text, "1.0 KiB");
-    assert_string_equal(spell_size(120 * 0x1p30).text, "120 GiB");
-    assert_string_equal(spell_figure(0x1.8p20, TYPE_MEM).text, "1.5 MiB/s");
-    assert_string_equal(spell_figure((double)NAN, TYPE_WAIT).text, "-");
-    assert_string_equal(spell_date(START_MS).text, "2026-01-31T15:52:47.270Z");
+        assert_string_equal(format_duration(durations[i].ms).text, durations[i].text);
+    assert_string_equal(format_size(512).text, "512 B");
+    assert_string_equal(format_size(1023).text, "1.0 KiB");
+    assert_string_equal(format_size(120 * 0x1p30).text, "120 GiB");
+    assert_string_equal(format_figure(0x1.8p20, TYPE_MEM).text, "1.5 MiB/s");
+    assert_string_equal(format_figure((double)NAN, TYPE_WAIT).text, "-");
+    assert_string_equal(format_date(START_MS).text, "2026-01-31T15:52:47.270Z");
 }
 
 static const char *briefly(const char *name, enum frame_kind kind)
 {
-    return kept(spell_frame_briefly(&(struct frame){.name = name, .kind = (uint8_t)kind}));
+    return kept(format_frame_briefly(&(struct frame){.name = name, .kind = (uint8_t)kind}));
 }
 
 TEST(a_brief_frame_keeps_the_class_and_the_function)
@@ -208,7 +208,7 @@ TEST(doing_names_the_commonest_frame_or_the_holder)
     block_on(blocked, "table", 1);
     assert_string_equal(kept(thread_doing(interval, blocked)), "lock held by 1, 12s");
     blocked->lock.since_is_bound = true;
-    blocked->lock.holder = 0;
+    blocked->lock.peer.tid = 0;
     assert_string_equal(kept(thread_doing(interval, blocked)), "mutex, >12s");
 }
 

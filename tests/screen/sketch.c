@@ -60,12 +60,13 @@ void sketch_blocked(struct thread *thread, const char *lock, pid_t holder)
     thread->block = thread->wait;
     thread->wait = 0;
     thread->reason = thread->off_reason = REASON_MONITOR;
-    thread->lock = (struct lock_wait){.kind = REASON_MONITOR,
-                                      .current = true,
-                                      .id = hash_bytes(lock, strlen(lock)),
-                                      .name = label_from(lock),
-                                      .holder = holder,
-                                      .since_ms = SKETCH_DATE_MS - 12000};
+    thread->lock = (struct wait){.kind = WAIT_LOCK,
+                                 .reason = REASON_MONITOR,
+                                 .current = true,
+                                 .id = hash_bytes(lock, strlen(lock)),
+                                 .name = label_from(lock),
+                                 .peer.tid = holder,
+                                 .since_ms = SKETCH_DATE_MS - 12000};
 }
 
 struct round *sketch_round(struct interval *interval)

@@ -63,16 +63,16 @@ TEST(a_name_in_stat_may_hold_anything)
 
 TEST(the_syscall_file_has_three_forms)
 {
-    struct rest rest;
-    assert_false(parse_syscall("running\n", &rest));
-    assert_true(parse_syscall("-1 0x7ffc10 0x401000\n", &rest));
-    assert_int_equal(rest.call, NO_SYSTEM_CALL);
-    assert_int_equal(rest.sp, 0x7ffc10);
+    struct syscall_info call;
+    assert_false(parse_syscall("running\n", &call));
+    assert_true(parse_syscall("-1 0x7ffc10 0x401000\n", &call));
+    assert_int_equal(call.number, NO_SYSTEM_CALL);
+    assert_int_equal(call.sp, 0x7ffc10);
     assert_true(
-        parse_syscall("202 0x5000 0x80 0x2 0x0 0x0 0xffffffffffffffff 0x7f0 0x7f9\n", &rest));
-    assert_int_equal(rest.arguments[1], 0x80);
-    assert_int_equal(rest.pc, 0x7f9);
-    assert_false(parse_syscall("202 0x5000 0x80", &rest));
+        parse_syscall("202 0x5000 0x80 0x2 0x0 0x0 0xffffffffffffffff 0x7f0 0x7f9\n", &call));
+    assert_int_equal(call.arguments[1], 0x80);
+    assert_int_equal(call.pc, 0x7f9);
+    assert_false(parse_syscall("202 0x5000 0x80", &call));
 }
 
 TEST(status_fields_are_found_at_the_start_of_a_line_only)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "model/analysis/spell.h"
+#include "model/analysis/format.h"
 
 static int total_width(const struct table *table)
 {
@@ -116,5 +116,5 @@ void draw_count(struct pen *cell, enum role role, double count)
 
 void draw_size(struct pen *cell, enum role role, double bytes)
 {
-    pen_right(cell, bytes > 0 ? role : ROLE_FAINT, "%s", spell_size(bytes).text);
+    pen_right(cell, bytes > 0 ? role : ROLE_FAINT, "%s", format_size(bytes).text);
 }

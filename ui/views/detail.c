@@ -2,8 +2,8 @@
 #include <limits.h>
 
 #include "base/text.h"
+#include "model/analysis/format.h"
 #include "model/analysis/locks.h"
-#include "model/analysis/spell.h"
 #include "ui/draw/strip.h"
 #include "ui/views/stacks.h"
 #include "ui/views/views.h"
@@ -81,7 +81,7 @@ static void add_share(struct strip *strip, const char *label, enum role role, do
     if (estimated)
         strip_add(strip, role, "~%.0f%%", percent);
     else
-        strip_add(strip, percent >= 0.05 ? role : ROLE_FAINT, "%s", spell_percent(percent).text);
+        strip_add(strip, percent >= 0.05 ? role : ROLE_FAINT, "%s", format_percent(percent).text);
 }
 
 static double thread_wakeups(const struct thread *thread)
@@ -123,11 +123,11 @@ static void draw_figures(const struct detail *self, struct pen *pen)
         strip_add(&strip, ROLE_TEXT, "running now");
     else if (thread->last_ran_ms)
         strip_add(&strip, ROLE_TEXT, "last ran %s ago",
-                  spell_last_ran(self->interval, thread).text);
+                  format_last_ran(self->interval, thread).text);
     if (!isnan(thread->alloc_bytes_per_s)) {
         strip_phrase(&strip, 2);
         strip_add(&strip, ROLE_TEXT, "alloc ");
-        strip_add(&strip, ROLE_MEM, "%s", spell_figure(thread->alloc_bytes_per_s, TYPE_MEM).text);
+        strip_add(&strip, ROLE_MEM, "%s", format_figure(thread->alloc_bytes_per_s, TYPE_MEM).text);
     }
     strip.right = true;
     add_history(&strip, self, "wakes", thread_wakeups, 1);
@@ -143,18 +143,18 @@ static void say(struct pen *pen, enum role role, char *sentence)
 
 static void draw_awaited_lock(const struct detail *self, struct pen *pen)
 {
-    const struct lock_wait *wait = &self->thread->lock;
-    AUTO_FREE char *lock = spell_lock(wait);
-    AUTO_FREE char *holder = spell_holder(self->interval, wait);
+    const struct wait *wait = &self->thread->lock;
+    AUTO_FREE char *lock = format_lock(wait);
+    AUTO_FREE char *holder = format_holder(self->interval, wait);
     AUTO_FREE char *way =
-        wait->holder ? text_format(" (%s: its stack)", keymap_key(ACTION_HOLDER)) : text_copy("");
+        wait->peer.tid ? text_format(" (%s: its stack)", keymap_key(ACTION_HOLDER)) : text_copy("");
     if (!wait->current)
         say(pen, ROLE_BLOCK, text_format("Was blocked on %s, held by %s%s", lock, holder, way));
     else
         say(pen, ROLE_BLOCK,
             text_format("%s %s on %s, held by %s%s",
                         thread_is_deadlocked(self->interval, self->tid) ? "Deadlocked" : "Blocked",
-                        spell_lock_wait(self->interval, wait).text, lock, holder, way));
+                        format_wait_age(self->interval, wait).text, lock, holder, way));
 }
 
 static void draw_circumstances(const struct detail *self, struct pen *pen)
@@ -163,16 +163,16 @@ static void draw_circumstances(const struct detail *self, struct pen *pen)
     if (thread->stuck)
         say(pen, ROLE_WARNING,
             text_format("Stuck: it used to wake every %s, and has not run for %s",
-                        spell_duration(thread->rhythm_ms).text,
-                        spell_last_ran(self->interval, thread).text));
+                        format_duration(thread->rhythm_ms).text,
+                        format_last_ran(self->interval, thread).text));
     if (self->interval->jvm.pause_held_up_by == self->tid)
         say(pen, ROLE_WARNING, text_copy("The JVM waits for this thread to reach a safepoint"));
-    if (thread->lock.kind != REASON_UNKNOWN)
+    if (thread->lock.reason != REASON_UNKNOWN)
         draw_awaited_lock(self, pen);
     for (size_t i = 0; i < MIN(self->held.count, HELD_LOCKS_MAX); i++) {
         const struct lock *held = &self->held.items[i];
-        AUTO_FREE char *lock = spell_lock(held->wait);
-        AUTO_FREE char *first = spell_thread(held->waiters.items[0]);
+        AUTO_FREE char *lock = format_lock(held->wait);
+        AUTO_FREE char *first = format_thread(held->waiters.items[0]);
         say(pen, ROLE_WARNING,
             held->waiters.count == 1 ? text_format("Holds %s, wanted by %s", lock, first)
                                      : text_format("Holds %s, wanted by %s and %zu more", lock,
@@ -279,17 +279,16 @@ void detail_open(struct ui *ui, const struct interval *interval, pid_t tid)
 
 void detail_open_holder(struct ui *ui, const struct interval *interval, const struct thread *thread)
 {
-    const struct lock_wait *wait = &thread->lock;
-    pid_t holder = wait->holder;
-    if (wait->kind == REASON_UNKNOWN && thread->reason == REASON_JVM_PAUSE)
+    const struct wait *wait = &thread->lock;
+    pid_t holder = wait->peer.tid;
+    if (wait->reason == REASON_UNKNOWN && thread->reason == REASON_JVM_PAUSE)
         holder = interval->jvm.pause_held_up_by;
 
     if (holder)
         detail_open(ui, interval, holder);
-    else if (wait->holder_process)
-        ui_say(ui, ROLE_MESSAGE, "Another process holds this lock: see htt -p %d",
-               wait->holder_process);
-    else if (wait->kind != REASON_UNKNOWN)
+    else if (wait->peer.pid)
+        ui_say(ui, ROLE_MESSAGE, "Another process holds this lock: see htt -p %d", wait->peer.pid);
+    else if (wait->reason != REASON_UNKNOWN)
         ui_say(ui, ROLE_WARNING, "This lock does not record who holds it.");
     else
         ui_say(ui, ROLE_WARNING, "No lock holds this thread up.");

@@ -1,6 +1,6 @@
 #include "ui/views/flame.h"
 
-#include "model/analysis/spell.h"
+#include "model/analysis/format.h"
 #include "ui/rows.h"
 #include "ui/views/stacks.h"
 
@@ -159,7 +159,7 @@ static void draw_box(const struct flame *flame, size_t index, const char *filter
     if (!frame) {
         pen_text(box, role, "all");
     } else if (pen_room(box) >= NAME_WIDTH_MIN) {
-        AUTO_FREE char *name = spell_frame_briefly(frame);
+        AUTO_FREE char *name = format_frame_briefly(frame);
         draw_function(box, role, name);
     }
     pen_paint(box, role);
@@ -224,9 +224,9 @@ void flame_draw(struct flame *flame, const char *filter, struct pen *pen)
     const struct call_node *node = node_at(flame, flame->selected);
     double scale = 100 / node_at(flame, 0)->total;
     struct pen caption = pen_cut_bottom(pen, 1);
-    pen_format(&caption, ROLE_STRONG, "%s", spell_percent(node->total * scale).text);
+    pen_format(&caption, ROLE_STRONG, "%s", format_percent(node->total * scale).text);
     if (node->frame) {
-        pen_format(&caption, ROLE_TEXT, " (self %s) ", spell_percent(node->self * scale).text);
+        pen_format(&caption, ROLE_TEXT, " (self %s) ", format_percent(node->self * scale).text);
         draw_frame_name(&caption, ROLE_STRONG, node->frame);
     } else {
         pen_text(&caption, ROLE_TEXT, " all threads");

@@ -2,7 +2,7 @@
 #include "ui/views/frames.h"
 
 #include "model/analysis/distinct.h"
-#include "model/analysis/spell.h"
+#include "model/analysis/format.h"
 #include "ui/views/flame.h"
 #include "ui/views/stacks.h"
 #include "ui/views/views.h"
@@ -149,11 +149,11 @@ static void draw(struct view *view, struct pen *pen)
     struct frames *self = (struct frames *)view;
     bool has_samples = self->total > self->unsampled;
     pen_text(pen, ROLE_TITLE, self->as_flame ? "Flame graph" : "Hot frames");
-    pen_format(pen, ROLE_TEXT, "  shares of %s %s", spell_figure(self->total, self->type).text,
+    pen_format(pen, ROLE_TEXT, "  shares of %s %s", format_figure(self->total, self->type).text,
                hot_type_names[self->type]);
     if (self->unsampled > self->total / 100)
         pen_format(pen, ROLE_WARNING, ", of which %s has no samples",
-                   spell_percent(100 * self->unsampled / self->total).text);
+                   format_percent(100 * self->unsampled / self->total).text);
     pen_newline(pen);
 
     if (self->as_flame && has_samples) {

@@ -1,5 +1,5 @@
 /* One hot function: who calls it, and which threads are in it. */
-#include "model/analysis/spell.h"
+#include "model/analysis/format.h"
 #include "ui/fleet.h"
 #include "ui/views/frames.h"
 #include "ui/views/stacks.h"
@@ -89,7 +89,7 @@ static void draw(struct view *view, struct pen *pen)
         total += share->share;
     pen_paragraph(pen, ROLE_TITLE, self->name, pen->height > 8 ? 3 : 1);
     pen_format(pen, ROLE_HEADING, "SHARE%% CALLERS AND THREADS: %s of %s, in %zu thread%s",
-               spell_percent(total).text, hot_type_names[self->type], self->threads.count,
+               format_percent(total).text, hot_type_names[self->type], self->threads.count,
                self->threads.count == 1 ? "" : "s");
     pen_paint(pen, ROLE_HEADING);
     pen_newline(pen);

@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "model/analysis/doing.h"
-#include "model/analysis/spell.h"
+#include "model/analysis/format.h"
 #include "ui/fleet.h"
 #include "ui/views/stacks.h"
 #include "ui/views/views.h"
@@ -123,7 +123,7 @@ static void draw_lock(struct pen *line, const struct view *view, const struct co
     AUTO_FREE char *count =
         lock->waiting
             ? text_format("  %zu waiting, longest %s", lock->waiting,
-                          spell_lock_wait(of->interval, &lock->waiters.items[0]->lock).text)
+                          format_wait_age(of->interval, &lock->waiters.items[0]->lock).text)
             : text_format("  %zu waited", lock->waiters.count);
     if (lock->deadlocked) {
         pen_text(line, ROLE_ALARM, "DEADLOCK");
@@ -134,7 +134,7 @@ static void draw_lock(struct pen *line, const struct view *view, const struct co
         pen_format(line, ROLE_TEXT, "%s: ", caption);
     }
     struct pen place = pen_take_cells(line, MAX(pen_room(line) - text_width(count), 20));
-    pen_format(&place, ROLE_TITLE, "%s ", reason_name(lock->wait->kind));
+    pen_format(&place, ROLE_TITLE, "%s ", reason_name(lock->wait->reason));
     draw_function(&place, ROLE_TITLE, lock->wait->name ? lock->wait->name : "");
     pen_right(line, ROLE_BLOCK, "%s", count);
 }
@@ -143,12 +143,12 @@ static void draw_waiter(struct pen *line, const struct interval *interval,
                         const struct thread *thread)
 {
     if (thread->lock.current)
-        pen_text(line, ROLE_BLOCK, spell_lock_wait(interval, &thread->lock).text);
+        pen_text(line, ROLE_BLOCK, format_wait_age(interval, &thread->lock).text);
     else
-        pen_format(line, ROLE_BLOCK, "blocked %s", spell_percent(thread->block).text);
+        pen_format(line, ROLE_BLOCK, "blocked %s", format_percent(thread->block).text);
     const struct frame *frame = thread_telling_frame(thread);
     if (frame) {
-        AUTO_FREE char *function = spell_frame_briefly(frame);
+        AUTO_FREE char *function = format_frame_briefly(frame);
         pen_text(line, ROLE_TEXT, " in ");
         draw_function(line, ROLE_TEXT, function);
     }
@@ -173,7 +173,7 @@ static void draw_line(struct pen *pen, const void *context, size_t index)
     if (line->kind == LINE_MORE) {
         pen_format(pen, ROLE_FAINT, "and %zu more", line->of->lock.waiters.count - WAITERS_SHOWN);
     } else if (!line->thread) {
-        AUTO_FREE char *holder = spell_holder(interval, line->of->lock.wait);
+        AUTO_FREE char *holder = format_holder(interval, line->of->lock.wait);
         pen_text(pen, ROLE_STRONG, holder);
     } else {
         pen_format(pen, ROLE_TEXT, "%7d ", line->thread->tid);

@@ -1,6 +1,6 @@
 /* One pool: its threads, those with one stack shown once, over their merged stacks. */
+#include "model/analysis/format.h"
 #include "model/analysis/pools.h"
-#include "model/analysis/spell.h"
 #include "ui/views/stacks.h"
 #include "ui/views/views.h"
 
@@ -107,8 +107,8 @@ static void draw(struct view *view, struct pen *pen)
     }
     pen_format(pen, ROLE_TITLE, "%s", pool->name);
     pen_format(pen, ROLE_TEXT, "  %zu of %zu busy  cpu %s  block %s  queue %s", pool->busy,
-               pool->threads.count, spell_percent(pool->cpu).text, spell_percent(pool->block).text,
-               spell_percent(pool->queue).text);
+               pool->threads.count, format_percent(pool->cpu).text,
+               format_percent(pool->block).text, format_percent(pool->queue).text);
     pen_newline(pen);
 
     if (self->page == PAGE_THREADS) {

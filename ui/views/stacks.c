@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "model/analysis/doing.h"
-#include "model/analysis/spell.h"
+#include "model/analysis/format.h"
 #include "ui/draw/names.h"
 
 #define INDENT 2
@@ -47,11 +47,11 @@ static void draw_frame(struct pen *pen, const struct frame *frame, bool wrap)
         pen->x--;
         pen_text(pen, ROLE_WARNING, "~");
     }
-    AUTO_FREE char *text = spell_frame(&plain);
+    AUTO_FREE char *text = format_frame(&plain);
     if (!wrap && text_width(text) > pen_room(pen) && plain.inlined) {
         plain.inlined = false;
         free(text);
-        text = spell_frame(&plain);
+        text = format_frame(&plain);
     }
     AUTO_FREE char *shown = function_shorten(text, wrap ? INT_MAX : pen_room(pen));
     pen_paragraph(pen, role_of_frame(frame), shown, wrap ? INT_MAX : 1);

@@ -2,8 +2,8 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "model/analysis/format.h"
 #include "model/analysis/locks.h"
-#include "model/analysis/spell.h"
 
 /* All of these lists hold prefixes. */
 static const char *const system_modules[] = {
@@ -176,7 +176,7 @@ static char *reason_and_frame(enum reason reason, const struct frame *frame)
 {
     if (!frame)
         return text_copy(reason == REASON_UNKNOWN ? "-" : reason_name(reason));
-    AUTO_FREE char *function = spell_frame_briefly(frame);
+    AUTO_FREE char *function = format_frame_briefly(frame);
     if (reason == REASON_RUNNING || reason == REASON_UNKNOWN)
         return text_copy(function);
     return text_format("%s in %s", reason_name(reason), function);
@@ -184,14 +184,14 @@ static char *reason_and_frame(enum reason reason, const struct frame *frame)
 
 static char *lock_and_holder(const struct interval *interval, const struct thread *thread)
 {
-    const struct lock_wait *lock = &thread->lock;
+    const struct wait *lock = &thread->lock;
     if (thread_is_deadlocked(interval, thread->tid))
-        return text_format("deadlock with %d", lock->holder);
-    if (lock->holder)
-        return text_format("lock held by %d", lock->holder);
-    if (lock->holder_process)
-        return text_format("file locked by pid %d", lock->holder_process);
-    return reason_and_frame(lock->kind, thread_telling_frame(thread));
+        return text_format("deadlock with %d", lock->peer.tid);
+    if (lock->peer.tid)
+        return text_format("lock held by %d", lock->peer.tid);
+    if (lock->peer.pid)
+        return text_format("file locked by pid %d", lock->peer.pid);
+    return reason_and_frame(lock->reason, thread_telling_frame(thread));
 }
 
 char *thread_doing(const struct interval *interval, const struct thread *thread)
@@ -200,11 +200,11 @@ char *thread_doing(const struct interval *interval, const struct thread *thread)
         AUTO_FREE char *lock = lock_and_holder(interval, thread);
         if (!thread->lock.since_ms)
             return text_copy(lock);
-        return text_format("%s, %s", lock, spell_lock_wait(interval, &thread->lock).text);
+        return text_format("%s, %s", lock, format_wait_age(interval, &thread->lock).text);
     }
     AUTO_FREE char *doing =
         reason_and_frame(reason_to_show(interval, thread), thread_telling_frame(thread));
     if (!thread->stuck)
         return text_copy(doing);
-    return text_format("stuck %s: %s", spell_last_ran(interval, thread).text, doing);
+    return text_format("stuck %s: %s", format_last_ran(interval, thread).text, doing);
 }

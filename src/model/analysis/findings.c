@@ -5,9 +5,9 @@
 
 #include "base/text.h"
 #include "model/analysis/doing.h"
+#include "model/analysis/format.h"
 #include "model/analysis/locks.h"
 #include "model/analysis/pools.h"
-#include "model/analysis/spell.h"
 
 /* The thresholds, in percent unless named otherwise. doc/reports.md lists them for users. */
 #define CONTENDED_BLOCK 50.0 /* summed over a lock's waiters */
@@ -58,14 +58,14 @@ PRINTF_LIKE(2) static void say(finding_list *findings, const char *format, ...)
 static void say_thread(finding_list *findings, const struct interval *interval, pid_t tid)
 {
     const struct thread *thread = interval_find(interval, tid);
-    AUTO_FREE char *name = thread ? spell_thread(thread) : text_format("thread %d", tid);
+    AUTO_FREE char *name = thread ? format_thread(thread) : text_format("thread %d", tid);
     say(findings, "%s", name);
 }
 
 static void say_where(finding_list *findings, const char *lead_in, const struct thread *thread)
 {
     const struct frame *frame = thread_telling_frame(thread);
-    AUTO_FREE char *function = frame ? spell_frame_briefly(frame) : NULL;
+    AUTO_FREE char *function = frame ? format_frame_briefly(frame) : NULL;
     if (function)
         say(findings, "%s%s", lead_in, function);
 }
@@ -79,7 +79,7 @@ static void find_deadlocks(finding_list *findings, const struct interval *interv
         say_thread(findings, interval, cycle->items[0]);
         for (size_t i = 0; i < MIN(cycle->count, CYCLE_STEPS_TOLD); i++) {
             const struct thread *thread = interval_find(interval, cycle->items[i]);
-            AUTO_FREE char *lock = thread ? spell_lock(&thread->lock) : text_copy("a lock");
+            AUTO_FREE char *lock = thread ? format_lock(&thread->lock) : text_copy("a lock");
             say(findings, "%s waits for %s, held by ", i > 0 ? ", which" : "", lock);
             say_thread(findings, interval, cycle->items[(i + 1) % cycle->count]);
         }
@@ -111,12 +111,12 @@ static void find_contended_locks(finding_list *findings, const struct interval *
         if (lock->deadlocked || proven_block(lock) < CONTENDED_BLOCK ||
             !begin(findings, FINDING_CONTENDED_LOCK, (lock->holder ? lock->holder : first)->tid))
             continue;
-        AUTO_FREE char *name = spell_lock(lock->wait);
-        AUTO_FREE char *holder = spell_holder(interval, lock->wait);
+        AUTO_FREE char *name = format_lock(lock->wait);
+        AUTO_FREE char *holder = format_holder(interval, lock->wait);
         size_t count = lock->waiters.count;
         say(findings, "Contended lock: %zu thread%s spent %s%s of the time waiting for %s", count,
             count == 1 ? "" : "s", count == 1 ? "" : "on average ",
-            spell_percent(lock->block / (double)count).text, name);
+            format_percent(lock->block / (double)count).text, name);
         say(findings, ", %sheld by %s", lock->waiting ? "" : "last ", holder);
         if (lock->holder)
             say_where(findings, ", which is in ", lock->holder);
@@ -130,11 +130,11 @@ static void find_pauses(finding_list *findings, const struct interval *interval)
     const struct jvm_figures *jvm = &interval->jvm;
     if (!(jvm->pause >= PAUSED_SHARE) || !begin(findings, FINDING_PAUSES, jvm->pause_held_up_by))
         return;
-    say(findings, "The JVM was paused for %s of the time", spell_percent(jvm->pause).text);
+    say(findings, "The JVM was paused for %s of the time", format_percent(jvm->pause).text);
     if (jvm->pausing_ms > 0)
-        say(findings, "; a pause has been going on for %s", spell_duration(jvm->pausing_ms).text);
+        say(findings, "; a pause has been going on for %s", format_duration(jvm->pausing_ms).text);
     else if (!isnan(jvm->last_pause_ms))
-        say(findings, "; the last pause took %s", spell_duration(jvm->last_pause_ms).text);
+        say(findings, "; the last pause took %s", format_duration(jvm->last_pause_ms).text);
     if (!(jvm->pausing_ms > 0) && jvm->last_pause_cause)
         say(findings, ", for %s", jvm->last_pause_cause);
     if (jvm->pause_held_up_by) {
@@ -175,9 +175,9 @@ static void find_starvation(finding_list *findings, const struct interval *inter
     say(findings, "CPU starvation: ");
     say_thread(findings, interval, worst->tid);
     say(findings, " was ready to run but had no CPU for %s of the time",
-        spell_percent(worst->queue).text);
+        format_percent(worst->queue).text);
     if (sum - worst->queue >= 1)
-        say(findings, " (%s for all threads together)", spell_percent(sum).text);
+        say(findings, " (%s for all threads together)", format_percent(sum).text);
     say(findings, ".");
     say_why_starved(findings, &interval->system);
 }
@@ -199,8 +199,8 @@ static void find_saturated_pools(finding_list *findings, const struct interval *
             !begin(findings, FINDING_SATURATED_POOL, pool->threads.items[0]->tid))
             continue;
         say(findings, "Saturated pool: all %zu threads of '%s' are busy", pool->busy, pool->name);
-        say(findings, " (cpu %s, queue %s, block %s).", spell_percent(pool->cpu).text,
-            spell_percent(pool->queue).text, spell_percent(pool->block).text);
+        say(findings, " (cpu %s, queue %s, block %s).", format_percent(pool->cpu).text,
+            format_percent(pool->queue).text, format_percent(pool->block).text);
     }
     pool_list_free(&pools);
 }
@@ -214,7 +214,7 @@ static void find_stuck_threads(finding_list *findings, const struct interval *in
         say(findings, "Stuck thread: ");
         say_thread(findings, interval, thread->tid);
         say(findings, " used to wake every %s and has not run for %s",
-            spell_duration(thread->rhythm_ms).text, spell_last_ran(interval, thread).text);
+            format_duration(thread->rhythm_ms).text, format_last_ran(interval, thread).text);
         say_where(findings, "; it is in ", thread);
         say(findings, ".");
     }

@@ -8,4 +8,4 @@ libhtt_a_SOURCES += \
 	%D%/locks.c %D%/locks.h \
 	%D%/pools.c %D%/pools.h \
 	%D%/profile.c %D%/profile.h \
-	%D%/spell.c %D%/spell.h
+	%D%/format.c %D%/format.h

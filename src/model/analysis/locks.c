@@ -4,7 +4,7 @@
 
 static bool had_lock_wait(const struct thread *thread)
 {
-    return reason_is_lock(thread->lock.kind);
+    return reason_is_lock(thread->lock.reason);
 }
 
 /* Brings each lock's waiters together, in the order that `struct lock` promises. */
@@ -38,7 +38,7 @@ static void lock_add(struct lock *lock, const struct thread *waiter,
     lock->block += isnan(waiter->block) ? 0 : waiter->block;
     /* Whom a thread once waited for says nothing while others are waiting now. */
     if (!lock->holder && (waiter->lock.current || lock->waiting == 0)) {
-        lock->holder = interval_find(interval, waiter->lock.holder);
+        lock->holder = interval_find(interval, waiter->lock.peer.tid);
         if (lock->holder)
             lock->wait = &waiter->lock;
     }
@@ -97,7 +97,7 @@ void lock_list_free(lock_list *locks)
 static const struct thread *blocker_of(const struct interval *interval, const struct thread *thread)
 {
     bool waiting = had_lock_wait(thread) && thread->lock.current;
-    return waiting ? interval_find(interval, thread->lock.holder) : NULL;
+    return waiting ? interval_find(interval, thread->lock.peer.tid) : NULL;
 }
 
 static bool list_has(const thread_list *threads, const struct thread *thread)

@@ -4,12 +4,12 @@
 #include "model/interval.h"
 
 struct lock {
-    const struct lock_wait *wait; /* that of its first waiter, for the kind and the name */
-    const struct thread *holder;  /* NULL if unknown, or another process (see `wait`) */
-    thread_list waiters;          /* those still waiting first, longest first; then the others */
-    size_t waiting;               /* how many are still waiting at the interval's end */
-    double block;                 /* the sum of their block figures */
-    bool deadlocked;              /* a waiter is in one of the interval's deadlocks */
+    const struct wait *wait;     /* that of its first waiter, for the kind and the name */
+    const struct thread *holder; /* NULL if unknown, or another process (see `wait`) */
+    thread_list waiters;         /* those still waiting first, longest first; then the others */
+    size_t waiting;              /* how many are still waiting at the interval's end */
+    double block;                /* the sum of their block figures */
+    bool deadlocked;             /* a waiter is in one of the interval's deadlocks */
 };
 
 typedef ARRAY(struct lock) lock_list;

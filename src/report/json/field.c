@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "model/analysis/spell.h"
+#include "model/analysis/format.h"
 #include "model/request.h"
 
 static const void *member_of(const void *record, const struct field *field)
@@ -67,7 +67,7 @@ static void write_member(struct emitter *out, const struct field *field, const v
     else if (kind == FIELD_FLAG)
         emit_flag(out, *(const bool *)member);
     else if (kind == FIELD_DATE && out->spaced)
-        emit_text(out, spell_date(load_integer(field, member)).text);
+        emit_text(out, format_date(load_integer(field, member)).text);
     else if (kind == FIELD_ADDRESS)
         write_address(out, *(const uint64_t *)member);
     else if (kind == FIELD_FIGURE || kind == FIELD_AMOUNT)

@@ -88,14 +88,14 @@ const struct field stream_fields[] = {
 #define RECORD struct thread
 
 static const struct field lock_fields[] = {
-    ROW("kind", lock.kind, FIELD_REASON),
+    ROW("kind", lock.reason, FIELD_REASON),
     ROW("name", lock.name, FIELD_LABEL),
     ROW("id", lock.id, FIELD_ADDRESS),
     ROW("current", lock.current, FLAG),
     ROW("since", lock.since_ms, DATE),
     ROW("since_is_bound", lock.since_is_bound, FLAG),
-    ROW("holder_process", lock.holder_process, ID),
-    ROW("holder_name", lock.holder_name, FIELD_LABEL),
+    ROW("holder_process", lock.peer.pid, ID),
+    ROW("holder_name", lock.peer.name, FIELD_LABEL),
     {0},
 };
 
@@ -109,7 +109,7 @@ const struct field thread_fields[] = {
     ROW("wait", wait, SHARE),
     ROW("java_state", java_state, FIELD_LABEL),
     ROW("alloc_bytes_per_s", alloc_bytes_per_s, AMOUNT),
-    ROW("blocked_by", lock.holder, ID),
+    ROW("blocked_by", lock.peer.tid, ID),
     {"lock", .kind = FIELD_OPTIONAL, .parts = lock_fields},
     ROW("reason", reason, FIELD_REASON),
     ROW("off_reason", off_reason, FIELD_REASON),

@@ -7,7 +7,7 @@
 #include "model/reason.h"
 #include "model/stack.h"
 #include "target/memory.h"
-#include "target/rest.h"
+#include "target/syscall.h"
 
 /* Whether the call alone says that it is a wait, so that no stack need be walked. */
 bool futex_is_plain_wait(const struct futex_wait *futex);

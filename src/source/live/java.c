@@ -21,7 +21,8 @@ void java_refresh(struct subject *subject, bool code_changed)
     if (!subject->space || !subject->sees_memory || !(code_changed || subject->jvm_is_starting))
         return;
     struct error error = {0};
-    subject->jvm = jvm_open(&subject->process.live.memory, space_maps(subject->space), &error);
+    subject->jvm =
+        jvm_open(&subject->process.live.memory, address_space_maps(subject->space), &error);
     subject->jvm_is_starting = !subject->jvm && error.kind == ERROR_FAILED;
     AUTO_FREE char *why = error_describe(&error);
     bool unreadable = !subject->jvm && error.kind == ERROR_UNSUPPORTED;
@@ -48,12 +49,12 @@ void java_identify(struct subject *subject, struct tracker *tracker)
     }
 }
 
-bool java_look(struct subject *subject, struct tracker *tracker, struct lock_wait *lock)
+bool java_look(struct subject *subject, struct tracker *tracker, struct wait *lock)
 {
     struct sighting *seen = &tracker->seen;
     struct java_status status = {0};
     if (!subject->jvm ||
-        !jvm_status(subject->jvm, tracker->inner_tid, seen->has_rest ? &seen->rest : NULL, &status))
+        !jvm_status(subject->jvm, tracker->inner_tid, seen->has_rest ? &seen->call : NULL, &status))
         return false;
     AUTO_RELEASE const char *lock_name = status.lock_name;
     seen->java_state = status.state;
@@ -63,7 +64,7 @@ bool java_look(struct subject *subject, struct tracker *tracker, struct lock_wai
     if (reason_is_lock(status.reason)) {
         lock->id = status.lock_id;
         lock->name = shared_retain(lock_name);
-        lock->holder = census_outer_tid(&subject->census, status.lock_holder);
+        lock->peer.tid = census_outer_tid(&subject->census, status.lock_holder);
     }
     return true;
 }

@@ -14,7 +14,7 @@ void java_identify(struct subject *subject, struct tracker *tracker);
  * Adds Java's view to the tracker's sighting. True if that names the reason; for a lock it then
  * fills in `lock`, whose name the caller owns.
  */
-bool java_look(struct subject *subject, struct tracker *tracker, struct lock_wait *lock);
+bool java_look(struct subject *subject, struct tracker *tracker, struct wait *lock);
 
 /* Bytes allocated since the last call, or NAN. */
 double java_take_allocated(struct subject *subject, struct tracker *tracker);

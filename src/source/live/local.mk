@@ -3,7 +3,6 @@ libhtt_a_SOURCES += \
 	%D%/demand.c %D%/demand.h \
 	%D%/futex.c %D%/futex.h \
 	%D%/java.c %D%/java.h \
-	%D%/launcher.c %D%/launcher.h \
 	%D%/ledger.c %D%/ledger.h \
 	%D%/live.c %D%/live.h \
 	%D%/locks.c %D%/locks.h \

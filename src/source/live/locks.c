@@ -70,8 +70,8 @@ static const char *name_of_process(pid_t pid)
 static void complete_file_lock(struct subject *subject, struct tracker *tracker,
                                struct file_locks *locks)
 {
-    struct lock_wait *lock = &tracker->lock;
-    int fd = tracker->seen.has_rest ? rest_locked_file(&tracker->seen.rest) : -1;
+    struct wait *lock = &tracker->lock;
+    int fd = tracker->seen.has_rest ? syscall_locked_file(&tracker->seen.call) : -1;
     AUTO_FREE char *link = text_format("fd/%d", fd);
     AUTO_FREE char *info_path = text_format("fdinfo/%d", fd);
     AUTO_FREE char *info = process_read_file(&subject->process, info_path, NULL);
@@ -84,18 +84,18 @@ static void complete_file_lock(struct subject *subject, struct tracker *tracker,
     int64_t inode = info ? parse_field(info, "ino:") : -1;
     const struct file_lock *held = find_held(locks, subject->process.pid, inode);
     lock->id = held ? held->inode : (uint64_t)MAX(inode, 0);
-    lock->holder_process = held ? MAX(held->pid, 0) : 0;
-    shared_replace(&lock->holder_name, name_of_process(lock->holder_process));
+    lock->peer.pid = held ? MAX(held->pid, 0) : 0;
+    shared_replace(&lock->peer.name, name_of_process(lock->peer.pid));
 }
 
 void locks_complete(struct subject *subject, struct tracker *tracker, struct file_locks *locks)
 {
-    struct lock_wait *lock = &tracker->lock;
-    if (lock->kind == REASON_FILE_LOCK && lock->current)
+    struct wait *lock = &tracker->lock;
+    if (lock->reason == REASON_FILE_LOCK && lock->current)
         complete_file_lock(subject, tracker, locks);
     if (!lock->name && subject->space &&
-        (lock->kind == REASON_MUTEX || lock->kind == REASON_RWLOCK))
-        lock->name = space_variable(subject->space, lock->id);
+        (lock->reason == REASON_MUTEX || lock->reason == REASON_RWLOCK))
+        lock->name = address_space_variable(subject->space, lock->id);
     if (!lock->name && lock->id)
         lock->name = label_format("0x%" PRIx64, lock->id);
 }
@@ -107,9 +107,9 @@ static bool still_waits(struct subject *subject, const struct thread *first)
     if (!tracker || !look_at(subject, tracker))
         return false;
     look_at_lock(subject, tracker);
-    const struct lock_wait *second = &tracker->lock;
-    return second->current && second->kind == first->lock.kind &&
-           second->holder == first->lock.holder && second->since_ms == first->lock.since_ms;
+    const struct wait *second = &tracker->lock;
+    return second->current && second->reason == first->lock.reason &&
+           second->peer.tid == first->lock.peer.tid && second->since_ms == first->lock.since_ms;
 }
 
 void locks_find_deadlocks(struct subject *subject, struct interval *interval)

@@ -46,23 +46,23 @@ static enum reason reason_for_futex(struct subject *subject, struct tracker *tra
 }
 
 static enum reason native_reason(struct subject *subject, struct tracker *tracker,
-                                 struct lock_wait *lock)
+                                 struct wait *lock)
 {
     const struct sighting *seen = &tracker->seen;
     struct futex_wait futex;
-    if (seen->has_rest && rest_futex(&seen->rest, &futex)) {
+    if (seen->has_rest && syscall_futex(&seen->call, &futex)) {
         enum reason reason = reason_for_futex(subject, tracker, &futex);
         if (reason_is_lock(reason)) {
             pid_t holder = futex_lock_holder(&futex, reason, &subject->process.live.memory);
             lock->id = futex_lock_address(&futex, reason);
-            lock->holder = census_outer_tid(&subject->census, holder);
+            lock->peer.tid = census_outer_tid(&subject->census, holder);
         }
         return reason;
     }
-    if (seen->has_rest && rest_locked_file(&seen->rest) >= 0)
+    if (seen->has_rest && syscall_locked_file(&seen->call) >= 0)
         return REASON_FILE_LOCK;
-    if (seen->has_rest && rest_kind(&seen->rest) != CALL_RESTARTED)
-        return reasons_of_calls[rest_kind(&seen->rest)];
+    if (seen->has_rest && syscall_kind(&seen->call) != CALL_RESTARTED)
+        return reasons_of_calls[syscall_kind(&seen->call)];
     enum call_kind kind;
     if (!read_wchan(tracker, &kind))
         return REASON_UNKNOWN;
@@ -72,30 +72,30 @@ static enum reason native_reason(struct subject *subject, struct tracker *tracke
 
 /* Takes over `found`. A wait goes on, and keeps its start, for as long as the thread only retries.
  */
-static void note_lock(struct tracker *tracker, struct lock_wait *found)
+static void note_lock(struct tracker *tracker, struct wait *found)
 {
-    struct lock_wait *lock = &tracker->lock;
+    struct wait *lock = &tracker->lock;
     if (!reason_is_lock(tracker->seen.reason)) {
         lock->current = false;
         shared_release(found->name);
         return;
     }
-    found->kind = tracker->seen.reason;
+    found->reason = tracker->seen.reason;
     found->current = true;
-    bool goes_on = lock->current && lock->kind == found->kind &&
+    bool goes_on = lock->current && lock->reason == found->reason &&
                    tracker->counters.cpu - tracker->cpu_at_lock <= RETRY_CPU_MAX;
     found->since_ms = goes_on ? lock->since_ms : clock_date_ms();
     found->since_is_bound = goes_on ? lock->since_is_bound : !tracker->ran_at;
     tracker->cpu_at_lock = tracker->counters.cpu;
     shared_release(lock->name);
-    shared_release(lock->holder_name);
+    shared_release(lock->peer.name);
     *lock = *found;
 }
 
 static void find_reason(struct subject *subject, struct tracker *tracker)
 {
     struct sighting *seen = &tracker->seen;
-    struct lock_wait lock = {0};
+    struct wait lock = {0};
     bool told_by_java = java_look(subject, tracker, &lock);
     if (seen->state == 'R')
         seen->reason = REASON_RUNNING;
@@ -112,16 +112,16 @@ static void find_reason(struct subject *subject, struct tracker *tracker)
 static void find_rest(const struct subject *subject, struct tracker *tracker)
 {
     struct sighting *seen = &tracker->seen;
-    enum rest_result result = subject->sees_calls && seen->state != 'R'
-                                  ? task_rest(&tracker->task, &seen->rest)
-                                  : REST_DENIED;
-    seen->has_rest = result == REST_FOUND;
-    if (result == REST_RUNNING)
+    enum syscall_result result = subject->sees_calls && seen->state != 'R'
+                                     ? task_syscall(&tracker->task, &seen->call)
+                                     : SYSCALL_DENIED;
+    seen->has_rest = result == SYSCALL_FOUND;
+    if (result == SYSCALL_RUNNING)
         seen->state = 'R';
     enum call_kind kind;
-    if (seen->has_rest && rest_kind(&seen->rest) == CALL_RESTARTED && read_wchan(tracker, &kind) &&
-        kind == CALL_FUTEX)
-        rest_resume_futex(&seen->rest);
+    if (seen->has_rest && syscall_kind(&seen->call) == CALL_RESTARTED &&
+        read_wchan(tracker, &kind) && kind == CALL_FUTEX)
+        syscall_resume_futex(&seen->call);
 }
 
 static void note_name(struct tracker *tracker, const char *name)

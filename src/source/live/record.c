@@ -53,7 +53,7 @@ static struct closing closing_of(struct tracker *tracker)
 
 static uint64_t place_of(const struct tracker *tracker)
 {
-    return tracker->seen.has_rest ? tracker->seen.rest.sp ^ tracker->seen.rest.pc << 16 : 0;
+    return tracker->seen.has_rest ? tracker->seen.call.sp ^ tracker->seen.call.pc << 16 : 0;
 }
 
 static void fill_figures(struct recorder *recorder, struct tracker *tracker, struct thread *thread)
@@ -149,14 +149,14 @@ static void fill_state(struct recorder *recorder, struct tracker *tracker, struc
     if (rhythm_period(&tracker->rhythm))
         thread->rhythm_ms = figure_rounded((double)rhythm_period(&tracker->rhythm) / MILLISECOND);
 
-    if (tracker->lock.kind != REASON_UNKNOWN) {
+    if (tracker->lock.reason != REASON_UNKNOWN) {
         locks_complete(recorder->subject, tracker, &recorder->file_locks);
         thread->lock = tracker->lock;
         shared_retain(thread->lock.name);
-        shared_retain(thread->lock.holder_name);
+        shared_retain(thread->lock.peer.name);
     }
     if (!tracker->lock.current)
-        tracker->lock.kind = REASON_UNKNOWN;
+        tracker->lock.reason = REASON_UNKNOWN;
 }
 
 static const struct samples *samples_of_type(const struct request *request,
@@ -211,13 +211,13 @@ static struct thread *make_record(struct recorder *recorder, struct tracker *tra
 
 static bool lock_is_as_recorded(struct recorder *recorder, struct tracker *tracker)
 {
-    const struct lock_wait *recorded = &tracker->record->lock;
-    const struct lock_wait *lock = &tracker->lock;
+    const struct wait *recorded = &tracker->record->lock;
+    const struct wait *lock = &tracker->lock;
     recorder->any_lock_wait = true;
     look_at_lock(recorder->subject, tracker);
     locks_complete(recorder->subject, tracker, &recorder->file_locks);
-    return lock->current && lock->id == recorded->id && lock->holder == recorded->holder &&
-           lock->holder_process == recorded->holder_process;
+    return lock->current && lock->id == recorded->id && lock->peer.tid == recorded->peer.tid &&
+           lock->peer.pid == recorded->peer.pid;
 }
 
 /* Where the time is short, a thread that has not run is first looked at in a later interval. */

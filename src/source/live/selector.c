@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "model/interval.h"
-#include "source/live/launcher.h"
+#include "runtime/hotspot/command_line.h"
 
 #define COMMAND_LINE_MAX 1024
 
@@ -22,8 +22,8 @@ struct listing {
 
 static const char *java_main(const struct listed_process *process)
 {
-    return launcher_is_java(process->command, process->arguments)
-               ? launcher_main(process->arguments)
+    return command_line_is_java(process->command, process->arguments)
+               ? command_line_main_class(process->arguments)
                : NULL;
 }
 

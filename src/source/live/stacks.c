@@ -21,13 +21,13 @@ void stacks_walk(struct subject *subject, const struct tracker *tracker,
 static const struct stack *walk_at_rest(struct subject *subject, const struct tracker *tracker,
                                         bool with_lines)
 {
-    const struct rest *rest = &tracker->seen.rest;
-    struct capture capture = {.at_rest = true, .address = rest->sp - RED_ZONE};
-    registers_set(&capture.registers, CPU_SP, rest->sp);
-    registers_set(&capture.registers, CPU_PC, rest->pc);
+    const struct syscall_info *call = &tracker->seen.call;
+    struct capture capture = {.off_cpu = true, .address = call->sp - RED_ZONE};
+    registers_set(&capture.registers, CPU_SP, call->sp);
+    registers_set(&capture.registers, CPU_PC, call->pc);
 
     uint64_t end = subject->jvm ? jvm_stack_end(subject->jvm, tracker->inner_tid) : 0;
-    size_t size = end > rest->sp ? MIN(end - capture.address, JAVA_COPY_MAX) : NATIVE_COPY_SIZE;
+    size_t size = end > call->sp ? MIN(end - capture.address, JAVA_COPY_MAX) : NATIVE_COPY_SIZE;
     AUTO_FREE unsigned char *bytes = alloc_resize(NULL, size, 1);
     const struct memory *memory = &subject->process.live.memory;
     capture.bytes = bytes;

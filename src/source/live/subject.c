@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "runtime/hotspot/command_line.h"
 #include "source/live/java.h"
-#include "source/live/launcher.h"
 #include "target/cpu.h"
 #include "target/rights.h"
 
@@ -25,8 +25,9 @@ static const char *read_name(const struct process *process)
     struct task_stat stat = {.name = "?"};
     task_init(&main_thread, process, process->pid);
     task_stat(&main_thread, &stat);
-    const char *main =
-        launcher_is_java(stat.name, arguments.items) ? launcher_main(arguments.items) : NULL;
+    const char *main = command_line_is_java(stat.name, arguments.items)
+                           ? command_line_main_class(arguments.items)
+                           : NULL;
     array_free(&arguments);
     return label_from(main ? main : stat.name);
 }
@@ -81,7 +82,7 @@ static void forget_program(struct subject *subject)
 {
     java_close(subject);
     unwinder_destroy(subject->unwinder);
-    space_destroy(subject->space);
+    address_space_destroy(subject->space);
     subject->unwinder = NULL;
     subject->space = NULL;
     subject->code_size = 0;
@@ -96,12 +97,12 @@ static void meet_program(struct subject *subject, struct task *live, const struc
     forget_program(subject);
     const struct process *process = &subject->process;
     const char *foreign = why_foreign(process, stat);
-    struct rest rest;
+    struct syscall_info call;
     subject->name = read_name(process);
-    subject->sees_calls = !foreign && task_rest(live, &rest) != REST_DENIED;
+    subject->sees_calls = !foreign && task_syscall(live, &call) != SYSCALL_DENIED;
     subject->sees_memory = may_read_memory(process);
     if (cpu_perf_mask && !foreign && may_read_maps(process)) {
-        subject->space = space_create(process, subject->sees_memory);
+        subject->space = address_space_create(process, subject->sees_memory);
         subject->unwinder = unwinder_create(subject->space, &process->live.memory);
     }
     subject->sight_note = foreign ? label_from(foreign) : explain_sight(subject);
@@ -152,10 +153,11 @@ bool subject_refresh(struct subject *subject, bool thorough)
 
     bool code_changed = subject->space && code_has_changed(subject, &live->task);
     if (code_changed)
-        space_refresh(subject->space, true);
+        address_space_refresh(subject->space, true);
     java_refresh(subject, code_changed);
     if (subject->jvm)
-        space_spare_debug_files(subject->space); /* its system libraries are beside the point */
+        address_space_spare_debug_files(
+            subject->space); /* its system libraries are beside the point */
     return true;
 }
 
@@ -163,7 +165,7 @@ void subject_begin_period(struct subject *subject)
 {
     map_clear(&subject->futex_reasons, NULL);
     if (subject->space)
-        space_refresh(subject->space, false);
+        address_space_refresh(subject->space, false);
 }
 
 bool subject_open(struct subject *subject, pid_t pid, struct error *error)

@@ -1,8 +1,8 @@
 /* A process under watch, with the means to look into it as far as htt's rights go. */
 #pragma once
 
-#include "hotspot/jvm.h"
-#include "native/space.h"
+#include "native/address_space.h"
+#include "runtime/hotspot/jvm.h"
 #include "source/live/census.h"
 
 struct subject {
@@ -12,9 +12,9 @@ struct subject {
 
     bool sees_calls; /* where each thread rests; without it, wchan may still say in what */
     bool sees_memory;
-    struct space *space;       /* NULL if no stack can be walked */
-    struct unwinder *unwinder; /* likewise */
-    struct map futex_reasons;  /* by address, as their callers told them in this interval */
+    struct address_space *space; /* NULL if no stack can be walked */
+    struct unwinder *unwinder;   /* likewise */
+    struct map futex_reasons;    /* by address, as their callers told them in this interval */
 
     struct jvm *jvm;
     bool jvm_is_starting;

@@ -24,7 +24,7 @@ void tracker_destroy(struct tracker *tracker)
     samples_clear(&tracker->off_cpu);
     ring_close(tracker->ring);
     shared_release(tracker->lock.name);
-    shared_release(tracker->lock.holder_name);
+    shared_release(tracker->lock.peer.name);
     shared_release(tracker->name);
     shared_release(tracker->record);
     task_deinit(&tracker->task);

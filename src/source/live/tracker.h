@@ -14,7 +14,7 @@ struct sighting {
     enum reason reason;
     enum reason unhalted; /* the same, but for a stop signal: what it was doing when that came */
     bool has_rest;
-    struct rest rest;
+    struct syscall_info call;
     const char *java_state; /* static text; NULL unless it is a Java thread */
 };
 
@@ -51,7 +51,7 @@ struct tracker {
     const char *name;
     bool java, daemon;
     int64_t runnable_since; /* with its counters standing still */
-    struct lock_wait lock;
+    struct wait lock;
     int64_t cpu_at_lock;
     unsigned calm_samples; /* looks in a row that found no block, at a steady rate of wake-ups */
     int64_t mixed_at;      /* when its samples last showed both block and wait */

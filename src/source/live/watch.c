@@ -258,7 +258,7 @@ static tracker_list choose_wanted(const struct watch *watch, const struct interv
         top = interval_rank(interval, request->type, request->show_idle, request->top);
     array_each (thread, &top) {
         array_push(&tids, (*thread)->tid);
-        array_push(&tids, (*thread)->lock.holder);
+        array_push(&tids, (*thread)->lock.peer.tid);
     }
     for (size_t i = 0; i < request->focus.count; i++)
         array_push(&tids, request->focus.tids[i]);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "model/analysis/spell.h"
+#include "model/analysis/format.h"
 #include "report/json/pack.h"
 #include "report/json/read.h"
 
@@ -160,7 +160,7 @@ static void fail_for_silence(struct peer *peer, int64_t silence)
 {
     struct error error;
     error_set(&error, ERROR_FAILED, "no answer within %s",
-              spell_duration((double)silence / MILLISECOND).text);
+              format_duration((double)silence / MILLISECOND).text);
     error_suggest(&error, "check the host, or give a longer --timeout");
     fail(peer, &error);
 }

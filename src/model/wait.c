@@ -1,0 +1,30 @@
+#include "model/wait.h"
+
+#include "base/shared.h"
+
+const char *const wait_kind_names[WAIT_KIND_COUNT] = {
+    [WAIT_NONE] = "none",   [WAIT_LOCK] = "lock",           [WAIT_THREAD] = "thread",
+    [WAIT_CHILD] = "child", [WAIT_SOCKET] = "socket",       [WAIT_PIPE] = "pipe",
+    [WAIT_FILE] = "file",   [WAIT_CONDITION] = "condition", [WAIT_OTHER] = "other",
+};
+
+const char *const peer_state_names[PEER_STATE_COUNT] = {
+    [PEER_PLAIN] = "plain",         [PEER_READER] = "reader",
+    [PEER_ENDED] = "ended",         [PEER_LOST_IN_FORK] = "lost in fork",
+    [PEER_UNMOUNTED] = "unmounted", [PEER_NOT_ACCEPTED] = "not accepted",
+    [PEER_DENIED] = "denied",
+};
+
+struct wait wait_copy(const struct wait *wait)
+{
+    shared_retain(wait->name);
+    shared_retain(wait->peer.name);
+    return *wait;
+}
+
+void wait_clear(struct wait *wait)
+{
+    shared_release(wait->name);
+    shared_release(wait->peer.name);
+    *wait = (struct wait){0};
+}

@@ -1,0 +1,69 @@
+/*
+ * What a thread waits for: the thing, who is at its other end, and since when. A lock, a socket and
+ * a child are all this one value, so that one graph (analysis/wait_graph.h) can follow them all.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "model/reason.h"
+
+enum wait_kind {
+    WAIT_NONE,
+    WAIT_LOCK,
+    WAIT_THREAD, /* its end, or the result of the task that it runs */
+    WAIT_CHILD,
+    WAIT_SOCKET,
+    WAIT_PIPE,
+    WAIT_FILE,
+    WAIT_CONDITION, /* a queue, a latch, a future that nobody runs yet: anyone might end it */
+    WAIT_OTHER,     /* a sleep, a signal, or a kind that a later htt wrote */
+    WAIT_KIND_COUNT,
+};
+
+/* What is known of the other end, beyond who it is. */
+enum peer_state {
+    PEER_PLAIN,
+    PEER_READER,       /* it holds the lock for reading, perhaps with others */
+    PEER_ENDED,        /* it held the lock and has ended, so nobody will release that */
+    PEER_LOST_IN_FORK, /* a thread of the parent, which the child of a fork does not have */
+    PEER_UNMOUNTED,    /* a virtual thread that is on no carrier */
+    PEER_NOT_ACCEPTED, /* it listens, and has not yet accepted this connection */
+    PEER_DENIED,       /* htt lacks the right to look at it */
+    PEER_STATE_COUNT,
+};
+
+/* Who can end a wait. A zeroed one is unknown. */
+struct wait_peer {
+    pid_t pid;        /* if it is another process */
+    pid_t tid;        /* if it is one live thread */
+    const char *name; /* that process's title, or the name of a thread that has no `tid` */
+    enum peer_state state;
+    unsigned others; /* how many more there are: readers of the lock, holders of the pipe */
+};
+
+/* Its strings are labels. A zeroed one is no wait. */
+struct wait {
+    enum wait_kind kind;
+    enum reason reason; /* how it waits: which sort of lock, or in which call */
+    uint64_t id;        /* the same for all that wait for one thing, while they do; 0 if unknown */
+    const char *name;   /* "Cache.lock", "127.0.0.1:5432", a path; NULL if unknown */
+    struct wait_peer peer;
+
+    bool timed;          /* it gives up by itself in the end */
+    bool current;        /* still waiting at the interval's end; else the last one seen */
+    bool since_is_bound; /* already waiting when htt first looked, so `since_ms` is a bound */
+    int64_t since_ms;    /* a date */
+};
+
+/* "lock", "socket": the words of JSON. */
+extern const char *const wait_kind_names[WAIT_KIND_COUNT];
+extern const char *const peer_state_names[PEER_STATE_COUNT];
+
+/* A copy with references of its own to the labels. */
+struct wait wait_copy(const struct wait *wait);
+
+/* Releases the labels, and leaves no wait. */
+void wait_clear(struct wait *wait);

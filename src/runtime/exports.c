@@ -1,0 +1,111 @@
+#include "runtime/exports.h"
+
+#include <elf.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define SEGMENTS_MAX 64
+#define DYNAMIC_ENTRIES_MAX 256
+#define SYMBOLS_MAX 65536
+
+static void read_dynamic_section(struct exports *exports, uint64_t address)
+{
+    for (unsigned i = 0; i < DYNAMIC_ENTRIES_MAX; i++) {
+        Elf64_Dyn entry;
+        peek(exports->reader, address + i * sizeof entry, &entry, sizeof entry);
+        /* glibc relocates these entries in place, and musl does not. */
+        uint64_t target = entry.d_un.d_ptr + (entry.d_un.d_ptr < exports->bias ? exports->bias : 0);
+        if (entry.d_tag == DT_NULL)
+            return;
+        if (entry.d_tag == DT_SYMTAB)
+            exports->symbols = target;
+        else if (entry.d_tag == DT_STRTAB)
+            exports->strings = target;
+        else if (entry.d_tag == DT_GNU_HASH)
+            exports->gnu_hash = target;
+        else if (entry.d_tag == DT_HASH)
+            exports->sysv_hash = target;
+    }
+}
+
+/* The program headers need not follow the ELF header: patchelf moves them to the file's end. */
+static uint64_t address_of(const struct maps *maps, const struct mapping *first, uint64_t offset)
+{
+    const struct mapping *end = maps->mappings.items + maps->mappings.count;
+    for (const struct mapping *each = first; each < end; each++)
+        if (each->inode == first->inode && each->readable &&
+            offset - each->offset < each->end - each->start)
+            return each->start + (offset - each->offset);
+    return 0;
+}
+
+enum exports_status exports_init(struct exports *exports, struct reader *reader,
+                                 const struct maps *maps, const struct mapping *first)
+{
+    *exports = (struct exports){.reader = reader};
+    uint64_t base = first->start;
+    Elf64_Ehdr header;
+    if (!peek(reader, base, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return EXPORTS_UNREADABLE;
+    if (header.e_ident[EI_CLASS] != ELFCLASS64)
+        return EXPORTS_32_BIT;
+
+    uint64_t segments = address_of(maps, first, header.e_phoff);
+    uint64_t dynamic = 0;
+    for (unsigned i = 0; i < MIN(header.e_phnum, SEGMENTS_MAX); i++) {
+        Elf64_Phdr segment;
+        peek(reader, segments + i * sizeof segment, &segment, sizeof segment);
+        if (segment.p_type == PT_LOAD && segment.p_offset == 0)
+            exports->bias = base - segment.p_vaddr;
+        else if (segment.p_type == PT_DYNAMIC)
+            dynamic = segment.p_vaddr;
+    }
+    if (dynamic)
+        read_dynamic_section(exports, exports->bias + dynamic);
+    return exports->symbols && exports->strings ? EXPORTS_FOUND : EXPORTS_UNREADABLE;
+}
+
+static uint64_t address_if_named(const struct exports *exports, uint64_t index, const char *name)
+{
+    Elf64_Sym symbol;
+    char text[96];
+    peek(exports->reader, exports->symbols + index * sizeof symbol, &symbol, sizeof symbol);
+    bool named = symbol.st_shndx != SHN_UNDEF &&
+                 peek_text(exports->reader, exports->strings + symbol.st_name, text, sizeof text) &&
+                 strcmp(text, name) == 0;
+    return named ? exports->bias + symbol.st_value : 0;
+}
+
+static uint64_t find_by_gnu_hash(const struct exports *exports, const char *name)
+{
+    struct {
+        uint32_t bucket_count, first_symbol, filter_words, filter_shift;
+    } table;
+    if (!peek(exports->reader, exports->gnu_hash, &table, sizeof table) || !table.bucket_count)
+        return 0;
+    uint32_t hash = 5381;
+    for (const char *next = name; *next; next++)
+        hash = hash * 33 + (unsigned char)*next;
+
+    uint64_t buckets = exports->gnu_hash + sizeof table + table.filter_words * WORD;
+    uint64_t chains = buckets + UINT64_C(4) * table.bucket_count;
+    uint64_t index = peek32(exports->reader, buckets + UINT64_C(4) * (hash % table.bucket_count));
+    for (; index && index < SYMBOLS_MAX; index++) {
+        uint64_t address = address_if_named(exports, index, name);
+        bool last = peek32(exports->reader, chains + 4 * (index - table.first_symbol)) & 1;
+        if (address || last)
+            return address;
+    }
+    return 0;
+}
+
+uint64_t exports_find(const struct exports *exports, const char *name)
+{
+    if (exports->gnu_hash)
+        return find_by_gnu_hash(exports, name);
+    uint32_t count = peek32(exports->reader, exports->sysv_hash + 4);
+    uint64_t address = 0;
+    for (uint32_t index = 0; index < MIN(count, SYMBOLS_MAX) && !address; index++)
+        address = address_if_named(exports, index, name);
+    return address;
+}

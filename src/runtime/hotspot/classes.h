@@ -1,0 +1,36 @@
+/* Loaded classes: their names, their ancestry and where their fields lie. */
+#pragma once
+
+#include "base/label.h"
+#include "runtime/hotspot/vm.h"
+
+struct java_class {
+    uint64_t address; /* of the Klass */
+    const char *name; /* a label, as Class.getName() spells it */
+    const struct java_class *super;
+    int32_t shape; /* the layout helper: an instance's size, or negative for an array */
+
+    /* For methods.c, which fills them in when a frame first needs them. */
+    bool placed;
+    const char *source, *module;
+};
+
+struct classes {
+    struct vm *vm;
+    struct map by_address;
+};
+
+/* Frees every java_class, as is needed once the JVM has unloaded any. */
+void classes_forget(struct classes *classes);
+
+/* NULL if there is no class at that address. */
+struct java_class *classes_at(struct classes *classes, uint64_t address);
+
+/* The class itself or the superclass that has this name; NULL if none has. `class` may be NULL. */
+const struct java_class *class_ancestor(const struct java_class *class, const char *name);
+
+/* The offset of an instance field that this very class declares; 0 if it declares none such. */
+uint32_t class_field_offset(struct vm *vm, const struct java_class *class, const char *name);
+
+/* A name from a constant pool. False if that entry holds none. */
+bool pool_text(struct vm *vm, uint64_t pool, uint32_t index, char *text, size_t size);

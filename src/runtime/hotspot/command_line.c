@@ -1,0 +1,52 @@
+#include "runtime/hotspot/command_line.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+/* The options whose value is the next argument, from java(1). */
+static const char *const options_with_value[] = {
+    "-cp",
+    "-classpath",
+    "--class-path",
+    "-p",
+    "--module-path",
+    "--add-modules",
+    "--upgrade-module-path",
+    "--limit-modules",
+    "--add-reads",
+    "--add-exports",
+    "--add-opens",
+    "--patch-module",
+    "--source",
+    "--enable-native-access",
+};
+
+bool command_line_is_java(const char *command, char *const *arguments)
+{
+    return arguments[0] &&
+           (strcmp(command, "java") == 0 || strcmp(text_base_name(arguments[0]), "java") == 0);
+}
+
+static bool takes_value(const char *option)
+{
+    for (size_t i = 0; i < COUNT_OF(options_with_value); i++)
+        if (strcmp(option, options_with_value[i]) == 0)
+            return true;
+    return false;
+}
+
+/* -jar and -m need no case of their own: what follows them is the first word that is no option. */
+const char *command_line_main_class(char *const *arguments)
+{
+    for (char *const *word = arguments + 1; *word; word++) {
+        if (text_starts_with(*word, "--module="))
+            return text_base_name(*word + strlen("--module="));
+        if (**word != '-' && **word != '@')
+            return text_base_name(*word);
+        if (takes_value(*word) && word[1])
+            word++;
+    }
+    return NULL;
+}

@@ -1,0 +1,181 @@
+#include "runtime/hotspot/jvm.h"
+
+#include "base/clock.h"
+#include "runtime/hotspot/collectors.h"
+#include "runtime/hotspot/parts.h"
+
+/* Past this many entries a cache starts again, which bounds memory. */
+#define CACHE_LIMIT 16384
+
+/* An agent can replace a class's methods without unloading it. */
+#define CACHE_LIFETIME (30 * SECOND)
+
+#ifdef __x86_64__
+#define KNOWS_THIS_CPU true
+#else
+#define KNOWS_THIS_CPU false
+#endif
+
+static bool open_vm(struct vm *vm, const struct memory *memory, const struct maps *maps,
+                    struct error *error)
+{
+    if (vm_init(vm, memory, maps, error))
+        return KNOWS_THIS_CPU ||
+               error_set(error, ERROR_UNSUPPORTED, "htt reads JVMs on x86-64 only");
+    if (error->kind == ERROR_UNSUPPORTED)
+        error_prefix(error, "no Java names or frames, only native stacks");
+    return false;
+}
+
+struct jvm *jvm_open(const struct memory *memory, const struct maps *maps, struct error *error)
+{
+    struct jvm *jvm = NEW(struct jvm);
+    if (!open_vm(&jvm->vm, memory, maps, error)) {
+        jvm_close(jvm);
+        return NULL;
+    }
+    jvm->classes.vm = &jvm->vm;
+    heap_init(&jvm->heap, &jvm->vm, &jvm->classes);
+    jvm->methods.heap = &jvm->heap;
+    code_init(&jvm->code, &jvm->vm);
+    jvm->threads.heap = &jvm->heap;
+    jvm->locks.threads = &jvm->threads;
+    jvm->counters.vm = &jvm->vm;
+    jvm->pauses.counters = &jvm->counters;
+    jvm->pauses.threads = &jvm->threads;
+    jvm->collections = vm_collections(&jvm->vm);
+    jvm_refresh(jvm);
+    return jvm;
+}
+
+static void forget_classes(struct jvm *jvm)
+{
+    methods_forget(&jvm->methods);
+    classes_forget(&jvm->classes);
+    jvm->cached_since = clock_now();
+}
+
+void jvm_close(struct jvm *jvm)
+{
+    if (!jvm)
+        return;
+    pauses_deinit(&jvm->pauses);
+    locks_forget(&jvm->locks);
+    threads_deinit(&jvm->threads);
+    code_forget(&jvm->code);
+    forget_classes(jvm);
+    vm_deinit(&jvm->vm);
+    free(jvm);
+}
+
+static bool counts_unloading(const struct jvm *jvm)
+{
+    return counters_have(&jvm->counters, COUNTER_UNLOADED);
+}
+
+void jvm_check_unloading(struct jvm *jvm)
+{
+    int64_t unloadings = counts_unloading(jvm) ? counter_value(&jvm->counters, COUNTER_UNLOADED)
+                                               : vm_collections(&jvm->vm);
+    size_t cached = MAX(jvm->methods.frames.count,
+                        jvm->methods.by_address.count + jvm->classes.by_address.count);
+    if (unloadings != jvm->unloadings || cached > CACHE_LIMIT)
+        forget_classes(jvm);
+    jvm->unloadings = unloadings;
+    if (jvm->code.sites.count > CACHE_LIMIT)
+        code_forget(&jvm->code);
+}
+
+void jvm_refresh(struct jvm *jvm)
+{
+    reader_forget(&jvm->vm.reader);
+    counters_find(&jvm->counters);
+    threads_refresh(&jvm->threads);
+    locks_forget(&jvm->locks);
+    /* Concurrent collectors unload long after they have counted the collection. */
+    int64_t lifetime = counts_unloading(jvm) ? CACHE_LIFETIME : SECOND / 4;
+    if (clock_now() - jvm->cached_since > lifetime)
+        forget_classes(jvm);
+    jvm_check_unloading(jvm);
+    methods_settle(&jvm->methods);
+}
+
+struct java_thread *jvm_begin(struct jvm *jvm, pid_t tid)
+{
+    reader_forget(&jvm->vm.reader);
+    return map_get(&jvm->threads.by_tid, (uint64_t)tid);
+}
+
+void jvm_observe(struct jvm *jvm, int64_t now)
+{
+    pauses_observe(&jvm->pauses, now);
+}
+
+static void describe_classes(struct jvm *jvm, int64_t now, struct jvm_figures *figures)
+{
+    const struct vm_counters *counters = &jvm->counters;
+    /* Those from the shared archive are counted apart. */
+    figures->classes = counter_figure(counters, COUNTER_LOADED) +
+                       (double)(counter_value(counters, COUNTER_SHARED_LOADED) -
+                                counter_value(counters, COUNTER_UNLOADED) -
+                                counter_value(counters, COUNTER_SHARED_UNLOADED));
+    if (jvm->described_at && now > jvm->described_at)
+        figures->classes_per_s =
+            (figures->classes - jvm->classes_before) * SECOND / (double)(now - jvm->described_at);
+    jvm->classes_before = figures->classes;
+    jvm->described_at = now;
+}
+
+void jvm_describe(struct jvm *jvm, int64_t now, struct interval *interval)
+{
+    struct jvm_figures *figures = &interval->jvm;
+    const struct vm_counters *counters = &jvm->counters;
+    shared_replace(&figures->version, label_from(jvm->vm.version));
+    shared_replace(&figures->gc, label_from(collector_name(&jvm->vm)));
+    pauses_describe(&jvm->pauses, now, figures);
+    describe_classes(jvm, now, figures);
+    figures->live_threads = counter_figure(counters, COUNTER_LIVE_THREADS);
+    figures->peak_threads = counter_figure(counters, COUNTER_PEAK_THREADS);
+    figures->daemon_threads = counter_figure(counters, COUNTER_DAEMON_THREADS);
+    figures->started_threads = counter_figure(counters, COUNTER_STARTED_THREADS);
+    struct heap_usage usage = collector_heap_usage(counters);
+    /* G1 counts a region when it is full, so a young JVM has no figure yet. */
+    figures->heap_used = usage.used ? (double)usage.used : (double)NAN;
+    figures->heap_capacity = usage.capacity ? (double)usage.capacity : (double)NAN;
+
+    if (!counters_have(counters, COUNTER_SAFEPOINTS))
+        interval_note(interval, "no paused share and no class or thread counts: this JVM keeps no "
+                                "counters; start it without -XX:-UsePerfData");
+    if (!jvm->heap.readable)
+        interval_note(interval, "no Java thread names, states or locks: htt cannot follow the "
+                                "references of this JDK's ZGC");
+}
+
+bool jvm_identify(struct jvm *jvm, pid_t tid, struct java_identity *identity)
+{
+    struct java_thread *thread = jvm_begin(jvm, tid);
+    if (!thread)
+        return false;
+    thread_read_identity(&jvm->heap, thread);
+    *identity = (struct java_identity){shared_retain(thread->name), thread->daemon};
+    return true;
+}
+
+bool jvm_allocated(struct jvm *jvm, pid_t tid, uint64_t *bytes)
+{
+    struct java_thread *thread = jvm_begin(jvm, tid);
+    if (!thread || !has(jvm->vm.at.thread_allocated))
+        return false;
+    thread_read_allocated(&jvm->vm, thread);
+    *bytes = thread->allocated;
+    return true;
+}
+
+uint64_t jvm_stack_end(struct jvm *jvm, pid_t tid)
+{
+    struct java_thread *thread = jvm_begin(jvm, tid);
+    if (!thread)
+        return 0;
+    thread_read_stack(&jvm->vm, thread);
+    return thread->stack_end;
+}

@@ -1,0 +1,40 @@
+/* Java methods, and the frames that name places in them. */
+#pragma once
+
+#include "model/stack.h"
+#include "runtime/hotspot/heap.h"
+
+struct method {
+    uint64_t address; /* of the Method */
+    uint64_t code;    /* of its bytecodes */
+    uint32_t code_size;
+    uint64_t end; /* of the line table that follows them; 0 if there is none */
+    bool native;
+    const char *name; /* a label, with the class before it */
+    struct java_class *holder;
+};
+
+struct methods {
+    struct heap *heap;
+    struct map by_address;
+    struct map frames;
+    ARRAY(struct java_class *) doubtful; /* their modules were read during a collection */
+};
+
+/* Frees every method. They point to their classes, so forget those no sooner. */
+void methods_forget(struct methods *methods);
+
+/* Reads doubtful modules again. Frames that it has lent may be freed. */
+void methods_settle(struct methods *methods);
+
+/* NULL if there is no method at that address. */
+const struct method *methods_at(struct methods *methods, uint64_t address);
+
+struct place {
+    uint32_t bytecode; /* an index */
+    bool inlined, approximate;
+};
+
+/* Borrowed until methods_forget(). */
+const struct frame *methods_frame(struct methods *methods, const struct method *method,
+                                  struct place place);

@@ -1,0 +1,15 @@
+/* The monitors that a frame holds. */
+#pragma once
+
+#include "runtime/hotspot/walk.h"
+
+struct monitor_view {
+    /* Frames also list the object whose monitor their thread is entering, or waiting on. */
+    uint64_t not_held;
+    /* No collection has run since the stack was copied, so its references are good. */
+    bool fresh;
+};
+
+/* Their classes, innermost first, as a label for the caller to release. NULL if there are none. */
+const char *monitors_held(struct walk *walk, const struct activation *activation,
+                          struct monitor_view view);

@@ -1,0 +1,36 @@
+/* What a `struct jvm` is made of, for the files that implement jvm.h. */
+#pragma once
+
+#include "runtime/hotspot/code.h"
+#include "runtime/hotspot/locks.h"
+#include "runtime/hotspot/methods.h"
+#include "runtime/hotspot/pauses.h"
+
+struct jvm {
+    struct vm vm;
+    struct classes classes;
+    struct heap heap;
+    struct methods methods;
+    struct code code;
+    struct threads threads;
+    struct locks locks;
+    struct vm_counters counters;
+    struct pauses pauses;
+
+    /* What the caches of classes and methods were filled under. */
+    int64_t unloadings;
+    int64_t cached_since;
+
+    uint32_t collections;
+    int64_t collected_at; /* when a collection was last noticed: no sooner than it began */
+
+    double classes_before;
+    int64_t described_at;
+};
+
+/* Begins a piece of work on one thread, with fresh reads. NULL if it is no Java thread. */
+struct java_thread *jvm_begin(struct jvm *jvm, pid_t tid);
+
+/* Forgets classes and methods if the JVM may have unloaded any, since their addresses get reused.
+ */
+void jvm_check_unloading(struct jvm *jvm);

@@ -1,0 +1,252 @@
+#include "runtime/hotspot/top.h"
+
+#include "runtime/hotspot/instructions.h"
+#include "runtime/hotspot/unexported.h"
+
+#define SEARCH_WORDS 256
+#define CPU_RBX 3
+
+/* JDK 8's inlined mathematics borrows words under a compiled frame: so many, until it calls out. */
+#define FEW_WORDS 4
+
+struct top {
+    struct walk *walk;
+    struct cursor cursor;
+    uint64_t rax, rbx, r13; /* 0 if unknown */
+    bool interrupted;
+    enum walk_end end; /* of the attempt that counted */
+};
+
+static bool attempt(struct top *top, struct start start)
+{
+    struct walk *walk = top->walk;
+    size_t before = walk->activations.count;
+    top->end = code_contains(walk->code, start.cursor.pc) ? walk_from(walk, start) : WALK_LOST;
+    /* A wrong start can run off the copy at once, but hardly after passing two frames. */
+    if (top->end == WALK_PAST_COPY && walk->activations.count < before + 2)
+        top->end = WALK_LOST;
+    if (top->end == WALK_LOST)
+        walk_rewind(walk, before);
+    return top->end != WALK_LOST;
+}
+
+/* A call to a routine that cannot stop for the collector leaves no record, so allow for that. */
+static bool attempt_caller(struct top *top, struct cursor caller)
+{
+    return attempt(top, (struct start){caller, .inexact = true});
+}
+
+static bool attempt_as_it_is(struct top *top, uint64_t sp)
+{
+    struct cursor cursor = {top->cursor.pc, sp, top->cursor.fp};
+    return attempt(top, (struct start){cursor, true, top->interrupted, top->r13});
+}
+
+static struct cursor return_at(const struct top *top, uint64_t slot)
+{
+    return walk_return(top->walk, slot, top->cursor.fp);
+}
+
+static struct cursor return_above_saved_fp(const struct top *top, uint64_t slot)
+{
+    return walk_return(top->walk, slot + WORD, walk_word(top->walk, slot));
+}
+
+/* On the way into the interpreter, and in adapters, r13 has the caller's sp. */
+static bool attempt_method_entry(struct top *top)
+{
+    struct walk *walk = top->walk;
+    struct cursor cursor = top->cursor;
+    if (top->r13 < cursor.sp || top->r13 >= walk->stack_end)
+        return false;
+    struct cursor framed = return_above_saved_fp(top, cursor.fp);
+    framed.sp = top->r13;
+    if ((cursor.fp == cursor.sp || walk_slot(walk, cursor.fp, SLOT_CALLER_SP) == top->r13) &&
+        attempt(top, (struct start){.cursor = framed}))
+        return true;
+    const struct cursor callers[] = {
+        {walk_word(walk, cursor.sp), top->r13, cursor.fp},
+        {top->rax, top->r13, cursor.fp},
+    };
+    for (size_t i = 0; i < COUNT_OF(callers); i++)
+        if (attempt(top, (struct start){.cursor = callers[i]}))
+            return true;
+    return false;
+}
+
+static bool attempt_interpreter(struct top *top)
+{
+    struct walk *walk = top->walk;
+    const struct method *method =
+        methods_at(walk->methods, walk_slot(walk, top->cursor.fp, SLOT_METHOD));
+    bool in_body = !top->interrupted || (method && top->r13 - method->code < method->code_size);
+    /* On the way out, r13 has the return address and rbx the caller's sp. */
+    struct start leaving = {.cursor = {top->r13, top->rbx, top->cursor.fp}};
+    if (!in_body && (attempt_method_entry(top) || attempt(top, leaving)))
+        return true;
+    return attempt_as_it_is(top, MIN(top->cursor.sp, top->cursor.fp)) ||
+           attempt_caller(top, return_at(top, top->cursor.sp));
+}
+
+static bool attempt_shape(struct top *top, const struct blob *blob, enum shape shape,
+                          uint32_t bytecode)
+{
+    struct walk *walk = top->walk;
+    uint64_t sp = top->cursor.sp;
+    if (shape == SHAPE_WHOLE)
+        return attempt_as_it_is(top, sp);
+    struct cursor caller =
+        shape == SHAPE_SAVED_FP ? return_above_saved_fp(top, sp) : return_at(top, sp);
+    if (walk_add_method(walk, blob_method(walk->code->vm, blob), bytecode, top->cursor) &&
+        attempt(top, (struct start){.cursor = caller}))
+        return true;
+    walk_rewind(walk, 0);
+    return false;
+}
+
+/* Where the outermost method was last seen before this point. */
+static uint32_t last_bytecode(struct top *top, const struct blob *blob)
+{
+    const struct site *site = blob->kind == BLOB_COMPILED
+                                  ? code_site_near(top->walk->code, blob, top->cursor.pc, true)
+                                  : NULL;
+    return site ? site->scopes[site->depth - 1].bytecode : 0;
+}
+
+/* A method that calls nothing and cannot fail may have no record at all. */
+static bool attempt_unrecorded(struct top *top, const struct blob *blob)
+{
+    struct walk *walk = top->walk;
+    struct cursor caller = return_above_saved_fp(top, top->cursor.sp + blob->frame_size - 2 * WORD);
+    /* The prologue may have made room for fp and not stored it yet. */
+    const uint64_t fps[] = {caller.fp, top->cursor.fp};
+    if (!walk_add_method(walk, blob_method(walk->code->vm, blob), 0, top->cursor))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(fps); i++) {
+        caller.fp = fps[i];
+        if (attempt(top, (struct start){.cursor = caller}))
+            return true;
+    }
+    walk_rewind(walk, 0);
+    return false;
+}
+
+static bool attempt_borrowing(struct top *top, uint64_t fewest_words, uint64_t most_words)
+{
+    for (uint64_t words = fewest_words; words <= most_words; words++)
+        if (attempt_as_it_is(top, top->cursor.sp + words * WORD))
+            return true;
+    return false;
+}
+
+static bool attempt_compiled(struct top *top, const struct blob *blob)
+{
+    struct vm *vm = top->walk->code->vm;
+    uint64_t pc = top->cursor.pc;
+    uint32_t size = (uint32_t)blob->frame_size;
+    /* A whole frame, taken for granted, can reach the root through what earlier calls left. */
+    enum shape built = top->interrupted
+                           ? shape_in_prologue(&vm->reader, blob_entry(vm, blob, pc), pc, size)
+                           : SHAPE_WHOLE;
+    if (built != SHAPE_WHOLE && attempt_shape(top, blob, built, 0))
+        return true;
+    enum shape left = top->interrupted ? shape_in_epilogue(&vm->reader, pc, size,
+                                                           blob->kind == BLOB_NATIVE_WRAPPER)
+                                       : SHAPE_WHOLE;
+    if (left != SHAPE_WHOLE && attempt_shape(top, blob, left, last_bytecode(top, blob)))
+        return true;
+    return attempt_as_it_is(top, top->cursor.sp) || attempt_unrecorded(top, blob) ||
+           attempt_borrowing(top, 1, FEW_WORDS) ||
+           attempt_shape(top, blob, SHAPE_RETURN_ADDRESS, 0) ||
+           attempt_shape(top, blob, SHAPE_SAVED_FP, 0) ||
+           attempt_borrowing(top, FEW_WORDS + 1, SEARCH_WORDS);
+}
+
+static bool is_interpreted_frame(struct walk *walk, uint64_t fp)
+{
+    uint64_t caller_sp = walk_slot(walk, fp, SLOT_CALLER_SP);
+    bool found = caller_sp > fp && caller_sp < walk->stack_end &&
+                 code_contains(walk->code, walk_slot(walk, fp, SLOT_RETURN_ADDRESS)) &&
+                 walk_add_interpreted(walk, (struct start){.cursor.fp = fp});
+    walk_rewind(walk, 0);
+    return found;
+}
+
+static bool search_for_return_address(struct top *top)
+{
+    for (uint64_t i = 0; i < SEARCH_WORDS; i++) {
+        uint64_t slot = top->cursor.sp + i * WORD;
+        if (attempt_caller(top, return_above_saved_fp(top, slot - WORD)) ||
+            attempt_caller(top, return_at(top, slot)))
+            return true;
+    }
+    return false;
+}
+
+static bool attempt_stub(struct top *top, const struct blob *blob)
+{
+    struct cursor cursor = top->cursor;
+    uint64_t call_stub = top->walk->code->call_stub_return;
+    if (cursor.pc - (call_stub - CALL_STUB_REACH) < 2 * CALL_STUB_REACH &&
+        attempt_caller(top, (struct cursor){call_stub, cursor.sp, cursor.fp}))
+        return true;
+    if (blob->frame_size > 0 && attempt_as_it_is(top, cursor.sp))
+        return true;
+    if (top->interrupted &&
+        (attempt_caller(top, return_at(top, cursor.sp)) || attempt_method_entry(top) ||
+         attempt_caller(top, return_at(top, cursor.sp + WORD))))
+        return true;
+    /* A stub that builds no frame leaves fp at a caller's, and going by that would skip frames. */
+    bool has_frame = cursor.fp >= cursor.sp && !is_interpreted_frame(top->walk, cursor.fp);
+    return (has_frame && attempt_caller(top, return_above_saved_fp(top, cursor.fp))) ||
+           (blob->kind != BLOB_STUB && attempt_as_it_is(top, cursor.sp));
+}
+
+static bool attempt_by_code(struct top *top)
+{
+    struct blob blob;
+    if (code_is_interpreter(top->walk->code, top->cursor.pc))
+        return attempt_interpreter(top) || search_for_return_address(top);
+    if (!code_blob_at(top->walk->code, top->cursor.pc, &blob))
+        return search_for_return_address(top);
+    /* No search for a method: it would find the caller, and leave the method itself out. */
+    if ((blob.kind == BLOB_COMPILED || blob.kind == BLOB_NATIVE_WRAPPER) && blob.frame_size > 0)
+        return attempt_compiled(top, &blob);
+    return attempt_stub(top, &blob) || search_for_return_address(top);
+}
+
+/* Of a stopped thread the kernel tells no fp. The innermost interpreted frame has the likeliest. */
+static uint64_t guess_fp(struct walk *walk, uint64_t sp)
+{
+    for (uint64_t fp = sp; fp - sp < SEARCH_WORDS * WORD; fp += WORD)
+        if (is_interpreted_frame(walk, fp))
+            return fp;
+    return 0;
+}
+
+static uint64_t value_of(const struct registers *registers, unsigned which)
+{
+    return registers_know(registers, which) ? registers->value[which] : 0;
+}
+
+enum walk_end top_walk(struct walk *walk, const struct registers *registers, bool interrupted)
+{
+    struct top top = {
+        .walk = walk,
+        .cursor = {registers->value[CPU_PC], registers->value[CPU_SP], registers->value[CPU_FP]},
+        .rax = value_of(registers, CPU_RAX),
+        .rbx = value_of(registers, CPU_RBX),
+        .r13 = value_of(registers, CPU_R13),
+        .interrupted = interrupted,
+    };
+    if (!registers_know(registers, CPU_FP))
+        top.cursor.fp = guess_fp(walk, top.cursor.sp);
+    if (attempt_by_code(&top))
+        return top.end;
+
+    /* The method is certain, though its callers are not. */
+    struct blob blob;
+    if (code_blob_at(walk->code, top.cursor.pc, &blob) && blob.kind == BLOB_COMPILED)
+        walk_add_compiled(walk, &blob, (struct start){top.cursor, true, interrupted, 0});
+    return WALK_LOST;
+}

@@ -1,0 +1,117 @@
+/*
+ * A runtime is a virtual machine or an interpreter that knows more of its threads than the kernel
+ * does. Each kind is a folder beside this file and a row of runtimes.c, and this header is all that
+ * the sampler knows of any. A process has one at most: the first row that finds itself there.
+ *
+ * A runtime only reads, trusts no word that it reads, and is called from one thread. Thread ids
+ * are the target's own, which in a container differ from those in htt's /proc; the sampler
+ * translates them both ways.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "model/interval.h"
+#include "native/address_space.h"
+#include "native/unwinder.h"
+#include "target/process.h"
+#include "target/syscall.h"
+
+/* The process, and the means to read it. All of it outlives the runtime. */
+struct runtime_target {
+    const struct process *process;
+    const struct memory *memory;
+    struct address_space *space;
+    struct unwinder *unwinder; /* for the native frames above and between the runtime's own */
+};
+
+enum job_evidence {
+    JOB_UNKNOWN,
+    JOB_BETWEEN, /* a pool's worker that waits for its next task */
+    JOB_INSIDE,  /* one that is running a task, even if that sleeps */
+};
+
+/* What changes seldom, and only when the thread or another has run. */
+struct thread_identity {
+    const char *name; /* a label for the caller to release; NULL keeps the name that it had */
+    bool daemon;
+    uint64_t executor; /* the id of its pool, or 0 */
+    enum job_evidence job;
+};
+
+/* What a thread is doing just now. */
+struct thread_status {
+    const char *state;  /* in the runtime's words, such as "RUNNABLE": static text, or NULL */
+    enum reason reason; /* REASON_UNKNOWN where the runtime adds nothing to what the kernel says */
+    bool unreadable;    /* it cannot be told just now, so the sampler keeps its last verdict */
+
+    /*
+     * If there is a reason and something to name: `kind`, `id`, `name`, `peer` and `timed`. The
+     * caller clears it. The id must last while the thread waits, even if the object moves.
+     */
+    struct wait wait;
+};
+
+/* The first member of each runtime's own state. */
+struct runtime {
+    const struct runtime_type *type;
+};
+
+/* Only `name`, `open` and `close` are required. Those that return false do not know the thread. */
+struct runtime_type {
+    const char *name; /* for notes: "Java" */
+
+    /*
+     * NULL if it is not there, and then the error's kind says what next:
+     *   ERROR_GONE         it is not loaded: try again when the mappings change
+     *   ERROR_FAILED       it is still starting: try again soon, though not for ever
+     *   ERROR_UNSUPPORTED  htt cannot read this one; the error is worded as a note for the user
+     */
+    struct runtime *(*open)(const struct runtime_target *target, struct error *error);
+    void (*close)(struct runtime *runtime);
+
+    /* What to call a process with this command line, or NULL: a part of `arguments`. */
+    const char *(*name_process)(const char *command, char *const *arguments);
+
+    /* Its programs hardly show in the system's libraries, so their lines are not worth loading. */
+    bool spares_native_lines;
+
+    /* Catches up with threads that started or ended. Called often: cheap when nothing changed. */
+    void (*refresh)(struct runtime *runtime);
+
+    /* Called at each random sampling instant, to note passing states such as a pause. */
+    void (*observe)(struct runtime *runtime, int64_t now);
+
+    /* Adds its figures, pools and notes for the time since the last call. The first is a baseline.
+     */
+    void (*describe)(struct runtime *runtime, int64_t now, struct interval *interval);
+
+    /* Called once in each interval in which the thread ran, and now and then while it sleeps. */
+    bool (*identify)(struct runtime *runtime, pid_t tid, struct thread_identity *identity);
+
+    /* Bytes allocated since the thread started. */
+    bool (*allocated)(struct runtime *runtime, pid_t tid, uint64_t *bytes);
+
+    /*
+     * Called whenever the thread is found to have moved, and once an interval while it waits for a
+     * lock or a thread. `call` is NULL if it is running. `status` comes zeroed.
+     */
+    bool (*status)(struct runtime *runtime, pid_t tid, const struct syscall_info *call,
+                   struct thread_status *status);
+
+    /*
+     * Does the dear part of status(), once for each wait that lasts to an interval's end: it may
+     * replace the name, and fill in a peer that takes a search. `wait` is as status() gave it.
+     */
+    void (*resolve_wait)(struct runtime *runtime, pid_t tid, struct wait *wait);
+
+    /* Where the thread's stack ends, if walk() needs a copy of all of it; else 0. */
+    uint64_t (*stack_end)(struct runtime *runtime, pid_t tid);
+
+    /*
+     * Adds the whole stack, native frames too. A capture of a running thread may be a second old.
+     * For one that is `off_cpu` live memory may be read as well, since the sampler drops the stack
+     * if the thread has run by the end. False, with nothing added, leaves it to the unwinder.
+     */
+    bool (*walk)(struct runtime *runtime, pid_t tid, const struct capture *capture,
+                 struct stack_builder *builder);
+};

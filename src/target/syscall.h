@@ -1,0 +1,54 @@
+/* Where the kernel holds a thread that is off the CPU, as /proc/PID/task/TID/syscall tells it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define NO_SYSTEM_CALL (-1)
+
+struct syscall_info {
+    long number; /* NO_SYSTEM_CALL in a page fault, or when stopped in its own code */
+    uint64_t arguments[6];
+    uint64_t sp, pc;
+};
+
+/* The kinds of system call that a thread can sleep in. */
+enum call_kind {
+    CALL_OTHER,
+    CALL_FUTEX,
+    CALL_SLEEP,
+    CALL_EPOLL,
+    CALL_POLL,
+    CALL_READ,
+    CALL_WRITE,
+    CALL_SOCKET,
+    CALL_ACCEPT,
+    CALL_ASYNC_IO,
+    CALL_SIGNAL,
+    CALL_CHILD,
+    CALL_FLOCK,
+    CALL_FCNTL,
+    CALL_RESTARTED, /* a timed call that a stop interrupted: only its wchan says which */
+    CALL_KIND_COUNT,
+};
+
+struct futex_wait {
+    uint64_t address;
+    uint32_t operation; /* with its flags */
+    uint32_t value;
+    bool timed;
+};
+
+enum call_kind syscall_kind(const struct syscall_info *call);
+
+/* The same from the kernel function in wchan, which takes fewer rights to read. */
+enum call_kind wchan_kind(const char *function);
+
+/* Gives a CALL_RESTARTED its true number, if its wchan is of a futex. The arguments are intact. */
+void syscall_resume_futex(struct syscall_info *call);
+
+/* False if the thread is not in a futex call. */
+bool syscall_futex(const struct syscall_info *call, struct futex_wait *futex);
+
+/* The descriptor whose file lock the thread waits for, or -1. */
+int syscall_locked_file(const struct syscall_info *call);
