@@ -131,7 +131,7 @@ enum idle_match idle_rules_match(const struct idle_rules *rules, const char *nam
     for (size_t i = 0; stack && i < stack->depth; i++) {
         if (patterns_match(&rules->frames, stack->frames[i]->name))
             return IDLE_BY_NAME;
-        java = java || stack->frames[i]->kind == FRAME_JAVA;
+        java = java || frame_kind_of(stack->frames[i])->managed;
     }
     bool rests_idly = rules->anywhere[reason] ||
                       (rules->in_outer_loop[reason] && stack && is_outer_loop(rules, stack));

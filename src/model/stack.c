@@ -3,9 +3,18 @@
 #include <string.h>
 
 const char *const frame_kind_names[FRAME_KIND_COUNT] = {
-    [FRAME_NATIVE] = "native",
-    [FRAME_JAVA] = "java",
-    [FRAME_KERNEL] = "kernel",
+    [FRAME_NATIVE] = "native", [FRAME_JAVA] = "java", [FRAME_KERNEL] = "kernel",
+    [FRAME_PYTHON] = "python", [FRAME_GO] = "go",     [FRAME_JIT] = "jit",
+};
+
+const struct frame_kind_row frame_kinds[FRAME_KIND_COUNT] = {
+    [FRAME_NATIVE] = {"native", .in_version_1 = true, .separator = "::"},
+    [FRAME_JAVA] = {"java", .managed = true, .in_version_1 = true, .separator = ".",
+                    .java_style = true},
+    [FRAME_KERNEL] = {"kernel", .in_version_1 = true},
+    [FRAME_PYTHON] = {"python", .managed = true, .separator = "."},
+    [FRAME_GO] = {"go", .managed = true},
+    [FRAME_JIT] = {"jit", .managed = true},
 };
 
 static void retain_frame_parts(const void *value)
@@ -49,6 +58,14 @@ bool frame_same_place(const struct frame *a, const struct frame *b)
 {
     return a->name == b->name && a->module == b->module && a->file == b->file &&
            a->line == b->line && a->kind == b->kind;
+}
+
+bool stack_is_managed(const struct stack *stack)
+{
+    for (size_t i = 0; i < stack->depth; i++)
+        if (frame_kind_of(stack->frames[i])->managed)
+            return true;
+    return false;
 }
 
 static void retain_stack_parts(const void *value)

@@ -20,7 +20,20 @@ enum frame_kind {
     FRAME_NATIVE,
     FRAME_JAVA,
     FRAME_KERNEL,
+    FRAME_PYTHON,
+    FRAME_GO,
+    FRAME_JIT, /* generated code that a perf map names */
     FRAME_KIND_COUNT,
+};
+
+/* How the frames of one kind are named and shown. */
+struct frame_kind_row {
+    const char *name; /* as in JSON */
+    bool managed;     /* a runtime's code: native frames around it only carry out its bidding */
+    bool in_version_1;
+    /* What joins the parts of a name, of which the last two are its brief form; NULL keeps all. */
+    const char *separator;
+    bool java_style; /* written "name(File.java:12)", as in a Java stack trace */
 };
 
 struct frame {
@@ -46,7 +59,16 @@ struct stack {
     const struct frame *frames[]; /* innermost first */
 };
 
+extern const struct frame_kind_row frame_kinds[FRAME_KIND_COUNT];
 extern const char *const frame_kind_names[FRAME_KIND_COUNT];
+
+static inline const struct frame_kind_row *frame_kind_of(const struct frame *frame)
+{
+    return &frame_kinds[frame->kind];
+}
+
+/* Whether any of its frames is a runtime's. */
+bool stack_is_managed(const struct stack *stack);
 
 /* A reference to the frame that equals `like`, whose strings may be any text and stay its own. */
 const struct frame *frame_intern(const struct frame *like);

@@ -37,6 +37,7 @@ struct thread *thread_create(void)
     static const struct shared_type type = {.release_parts = release_parts};
     struct thread *thread = shared_create(&type, sizeof *thread);
     thread->cpu = thread->queue = thread->block = thread->wait = thread->busy = NAN;
+    thread->cpu_user = thread->cpu_system = NAN;
     thread->alloc_bytes_per_s = thread->wakeups_per_s = thread->rhythm_ms = NAN;
     return thread;
 }

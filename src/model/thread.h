@@ -36,6 +36,8 @@ struct thread {
 
     /* Percent of the interval. They sum to 100; block and wait may be unknown. */
     double cpu, queue, block, wait;
+    /* Of `cpu`, by the kernel's ticks: unknown where the interval had too few to tell. */
+    double cpu_user, cpu_system;
     /* How many samples split the off-CPU time into block and wait; 0 if the split is exact. */
     unsigned split_samples;
     /* Percent of the interval with work: running, queued, blocked, or waiting within a job. */

@@ -1,6 +1,7 @@
 libhtt_a_SOURCES += \
 	%D%/exports.c %D%/exports.h \
 	%D%/reader.c %D%/reader.h \
-	%D%/runtime.h
+	%D%/runtime.h \
+	%D%/runtimes.c %D%/runtimes.h
 
 include %D%/hotspot/local.mk

@@ -107,7 +107,7 @@ char *format_source(const struct frame *frame)
         return text_copy("Native Method");
     if (!frame->file)
         return text_copy("Unknown Source");
-    const char *file = frame->kind == FRAME_JAVA ? frame->file : text_base_name(frame->file);
+    const char *file = frame_kind_of(frame)->java_style ? frame->file : text_base_name(frame->file);
     AUTO_FREE char *name = text_printable(file);
     return frame->line > 0 ? text_format("%s:%d", name, frame->line) : text_copy(name);
 }
@@ -115,7 +115,7 @@ char *format_source(const struct frame *frame)
 static char *place_of(const struct frame *frame)
 {
     AUTO_FREE char *source = format_source(frame);
-    if (frame->kind == FRAME_JAVA)
+    if (frame_kind_of(frame)->java_style)
         return text_format("(%s)", source);
     if (frame->kind == FRAME_KERNEL)
         return text_copy(*frame->name == '[' ? "" : " [kernel]");
@@ -185,11 +185,10 @@ static void strip_signature(char *name)
 char *format_frame_briefly(const struct frame *frame)
 {
     AUTO_FREE char *name = text_printable(frame->name);
-    if (frame->kind == FRAME_JAVA)
-        return text_copy(last_two_parts(name, "."));
-    if (strstr(name, "::") || text_ends_with(name, ")"))
+    const struct frame_kind_row *kind = frame_kind_of(frame);
+    if (!kind->managed && (strstr(name, "::") || text_ends_with(name, ")")))
         strip_signature(name);
-    return text_copy(last_two_parts(name, "::"));
+    return text_copy(kind->separator ? last_two_parts(name, kind->separator) : name);
 }
 
 char *format_lock(const struct wait *lock)

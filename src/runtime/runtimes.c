@@ -1,0 +1,34 @@
+#include "runtime/runtimes.h"
+
+/* The most particular first, since a process gets only one. */
+static const struct runtime_type *const runtime_types[] = {
+    NULL,
+};
+
+struct runtime *runtime_open(const struct runtime_target *target, struct error *error)
+{
+    for (const struct runtime_type *const *type = runtime_types; *type; type++) {
+        *error = (struct error){0};
+        struct runtime *runtime = (*type)->open(target, error);
+        if (runtime || error->kind != ERROR_GONE)
+            return runtime;
+    }
+    error_set(error, ERROR_GONE, "process %d has no runtime that htt knows", target->process->pid);
+    return NULL;
+}
+
+void runtime_close(struct runtime *runtime)
+{
+    if (runtime)
+        runtime->type->close(runtime);
+}
+
+const char *runtime_name_process(const char *command, char *const *arguments)
+{
+    for (const struct runtime_type *const *type = runtime_types; *type; type++) {
+        const char *name = (*type)->name_process ? (*type)->name_process(command, arguments) : NULL;
+        if (name)
+            return name;
+    }
+    return command;
+}
