@@ -5,6 +5,7 @@ libhtt_a_SOURCES += \
 	%D%/command_line.c %D%/command_line.h \
 	%D%/counters.c %D%/counters.h \
 	%D%/heap.c %D%/heap.h \
+	%D%/hotspot.c %D%/hotspot.h \
 	%D%/instructions.c %D%/instructions.h \
 	%D%/jvm.c %D%/jvm.h \
 	%D%/layout.c %D%/layout.h \

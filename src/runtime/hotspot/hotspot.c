@@ -1,0 +1,116 @@
+#include "runtime/hotspot/hotspot.h"
+
+#include "runtime/hotspot/command_line.h"
+#include "runtime/hotspot/jvm.h"
+
+struct hotspot {
+    struct runtime runtime;
+    struct jvm *jvm;
+    struct unwinder *unwinder;
+};
+
+static struct jvm *jvm_of(struct runtime *runtime)
+{
+    return ((struct hotspot *)runtime)->jvm;
+}
+
+static struct runtime *hotspot_open(const struct runtime_target *target, struct error *error)
+{
+    struct jvm *jvm = jvm_open(target->memory, address_space_maps(target->space), error);
+    if (!jvm)
+        return NULL;
+    struct hotspot *hotspot = NEW(struct hotspot);
+    *hotspot = (struct hotspot){{&hotspot_runtime}, jvm, target->unwinder};
+    return &hotspot->runtime;
+}
+
+static void hotspot_close(struct runtime *runtime)
+{
+    jvm_close(jvm_of(runtime));
+    free(runtime);
+}
+
+static const char *hotspot_name_process(const char *command, char *const *arguments)
+{
+    return command_line_is_java(command, arguments) ? command_line_main_class(arguments) : NULL;
+}
+
+static void hotspot_refresh(struct runtime *runtime)
+{
+    jvm_refresh(jvm_of(runtime));
+}
+
+static void hotspot_observe(struct runtime *runtime, int64_t now)
+{
+    jvm_observe(jvm_of(runtime), now);
+}
+
+static void hotspot_describe(struct runtime *runtime, int64_t now, struct interval *interval)
+{
+    struct jvm_figures *figures = &interval->jvm;
+    jvm_describe(jvm_of(runtime), now, interval);
+    figures->pause = figure_rounded(figures->pause);
+    figures->last_pause_ms = figure_rounded(figures->last_pause_ms);
+    figures->pausing_ms = figure_rounded(figures->pausing_ms);
+    figures->classes_per_s = figure_rounded(figures->classes_per_s);
+}
+
+static bool hotspot_identify(struct runtime *runtime, pid_t tid, struct thread_identity *identity)
+{
+    struct java_identity java;
+    if (!jvm_identify(jvm_of(runtime), tid, &java))
+        return false;
+    *identity = (struct thread_identity){.name = java.name, .daemon = java.daemon};
+    return true;
+}
+
+static bool hotspot_allocated(struct runtime *runtime, pid_t tid, uint64_t *bytes)
+{
+    return jvm_allocated(jvm_of(runtime), tid, bytes);
+}
+
+static bool hotspot_status(struct runtime *runtime, pid_t tid, const struct syscall_info *call,
+                           struct thread_status *status)
+{
+    struct java_status java;
+    if (!jvm_status(jvm_of(runtime), tid, call, &java))
+        return false;
+    status->state = java.state;
+    status->reason = java.reason;
+    if (reason_is_lock(java.reason))
+        status->wait = (struct wait){
+            .kind = WAIT_LOCK,
+            .id = java.lock_id,
+            .name = java.lock_name,
+            .peer.tid = java.lock_holder,
+        };
+    return true;
+}
+
+static uint64_t hotspot_stack_end(struct runtime *runtime, pid_t tid)
+{
+    return jvm_stack_end(jvm_of(runtime), tid);
+}
+
+static bool hotspot_walk(struct runtime *runtime, pid_t tid, const struct capture *capture,
+                         struct stack_builder *builder)
+{
+    struct hotspot *hotspot = (struct hotspot *)runtime;
+    return jvm_walk(hotspot->jvm, tid, capture, hotspot->unwinder, builder);
+}
+
+const struct runtime_type hotspot_runtime = {
+    .name = "Java",
+    .open = hotspot_open,
+    .close = hotspot_close,
+    .name_process = hotspot_name_process,
+    .spares_native_lines = true,
+    .refresh = hotspot_refresh,
+    .observe = hotspot_observe,
+    .describe = hotspot_describe,
+    .identify = hotspot_identify,
+    .allocated = hotspot_allocated,
+    .status = hotspot_status,
+    .stack_end = hotspot_stack_end,
+    .walk = hotspot_walk,
+};
