@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "ui/state.h"
-#include "ui/terminal.h"
+#include "ui/screen/state.h"
+#include "ui/terminal/terminal.h"
 
 /* At one go, so that a fast source never holds up a key. */
 #define EVENTS_MAX 32

@@ -4,8 +4,8 @@
 
 #include "cli/option_table.h"
 #include "tests/unit/unit.h"
-#include "ui/columns.h"
-#include "ui/keymap.h"
+#include "ui/list/columns.h"
+#include "ui/screen/keymap.h"
 
 struct listing {
     FILE *stream;

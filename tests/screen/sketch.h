@@ -1,7 +1,7 @@
 /* Made-up intervals, and a screen to show them on with no terminal. */
 #pragma once
 
-#include "ui/state.h"
+#include "ui/screen/state.h"
 
 #define SKETCH_DATE_MS INT64_C(1769874767000)
 

@@ -10,7 +10,7 @@
 #include "ui/draw/chart.h"
 #include "ui/draw/names.h"
 #include "ui/draw/strip.h"
-#include "ui/keymap.h"
+#include "ui/screen/keymap.h"
 
 static struct canvas canvas;
 

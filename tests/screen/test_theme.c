@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "tests/unit/unit.h"
-#include "ui/theme.h"
+#include "ui/terminal/theme.h"
 
 static struct theme theme;
 static struct error error;

@@ -1,7 +1,7 @@
 /* Figures as shapes. */
 #pragma once
 
-#include "ui/draw/canvas.h"
+#include "ui/terminal/canvas.h"
 
 #define HISTORY_MAX 40
 

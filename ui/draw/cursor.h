@@ -1,7 +1,7 @@
 /* The selection in a list whose rows come, go and change places; and scrolling in plain text. */
 #pragma once
 
-#include "ui/draw/canvas.h"
+#include "ui/terminal/canvas.h"
 
 /* A zeroed one rests on the first row, whichever that is, until the user moves it. */
 struct cursor {

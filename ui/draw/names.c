@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "ui/draw/canvas.h"
+#include "ui/terminal/canvas.h"
 
 /* Names that start with fewer bytes in common are not related. */
 #define FAMILY_PREFIX 5

@@ -1,7 +1,7 @@
 /* A line of phrases, of which the least important give way when it is too narrow for all. */
 #pragma once
 
-#include "ui/draw/canvas.h"
+#include "ui/terminal/canvas.h"
 
 #define STRIP_SPANS_MAX 64
 

@@ -1,7 +1,7 @@
 /* Tables whose columns give way, or grow, with the width of the screen. */
 #pragma once
 
-#include "ui/draw/canvas.h"
+#include "ui/terminal/canvas.h"
 
 #define TABLE_COLUMNS_MAX 16
 

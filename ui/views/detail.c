@@ -5,7 +5,7 @@
 #include "model/analysis/format.h"
 #include "model/analysis/locks.h"
 #include "ui/draw/strip.h"
-#include "ui/views/stacks.h"
+#include "ui/stacks/stacks.h"
 #include "ui/views/views.h"
 
 #define HELD_LOCKS_MAX 4

@@ -2,7 +2,7 @@
 #include <limits.h>
 
 #include "model/analysis/findings.h"
-#include "ui/fleet.h"
+#include "ui/data/fleet.h"
 #include "ui/views/views.h"
 
 struct findings {
@@ -84,6 +84,8 @@ static const struct hint hints[] = {
 const struct view_type findings_view = {
     .size = sizeof(struct findings),
     .hints = hints,
+    .placement = OVER_TOP,
+    .entry = {ACTION_FINDINGS, "explain", 9, 0},
     .update = update,
     .draw = draw,
     .obey = obey,

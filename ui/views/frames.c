@@ -1,10 +1,9 @@
 /* Hot frames across all threads, as a ranking or as a flame graph. */
-#include "ui/views/frames.h"
-
 #include "model/analysis/distinct.h"
 #include "model/analysis/format.h"
-#include "ui/views/flame.h"
-#include "ui/views/stacks.h"
+#include "ui/stacks/flame.h"
+#include "ui/stacks/stacks.h"
+#include "ui/views/profile.h"
 #include "ui/views/views.h"
 
 struct frames {
@@ -22,31 +21,6 @@ struct entry {
     const struct frames *frames;
     const struct hot_frame *hot;
 };
-
-enum hot_type frames_profile(const struct view *view, struct profile *profile)
-{
-    struct intervals intervals = view_intervals(view);
-    enum hot_type type = view->ui->request.type;
-    bool any = false;
-    array_each (interval, &intervals)
-        any = any || (*interval)->type == type;
-    if (!any && intervals.count)
-        type = intervals.items[0]->type;
-
-    /* A process that is gone or silent would go on weighing as it last did. */
-    array_each (interval, &intervals) {
-        bool fresh = report_is_fresh(ui_round(view->ui), *interval);
-        if ((*interval)->type == type && (fresh || intervals.count == 1))
-            profile_add_interval(profile, *interval, view->ui->show_idle);
-    }
-    return type;
-}
-
-void frames_want(const struct view *view, struct request *request)
-{
-    request->top = ALL_THREADS;
-    request->show_idle = view->ui->show_idle;
-}
 
 static const struct hot_frame *hot_of(const void *entry)
 {
@@ -231,6 +205,7 @@ const struct view_type frames_view = {
     .size = sizeof(struct frames),
     .hints_now = hints,
     .filters = true,
+    .entry = {ACTION_FRAMES, "frames", 7, 0},
     .update = update,
     .draw = draw,
     .obey = obey,

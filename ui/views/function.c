@@ -1,8 +1,8 @@
 /* One hot function: who calls it, and which threads are in it. */
 #include "model/analysis/format.h"
-#include "ui/fleet.h"
-#include "ui/views/frames.h"
-#include "ui/views/stacks.h"
+#include "ui/data/fleet.h"
+#include "ui/stacks/stacks.h"
+#include "ui/views/profile.h"
 #include "ui/views/views.h"
 
 #define CALLERS_SHOWN 8

@@ -49,6 +49,7 @@ static const struct hint hints[] = {
 const struct view_type help_view = {
     .size = sizeof(struct view),
     .hints = hints,
+    .placement = OVER_TOP,
     .draw = draw,
     .obey = obey,
 };

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "model/analysis/doing.h"
 #include "model/analysis/format.h"
-#include "ui/fleet.h"
-#include "ui/views/stacks.h"
+#include "ui/data/fleet.h"
+#include "ui/stacks/stacks.h"
 #include "ui/views/views.h"
 
 #define WAITERS_SHOWN 4
@@ -250,6 +250,7 @@ const struct view_type locks_view = {
     .size = sizeof(struct locks),
     .hints = hints,
     .filters = true,
+    .entry = {ACTION_LOCKS, "locks", 7, 0},
     .update = update,
     .draw = draw,
     .obey = obey,

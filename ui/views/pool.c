@@ -1,7 +1,7 @@
 /* One pool: its threads, those with one stack shown once, over their merged stacks. */
 #include "model/analysis/format.h"
 #include "model/analysis/pools.h"
-#include "ui/views/stacks.h"
+#include "ui/stacks/stacks.h"
 #include "ui/views/views.h"
 
 enum page {

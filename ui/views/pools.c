@@ -4,8 +4,8 @@
 
 #include "base/hash.h"
 #include "model/analysis/pools.h"
+#include "ui/data/fleet.h"
 #include "ui/draw/names.h"
-#include "ui/fleet.h"
 #include "ui/views/views.h"
 
 struct entry {
@@ -244,6 +244,7 @@ const struct view_type pools_view = {
     .size = sizeof(struct pools),
     .hints = hints,
     .filters = true,
+    .entry = {ACTION_POOLS, "pools", 7, 0},
     .update = update,
     .draw = draw,
     .obey = obey,

@@ -1,5 +1,5 @@
 /* Hosts and processes side by side. Enter narrows the list of threads to one of them. */
-#include "ui/fleet.h"
+#include "ui/data/fleet.h"
 #include "ui/views/views.h"
 
 /* A process, or a host that has none to show. */
@@ -209,10 +209,18 @@ static const struct hint hints[] = {
     {0},
 };
 
+static bool has_several(const struct round *round)
+{
+    return round->intervals.count + round->absences.count > 1;
+}
+
 const struct view_type processes_view = {
     .size = sizeof(struct processes),
     .hints = hints,
     .filters = true,
+    .placement = OVER_START,
+    .entry = {ACTION_PROCESSES, "processes", 3, 0},
+    .applies = has_several,
     .update = update,
     .draw = draw,
     .obey = obey,

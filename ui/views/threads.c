@@ -1,5 +1,5 @@
 /* The list of threads, with the selected one's stack beside or below it where there is room. */
-#include "ui/views/stacks.h"
+#include "ui/stacks/stacks.h"
 #include "ui/views/views.h"
 
 #define WIDTH_FOR_PREVIEW_BESIDE 170

@@ -1,7 +1,7 @@
 /* The views. Those with a public type need nothing more than view_open(). */
 #pragma once
 
-#include "ui/state.h"
+#include "ui/screen/state.h"
 
 extern const struct view_type threads_view;
 extern const struct view_type picker_view;

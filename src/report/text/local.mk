@@ -1,0 +1,5 @@
+libhtt_a_SOURCES += \
+	%D%/page.c %D%/page.h \
+	%D%/tables.c %D%/tables.h \
+	%D%/text.c \
+	%D%/threads.c %D%/threads.h

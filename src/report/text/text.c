@@ -1,0 +1,196 @@
+#include "report/text.h"
+
+#include "base/map.h"
+#include "base/text.h"
+#include "model/analysis/findings.h"
+#include "model/analysis/format.h"
+#include "report/text/tables.h"
+#include "report/text/threads.h"
+
+/* How many threads of one deadlock are shown without having been asked for. */
+#define WITNESSES_PER_CYCLE 6
+
+static void write_title(const struct page *page)
+{
+    const struct interval *interval = page->interval;
+    const struct report_settings *settings = page->settings;
+    page_line(page, "Hot threads of %s (%d) at %s", or_dash(interval->name), interval->pid,
+              format_date(interval->time_ms).text);
+    page_print(page, "type=%s, interval=%s, ", hot_type_names[settings->type],
+               format_duration(interval->requested_ms).text);
+    if (settings->chosen || settings->top == SIZE_MAX)
+        page_print(page, "threads=%s", settings->chosen ? "chosen" : "all");
+    else
+        page_print(page, "threads=%zu", settings->top);
+    page_line(page, ", snapshots=%u, idle=%s", interval->snapshots,
+              settings->show_idle ? "shown" : "hidden");
+}
+
+static void write_findings(const struct page *page, const finding_list *findings)
+{
+    if (findings->count == 0)
+        return;
+    fputs("\nFindings\n", page->out);
+    array_each (finding, findings)
+        page_line(page, "  - %s", finding->sentence);
+}
+
+/* The format takes one double. Nothing is printed if that is unknown. */
+#define print_if_known(page, format, figure)                                                       \
+    (isnan(figure) ? (void)0 : page_print(page, format, figure))
+
+static void write_process_figures(const struct page *page)
+{
+    const struct interval *interval = page->interval;
+    const struct system_figures *system = &interval->system;
+    size_t threads = interval_thread_count(interval);
+    page_print(page, "%zu thread%s", threads, plural(threads));
+    if (!page->settings->show_idle)
+        page_print(page, ", %zu idle hidden", report_idle_hidden(interval, page->settings));
+    page_print(page, "; CPU %s", format_percent(interval->cpu).text);
+    print_if_known(page, " of %.0f%%", system->cpus * 100);
+    page_print(page, " over %s", format_duration(interval->elapsed_ms).text);
+    print_if_known(page, "; machine %.0f%% busy", system->cpu);
+    print_if_known(page, ", load %.1f", system->load);
+    page_end_line(page);
+    if (!isnan(system->quota)) {
+        page_print(page, "cgroup limit %.0f%%", system->quota);
+        print_if_known(page, ", throttled in %.0f%% of its periods", system->throttled);
+        page_end_line(page);
+    }
+}
+
+static void write_jvm_figures(const struct page *page, const struct jvm_figures *jvm)
+{
+    page_print(page, "JDK %s %s; paused %s", jvm->version, or_dash(jvm->gc),
+               format_percent(jvm->pause).text);
+    if (!isnan(jvm->last_pause_ms))
+        page_print(page, ", last for %s", format_duration(jvm->last_pause_ms).text);
+    if (jvm->last_pause_cause)
+        page_print(page, ": %s", jvm->last_pause_cause);
+    if (jvm->pausing_ms > 0)
+        page_print(page, ", now for %s", format_duration(jvm->pausing_ms).text);
+    page_end_line(page);
+
+    page_print(page, "heap %s of %s", format_size(jvm->heap_used).text,
+               format_size(jvm->heap_capacity).text);
+    print_if_known(page, "; %.0f classes", jvm->classes);
+    print_if_known(page, " (%+.0f/s)", jvm->classes_per_s);
+    page_end_line(page);
+
+    if (isnan(jvm->live_threads))
+        return;
+    page_print(page, "Java threads: %.0f live", jvm->live_threads);
+    print_if_known(page, ", %.0f daemon", jvm->daemon_threads);
+    print_if_known(page, ", %.0f at the peak", jvm->peak_threads);
+    print_if_known(page, ", %.0f started", jvm->started_threads);
+    page_end_line(page);
+}
+
+static void write_summary(const struct page *page)
+{
+    page_end_line(page);
+    write_process_figures(page);
+    if (page->interval->jvm.version)
+        write_jvm_figures(page, &page->interval->jvm);
+    note_list notes = report_notes(page->interval, page->settings);
+    array_each (note, &notes)
+        page_line(page, "Note: %s", *note);
+    note_list_free(&notes);
+}
+
+static void add_witness(thread_list *witnesses, struct map *shown, const struct interval *interval,
+                        pid_t tid)
+{
+    const struct thread *thread = interval_find(interval, tid);
+    if (thread && !map_get(shown, (uint64_t)tid)) {
+        map_put(shown, (uint64_t)tid, shown);
+        array_push(witnesses, thread);
+    }
+}
+
+/* A finding must rest on figures in the same report, and its thread may not be among the top. */
+static void write_witnesses(const struct page *page, const finding_list *findings,
+                            const thread_list *listed)
+{
+    const struct interval *interval = page->interval;
+    struct map shown = {0};
+    array_each (thread, listed)
+        map_put(&shown, (uint64_t)(*thread)->tid, &shown);
+
+    thread_list witnesses = {0};
+    array_each (finding, findings) {
+        add_witness(&witnesses, &shown, interval, finding->tid);
+        array_each (cycle, &interval->deadlocks)
+            if (cycle->count > 0 && cycle->items[0] == finding->tid)
+                for (size_t i = 1; i < MIN(cycle->count, WITNESSES_PER_CYCLE); i++)
+                    add_witness(&witnesses, &shown, interval, cycle->items[i]);
+    }
+    if (witnesses.count > 0) {
+        fputs("\nOther threads that the findings name\n", page->out);
+        page_write_threads(page, &witnesses);
+    }
+    array_free(&witnesses);
+    map_clear(&shown, NULL);
+}
+
+static void write_process(FILE *out, const struct interval *interval,
+                          const struct report_settings *settings)
+{
+    struct page page = {out, interval, settings, locks_of(interval)};
+    finding_list findings = findings_of(interval);
+    thread_list threads = report_threads(interval, settings);
+
+    write_title(&page);
+    write_findings(&page, &findings);
+    write_summary(&page);
+    size_t hidden = report_idle_hidden(interval, settings);
+    if (hidden > 0 && hidden == interval_thread_count(interval))
+        fputs("\nAll threads are idle; -i shows them.\n", out);
+    page_write_threads(&page, &threads);
+    write_witnesses(&page, &findings, &threads);
+    page_write_locks(&page);
+    page_write_pools(&page);
+    page_write_hot_frames(&page);
+    page_end_line(&page);
+
+    array_free(&threads);
+    finding_list_free(&findings);
+    lock_list_free(&page.locks);
+}
+
+static void write_host(FILE *out, const struct round *round, const char *host)
+{
+    const struct page page = {.out = out};
+    page_line(&page, "::: %s", or_dash(host));
+    array_each (absence, &round->absences) {
+        if (absence->host != host)
+            continue;
+        page_line(&page, "%s: %s", absence->stale ? "Stale" : "No report", or_dash(absence->why));
+        page_end_line(&page);
+    }
+}
+
+/* Whether an interval, or an earlier absence, has given this absence's host a section. */
+static bool has_section(const struct round *round, const struct absence *absence)
+{
+    array_each (interval, &round->intervals)
+        if ((*interval)->host == absence->host)
+            return true;
+    for (const struct absence *earlier = round->absences.items; earlier < absence; earlier++)
+        if (earlier->host == absence->host)
+            return true;
+    return false;
+}
+
+void text_write_round(FILE *out, const struct round *round, const struct report_settings *settings)
+{
+    array_each (interval, &round->intervals) {
+        if (interval == round->intervals.items || interval[-1]->host != (*interval)->host)
+            write_host(out, round, (*interval)->host);
+        write_process(out, *interval, settings);
+    }
+    array_each (absence, &round->absences)
+        if (!has_section(round, absence))
+            write_host(out, round, absence->host);
+}

@@ -1,0 +1,180 @@
+#include "report/text/threads.h"
+
+#include "base/map.h"
+#include "model/analysis/format.h"
+#include "model/analysis/pools.h"
+
+/* Each thread of a default report can be quoted alone. With more of one stack, it is shown once. */
+#define STACK_REPEATS_MAX 3
+
+static void write_heading(const struct page *page, const struct thread *thread)
+{
+    enum hot_type type = page->settings->type;
+    AUTO_FREE char *name = format_thread(thread);
+    page_print(page, "%s %s by thread %s", format_figure(thread_figure(thread, type), type).text,
+               hot_type_names[type], name);
+    if (thread->java_state)
+        page_print(page, ", %s", thread->java_state);
+    page_line(page, "%s%s%s", thread->daemon ? ", daemon" : "", thread->idle ? ", idle" : "",
+              thread->stuck ? ", stuck" : "");
+}
+
+/* Block or wait, with the reason if that is where most of the time off the CPU went. */
+static void write_off_cpu(const struct page *page, const struct thread *thread, enum hot_type type)
+{
+    enum reason reason = thread->off_reason;
+    page_print(page, ", %s %s", hot_type_names[type],
+               format_percent(thread_figure(thread, type)).text);
+    if (reason != REASON_RUNNING && reason != REASON_UNKNOWN &&
+        reason_is_block(reason) == (type == TYPE_BLOCK))
+        page_print(page, " (%s)", reason_name(reason));
+}
+
+static void write_figures(const struct page *page, const struct thread *thread)
+{
+    page_print(page, "  cpu %s, queue %s", format_percent(thread->cpu).text,
+               format_percent(thread->queue).text);
+    write_off_cpu(page, thread, TYPE_BLOCK);
+    write_off_cpu(page, thread, TYPE_WAIT);
+    if (thread->alloc_bytes_per_s > 0)
+        page_print(page, ", mem %s", format_figure(thread->alloc_bytes_per_s, TYPE_MEM).text);
+    if (thread->wakeups_per_s > 0)
+        page_print(page, "; wakes %.*f/s", thread->wakeups_per_s < 10, thread->wakeups_per_s);
+    page_end_line(page);
+    if (thread->stuck)
+        page_line(page, "  used to wake every %s; has not run for %s",
+                  format_duration(thread->rhythm_ms).text,
+                  format_last_ran(page->interval, thread).text);
+}
+
+static void write_lock_wait(const struct page *page, const struct wait *wait)
+{
+    AUTO_FREE char *lock = format_lock(wait);
+    AUTO_FREE char *holder = format_holder(page->interval, wait);
+    if (!wait->current)
+        page_line(page, "  last waited for %s, then held by %s", lock, holder);
+    else if (!wait->since_ms)
+        page_line(page, "  waits for %s, held by %s", lock, holder);
+    else
+        page_line(page, "  has waited %s for %s, held by %s",
+                  format_wait_age(page->interval, wait).text, lock, holder);
+}
+
+/* A holder's locks are adjacent in a list that is sorted by this. */
+static int by_holder(const void *left, const void *right)
+{
+    const struct lock *a = *(const struct lock *const *)left;
+    const struct lock *b = *(const struct lock *const *)right;
+    return a->holder != b->holder ? COMPARE(a->holder->tid, b->holder->tid) : COMPARE(a, b);
+}
+
+/* What is looked up for each thread, so that the cost stays linear in their number. */
+struct index {
+    ARRAY(const struct lock *) held; /* by holder, and ending with NULL */
+    struct map first_held;           /* a place in `held`, by the holder's tid */
+    bunch_list bunches;
+    struct map bunch_of; /* by tid */
+};
+
+static void index_init(struct index *index, const struct page *page, const thread_list *threads)
+{
+    *index = (struct index){.bunches = bunches_of(threads)};
+    array_each (bunch, &index->bunches)
+        array_each (thread, &bunch->threads)
+            map_put(&index->bunch_of, (uint64_t)(*thread)->tid, bunch);
+
+    array_each (lock, &page->locks)
+        if (lock->holder && lock->waiting > 0)
+            array_push(&index->held, lock);
+    array_sort(&index->held, by_holder);
+    array_push(&index->held, NULL);
+    for (size_t i = index->held.count - 1; i-- > 0;)
+        map_put(&index->first_held, (uint64_t)index->held.items[i]->holder->tid,
+                (void *)&index->held.items[i]);
+}
+
+static void index_deinit(struct index *index)
+{
+    array_free(&index->held);
+    map_clear(&index->first_held, NULL);
+    bunch_list_free(&index->bunches);
+    map_clear(&index->bunch_of, NULL);
+}
+
+static void write_held_locks(const struct page *page, const struct index *index,
+                             const struct thread *thread)
+{
+    const struct lock *const *lock = map_get(&index->first_held, (uint64_t)thread->tid);
+    for (; lock && *lock && (*lock)->holder == thread; lock++) {
+        AUTO_FREE char *name = format_lock((*lock)->wait);
+        page_line(page, "  holds %s, with %zu thread%s waiting", name, (*lock)->waiting,
+                  plural((*lock)->waiting));
+    }
+}
+
+static void write_group(const struct page *page, const struct stack_group *group, size_t snapshots)
+{
+    array_each (cut, &group->cut) {
+        AUTO_FREE char *frame = format_frame(cut->frame);
+        page_line(page, "  %zux in %s", cut->count, frame);
+    }
+    if (group->count == 1)
+        page_print(page, "  unique snapshot");
+    else
+        page_print(page, "  %zu/%zu snapshots sharing following %zu elements", group->count,
+                   snapshots, group->depth);
+    if (group->virtual_thread)
+        page_print(page, ", in virtual thread '%s'", group->virtual_thread);
+    page_end_line(page);
+
+    for (size_t i = 0; i < group->depth; i++) {
+        AUTO_FREE char *frame = format_frame(group->frames[i]);
+        page_line(page, "    %s", frame);
+        if (group->frames[i]->monitors)
+            page_line(page, "      - locked %s", group->frames[i]->monitors);
+    }
+    if (group->truncated)
+        page_line(page, "    ... cut short: %s", group->truncated);
+}
+
+static void write_stacks(const struct page *page, const struct thread *thread,
+                         const struct thread_bunch *bunch)
+{
+    const struct thread *first = bunch->threads.items[0];
+    bool shown_once = bunch->threads.count > STACK_REPEATS_MAX;
+    if (shown_once && first != thread) {
+        AUTO_FREE char *name = format_thread(first);
+        page_line(page, "  same stack as %s", name);
+        return;
+    }
+    if (thread->snapshots.count == 0)
+        page_line(page, "  no stack was taken");
+    else if (!thread->sampled)
+        page_line(page, "  no %s samples; this is where it was",
+                  hot_type_names[page->interval->type]);
+    if (shown_once)
+        page_line(page, "  %zu threads have this stack", bunch->threads.count);
+
+    group_list groups = group_snapshots(thread->snapshots.items, thread->snapshots.count);
+    array_each (group, &groups)
+        write_group(page, group, thread->snapshots.count);
+    group_list_free(&groups);
+}
+
+void page_write_threads(const struct page *page, const thread_list *threads)
+{
+    struct index index;
+    index_init(&index, page, threads);
+    array_each (each, threads) {
+        const struct thread *thread = *each;
+        page_end_line(page);
+        write_heading(page, thread);
+        write_figures(page, thread);
+        if (reason_is_lock(thread->lock.reason))
+            write_lock_wait(page, &thread->lock);
+        write_held_locks(page, &index, thread);
+        if (page->interval->snapshots > 0)
+            write_stacks(page, thread, map_get(&index.bunch_of, (uint64_t)thread->tid));
+    }
+    index_deinit(&index);
+}

@@ -1,0 +1,152 @@
+/* The end of the header: what the user must not miss, gravest first, in a few lines. */
+#include "base/text.h"
+#include "ui/bars/header.h"
+#include "ui/data/fleet.h"
+#include "ui/screen/state.h"
+#include "ui/views/views.h"
+
+/* A pause that has lasted this long by the end of an interval is news. */
+#define LONG_PAUSE_MS 100
+
+struct alert {
+    enum role role;
+    char *text;
+    enum action action; /* what a click does */
+};
+
+typedef ARRAY(struct alert) alert_list;
+
+static char *describe_thread(const struct interval *interval, pid_t tid)
+{
+    const struct thread *thread = interval_find(interval, tid);
+    return text_format("%d %s", tid, thread && thread->name ? thread->name : "-");
+}
+
+static char *describe_deadlock(const struct interval *interval, const char *where)
+{
+    const tid_list *cycle = &interval->deadlocks.items[0];
+    char *text = text_format("DEADLOCK%s:", where);
+    for (size_t i = 0; i < MIN(cycle->count, 8); i++) {
+        AUTO_FREE char *so_far = text;
+        AUTO_FREE char *thread = describe_thread(interval, cycle->items[i]);
+        text = text_format("%s%s %s", so_far, i ? " →" : "", thread);
+    }
+    AUTO_FREE char *members = text;
+    if (interval->deadlocks.count > 1)
+        return text_format("%s, and %zu more (%s: locks)", members, interval->deadlocks.count - 1,
+                           keymap_key(ACTION_LOCKS));
+    return text_format("%s (%s: locks)", members, keymap_key(ACTION_LOCKS));
+}
+
+static char *describe_pause(const struct interval *interval, const char *where)
+{
+    struct formatted length = format_duration(interval->jvm.pausing_ms);
+    if (!interval->jvm.pause_held_up_by)
+        return text_format("JVM PAUSE%s: going on for %s", where, length.text);
+    AUTO_FREE char *culprit = describe_thread(interval, interval->jvm.pause_held_up_by);
+    return text_format("JVM PAUSE%s: going on for %s, held up by %s", where, length.text, culprit);
+}
+
+static void collect_troubles(alert_list *alerts, const struct view *view,
+                             const struct interval *interval)
+{
+    if (!interval->deadlocks.count && !(interval->jvm.pausing_ms >= LONG_PAUSE_MS))
+        return;
+    AUTO_FREE char *caption = process_caption(ui_round(view->ui), interval);
+    AUTO_FREE char *where = view_interval(view) ? text_copy("") : text_format(" in %s", caption);
+    if (interval->deadlocks.count)
+        array_push(alerts,
+                   (struct alert){ROLE_ALARM, describe_deadlock(interval, where), ACTION_LOCKS});
+    if (interval->jvm.pausing_ms >= LONG_PAUSE_MS)
+        array_push(alerts,
+                   (struct alert){ROLE_ALARM, describe_pause(interval, where), ACTION_FINDINGS});
+}
+
+static void warn(alert_list *alerts, char *text)
+{
+    array_push(alerts, (struct alert){ROLE_WARNING, text, ACTION_FINDINGS});
+}
+
+static void collect_absences(alert_list *alerts, const struct view *view)
+{
+    const struct round *round = ui_round(view->ui);
+    array_each (absence, &round->absences)
+        if (!view->pid || absence->host == view->host)
+            warn(alerts,
+                 text_format("%s%s: %s", absence->host ? absence->host : "-",
+                             absence->stale ? " is stale" : "", absence->why ? absence->why : "-"));
+    struct intervals intervals = view_intervals(view);
+    array_each (interval, &intervals) {
+        if ((*interval)->exited && !view->ui->ended) {
+            AUTO_FREE char *caption = process_caption(round, *interval);
+            warn(alerts, text_format("%s has exited; its last figures stay", caption));
+        }
+    }
+}
+
+/* Twenty nodes with one fault have the same note. Not all are needed to know that some are cut. */
+static void collect_notes(alert_list *alerts, struct intervals intervals)
+{
+    const char *seen[16];
+    size_t count = 0;
+    array_each (interval, &intervals) {
+        array_each (note, &(*interval)->notes) {
+            bool known = count == COUNT_OF(seen);
+            for (size_t i = 0; i < count; i++)
+                known = known || seen[i] == *note;
+            if (!known)
+                warn(alerts, text_copy(seen[count++] = *note));
+        }
+    }
+}
+
+static alert_list collect(const struct view *view)
+{
+    alert_list alerts = {0};
+    const struct ui *ui = view->ui;
+    if (ui->ended) {
+        AUTO_FREE char *why = ui->end.kind == ERROR_GONE ? text_printable(ui->end.cause)
+                              : ui->end.kind             ? error_describe(&ui->end)
+                                                         : text_copy("the last interval has come");
+        array_push(&alerts, (struct alert){ROLE_ALARM,
+                                           text_format("%s (%s saves what is on show)", why,
+                                                       keymap_key(ACTION_SAVE)),
+                                           ACTION_SAVE});
+    }
+    struct intervals intervals = view_intervals(view);
+    array_each (interval, &intervals)
+        collect_troubles(&alerts, view, *interval);
+    if (ui_round(ui) && view->type != &findings_view && view->type != &help_view) {
+        collect_absences(&alerts, view);
+        if (ui->request.type == TYPE_MEM && intervals.count && !round_has_jvm(ui_round(ui)))
+            warn(&alerts, text_copy(MEM_NEEDS_A_JVM));
+        collect_notes(&alerts, intervals);
+    }
+    return alerts;
+}
+
+void alerts_draw(const struct view *view, struct pen *pen)
+{
+    alert_list alerts = collect(view);
+    int budget = MAX(pen->canvas->height / 6, 1);
+    array_each (alert, &alerts) {
+        int following = (int)(array_last(&alerts) - alert);
+        int needed = paragraph_lines(alert->text, pen->width);
+        /* The first line of the next is worth more than the third of this one. */
+        int lines = MIN(MIN(needed, budget), MAX(budget - following, 2));
+        budget -= lines;
+        struct pen box = pen_take_lines(pen, lines);
+        pen_paragraph(&box, alert->role, alert->text, lines);
+        if (lines && (lines < needed || (!budget && following)) && alert->role != ROLE_ALARM) {
+            box.y = lines - 1;
+            pen_right(&box, ROLE_KEY, ELLIPSIS " %s: more", keymap_key(ACTION_FINDINGS));
+        }
+        for (box.y = 0; box.y < lines; box.y++) {
+            pen_zone(&box, (struct command){alert->action, 0});
+            if (alert->role == ROLE_ALARM)
+                pen_paint(&box, ROLE_ALARM);
+        }
+        free(alert->text);
+    }
+    array_free(&alerts);
+}

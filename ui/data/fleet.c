@@ -1,0 +1,131 @@
+#include "ui/data/fleet.h"
+
+#include "base/text.h"
+#include "report/report.h"
+
+/* An outlier has this many times the median, and more than it by a margin that matters. */
+#define OUTLIER_RATIO 1.5
+#define OUTLIER_PERCENT 20.0
+#define OUTLIER_BYTES_PER_S (1024.0 * 1024)
+
+static void add_known(double *sum, double figure)
+{
+    if (!isnan(figure))
+        *sum = isnan(*sum) ? figure : *sum + figure;
+}
+
+struct tally tally_of(const struct interval *interval)
+{
+    struct tally tally = {.interval = interval,
+                          .threads = interval_thread_count(interval),
+                          .idle = interval->omitted_idle,
+                          .cpu = interval->cpu,
+                          .block = NAN,
+                          .alloc_bytes_per_s = NAN};
+    array_each (each, &interval->threads) {
+        const struct thread *thread = *each;
+        tally.idle += thread->idle;
+        if (thread->idle)
+            continue;
+        tally.running += thread->reason == REASON_RUNNING;
+        tally.blocked += reason_is_block(thread->reason);
+        tally.stuck += thread->stuck;
+        add_known(&tally.block, thread->block);
+        add_known(&tally.alloc_bytes_per_s, thread->alloc_bytes_per_s);
+    }
+    return tally;
+}
+
+enum hot_type fleet_type(enum hot_type type)
+{
+    return type == TYPE_WAIT ? TYPE_CPU : type;
+}
+
+static int compare_tallies(const void *first, const void *second)
+{
+    const struct tally *a = first;
+    const struct tally *b = second;
+    int order = COMPARE(b->fresh, a->fresh);
+    if (!order)
+        order = COMPARE(fmax(b->figure, -1), fmax(a->figure, -1));
+    return order ? order : COMPARE(a->interval->pid, b->interval->pid);
+}
+
+tally_list fleet_tallies(const struct round *round, enum hot_type type)
+{
+    tally_list tallies = {0};
+    array_each (interval, &round->intervals) {
+        struct tally tally = tally_of(*interval);
+        tally.fresh = report_is_fresh(round, *interval);
+        tally.figure = type == TYPE_BLOCK ? tally.block
+                       : type == TYPE_MEM ? tally.alloc_bytes_per_s
+                                          : tally.cpu;
+        array_push(&tallies, tally);
+    }
+    array_sort(&tallies, compare_tallies);
+    return tallies;
+}
+
+struct tally fleet_sum(const tally_list *tallies)
+{
+    struct tally sum = {.cpu = NAN};
+    array_each (tally, tallies) {
+        if (!tally->fresh)
+            continue;
+        sum.threads += tally->threads;
+        sum.running += tally->running;
+        sum.blocked += tally->blocked;
+        sum.stuck += tally->stuck;
+        sum.idle += tally->idle;
+        add_known(&sum.cpu, tally->cpu);
+    }
+    return sum;
+}
+
+bool fleet_has_outlier(const tally_list *tallies, enum hot_type type, double *median)
+{
+    size_t fresh = 0;
+    array_each (tally, tallies)
+        fresh += tally->fresh;
+    if (fresh < 2)
+        return false;
+    *median = (fmax(tallies->items[fresh / 2].figure, 0) +
+               fmax(tallies->items[(fresh + 1) / 2].figure, 0)) /
+              2;
+    double highest = tallies->items[0].figure;
+    return highest >= *median * OUTLIER_RATIO &&
+           highest >= *median + (type == TYPE_MEM ? OUTLIER_BYTES_PER_S : OUTLIER_PERCENT);
+}
+
+size_t round_host_count(const struct round *round)
+{
+    size_t count = 0;
+    array_each (interval, &round->intervals)
+        count += interval == round->intervals.items || interval[0]->host != interval[-1]->host;
+    array_each (absence, &round->absences) {
+        bool counted = false;
+        array_each (interval, &round->intervals)
+            counted = counted || (*interval)->host == absence->host;
+        count += !counted;
+    }
+    return count;
+}
+
+bool round_has_jvm(const struct round *round)
+{
+    array_each (interval, &round->intervals)
+        if ((*interval)->jvm.version)
+            return true;
+    return false;
+}
+
+char *process_caption(const struct round *round, const struct interval *interval)
+{
+    size_t on_host = 0;
+    array_each (other, &round->intervals)
+        on_host += (*other)->host == interval->host;
+    if (!interval->host || (on_host == round->intervals.count && !round->absences.count))
+        return text_format("%s %d", interval->name ? interval->name : "-", interval->pid);
+    return on_host > 1 ? text_format("%s %d", interval->host, interval->pid)
+                       : text_copy(interval->host);
+}

@@ -1,0 +1,286 @@
+#include "ui/list/columns.h"
+
+#include "base/text.h"
+#include "model/analysis/doing.h"
+#include "model/analysis/locks.h"
+#include "ui/draw/names.h"
+
+/* A name is told apart from so many on each side of it, by id: a pool's threads start together. */
+#define NEIGHBOURS 64
+
+#define HISTORY_WIDTH 7
+
+enum thread_column column_of_type(enum hot_type type)
+{
+    static const enum thread_column columns[TYPE_COUNT] = {COLUMN_CPU, COLUMN_WAIT, COLUMN_BLOCK,
+                                                           COLUMN_ALLOC};
+    return columns[type];
+}
+
+enum role role_of_type(enum hot_type type)
+{
+    static const enum role roles[TYPE_COUNT] = {ROLE_CPU, ROLE_WAIT, ROLE_BLOCK, ROLE_MEM};
+    return roles[type];
+}
+
+static const char *or_dash(const char *text)
+{
+    return text ? text : "-";
+}
+
+static int compare_tid(const void *tid, const void *thread)
+{
+    return COMPARE(*(const pid_t *)tid, (*(const struct thread *const *)thread)->tid);
+}
+
+void draw_thread_name(struct pen *pen, const struct interval *interval, const struct thread *thread)
+{
+    const char *name = or_dash(thread->name);
+    const char *others[2 * NEIGHBOURS];
+    size_t count = 0;
+    const thread_list *all = &interval->threads;
+    const struct thread **self = NULL;
+    if (text_width(name) > pen_room(pen))
+        self = bsearch(&thread->tid, all->items, all->count, sizeof *all->items, compare_tid);
+    if (self) {
+        size_t index = (size_t)(self - all->items);
+        for (size_t i = index - MIN(index, NEIGHBOURS); i < MIN(index + NEIGHBOURS, all->count);
+             i++)
+            others[count++] = or_dash(all->items[i]->name);
+    }
+    AUTO_FREE char *shown = name_shorten(name, others, count, pen_room(pen));
+    pen_text(pen, thread->idle ? ROLE_FAINT : ROLE_STRONG, shown);
+}
+
+static enum role role_of_doing(const struct interval *interval, const struct thread *thread)
+{
+    if (thread_is_deadlocked(interval, thread->tid) ||
+        thread->tid == interval->jvm.pause_held_up_by)
+        return ROLE_ALARM;
+    if (thread->stuck)
+        return ROLE_WARNING;
+    if (thread->idle)
+        return ROLE_FAINT;
+    return thread->block >= 50 ? ROLE_BLOCK : thread->queue >= 50 ? ROLE_QUEUE : ROLE_TEXT;
+}
+
+void draw_thread_doing(struct pen *pen, const struct interval *interval,
+                       const struct thread *thread)
+{
+    AUTO_FREE char *doing = thread_doing(interval, thread);
+    AUTO_FREE char *shown = doing_shorten(doing, pen_room(pen));
+    pen_text(pen, role_of_doing(interval, thread), shown);
+}
+
+static const struct row *as_row(const void *row)
+{
+    return row;
+}
+
+static const struct thread *thread_of(const void *row)
+{
+    return as_row(row)->thread;
+}
+
+static struct split split_of(const struct row *row)
+{
+    return thread_split(row->timeline, row->interval, row->thread);
+}
+
+static struct history history_of(const struct row *row, int length)
+{
+    return thread_history(row->timeline, row->interval, row->thread->tid, thread_cpu, length);
+}
+
+static char *host_text(const void *row)
+{
+    return text_copy(or_dash(as_row(row)->interval->host));
+}
+
+static char *process_text(const void *row)
+{
+    return text_format("%d %s", as_row(row)->interval->pid, or_dash(as_row(row)->interval->name));
+}
+
+static char *tid_text(const void *row)
+{
+    return text_format("%d", thread_of(row)->tid);
+}
+
+static char *state_text(const void *row)
+{
+    const struct thread *thread = thread_of(row);
+    return text_copy(thread->java_state ? thread->java_state : reason_name(thread->reason));
+}
+
+static char *name_text(const void *row)
+{
+    return text_copy(or_dash(thread_of(row)->name));
+}
+
+static char *doing_text(const void *row)
+{
+    return thread_doing(as_row(row)->interval, thread_of(row));
+}
+
+static double cpu_number(const void *row)
+{
+    return thread_of(row)->cpu;
+}
+
+static double wait_number(const void *row)
+{
+    return split_of(row).wait;
+}
+
+static double block_number(const void *row)
+{
+    return split_of(row).block;
+}
+
+static double queue_number(const void *row)
+{
+    return thread_of(row)->queue;
+}
+
+static double alloc_number(const void *row)
+{
+    return thread_of(row)->alloc_bytes_per_s;
+}
+
+static double wakeups_number(const void *row)
+{
+    return thread_of(row)->wakeups_per_s;
+}
+
+static double history_number(const void *row)
+{
+    struct history history = history_of(row, HISTORY_WIDTH);
+    double sum = 0;
+    for (size_t i = 0; i < history.count; i++)
+        sum += fmax(history.values[i], 0);
+    return sum;
+}
+
+static void draw_host(struct pen *cell, const void *row)
+{
+    const struct round *round = timeline_round(as_row(row)->timeline, 0);
+    const char *host = as_row(row)->interval->host;
+    const char *others[NEIGHBOURS];
+    size_t count = MIN(round->intervals.count, NEIGHBOURS);
+    for (size_t i = 0; i < count; i++)
+        others[i] = or_dash(round->intervals.items[i]->host);
+    bool stale = round_absence(round, host);
+    if (stale)
+        pen_text(cell, ROLE_WARNING, "!");
+    AUTO_FREE char *shown = name_shorten(or_dash(host), others, count, pen_room(cell));
+    pen_text(cell, stale ? ROLE_WARNING : ROLE_TEXT, shown);
+}
+
+static void draw_process(struct pen *cell, const void *row)
+{
+    const struct interval *interval = as_row(row)->interval;
+    enum role role = interval->exited ? ROLE_WARNING : ROLE_TEXT;
+    pen_format(cell, role, "%s%d", interval->exited ? "!" : "", interval->pid);
+    if (pen_room(cell) > 3)
+        pen_format(cell, role, " %s", or_dash(interval->name));
+}
+
+static void draw_tid(struct pen *cell, const void *row)
+{
+    if (as_row(row)->alike)
+        pen_right(cell, ROLE_STRONG, "%u×", as_row(row)->alike + 1);
+    else
+        pen_right(cell, thread_of(row)->idle ? ROLE_FAINT : ROLE_TEXT, "%d", thread_of(row)->tid);
+}
+
+static void draw_cpu(struct pen *cell, const void *row)
+{
+    draw_percent(cell, ROLE_CPU, cpu_number(row));
+}
+
+static void draw_share(struct pen *cell, enum role role, double percent, bool estimated)
+{
+    if (estimated)
+        pen_right(cell, percent < 0.5 ? ROLE_FAINT : role, "~%.0f", percent);
+    else
+        draw_percent(cell, role, percent);
+}
+
+static void draw_wait(struct pen *cell, const void *row)
+{
+    struct split split = split_of(row);
+    draw_share(cell, thread_of(row)->idle ? ROLE_FAINT : ROLE_WAIT, split.wait, split.estimated);
+}
+
+static void draw_block(struct pen *cell, const void *row)
+{
+    struct split split = split_of(row);
+    draw_share(cell, ROLE_BLOCK, split.block, split.estimated);
+}
+
+static void draw_queue(struct pen *cell, const void *row)
+{
+    draw_percent(cell, ROLE_QUEUE, queue_number(row));
+}
+
+static void draw_alloc(struct pen *cell, const void *row)
+{
+    draw_size(cell, ROLE_MEM, alloc_number(row));
+}
+
+static void draw_wakeups(struct pen *cell, const void *row)
+{
+    draw_count(cell, ROLE_TEXT, wakeups_number(row));
+}
+
+static void draw_history(struct pen *cell, const void *row)
+{
+    struct history history = history_of(row, cell->width);
+    chart_draw(cell, ROLE_CPU, &history, 100);
+}
+
+static void draw_state(struct pen *cell, const void *row)
+{
+    AUTO_FREE char *state = state_text(row);
+    pen_text(cell, reason_is_block(thread_of(row)->reason) ? ROLE_BLOCK : ROLE_FAINT, state);
+}
+
+static void draw_name(struct pen *cell, const void *row)
+{
+    draw_thread_name(cell, as_row(row)->interval, thread_of(row));
+}
+
+static void draw_doing(struct pen *cell, const void *row)
+{
+    draw_thread_doing(cell, as_row(row)->interval, thread_of(row));
+}
+
+const struct column thread_columns[COLUMN_COUNT] = {
+    [COLUMN_HOST] = {"HOST", 8, 20, 1, ALIGN_LEFT, draw_host, .text = host_text,
+                     .meaning = "where it runs; ! if the host is stale"},
+    [COLUMN_PROCESS] = {"PROCESS", 8, 24, 3, ALIGN_LEFT, draw_process, .text = process_text,
+                        .meaning = "the process it belongs to; ! if that has exited"},
+    [COLUMN_TID] = {"TID", 7, 0, 1, ALIGN_RIGHT, draw_tid, .text = tid_text,
+                    .meaning = "the thread's id"},
+    [COLUMN_CPU] = {"CPU%", 5, 0, 1, ALIGN_RIGHT, draw_cpu, cpu_number, .meaning = "time on a CPU"},
+    [COLUMN_WAIT] = {"WAIT%", 6, 0, 6, ALIGN_RIGHT, draw_wait, wait_number,
+                     .meaning = "time off the CPU by choice; ~ marks an estimate"},
+    [COLUMN_BLOCK] = {"BLOCK%", 6, 0, 4, ALIGN_RIGHT, draw_block, block_number,
+                      .meaning = "time held up by a lock, a disk, a JVM pause or a stop signal"},
+    [COLUMN_QUEUE] = {"RUNQ%", 5, 0, 5, ALIGN_RIGHT, draw_queue, queue_number,
+                      .meaning = "time runnable, but given no CPU"},
+    [COLUMN_ALLOC] = {"ALLOC/s", 9, 0, 8, ALIGN_RIGHT, draw_alloc, alloc_number,
+                      .meaning = "bytes allocated per second, on a JVM", .screen = 110},
+    [COLUMN_WAKEUPS] = {"WAKE/s", 6, 0, 9, ALIGN_RIGHT, draw_wakeups, wakeups_number,
+                        .meaning = "wake-ups per second", .screen = 120},
+    [COLUMN_HISTORY] = {"HISTORY", HISTORY_WIDTH, 16, 7, ALIGN_LEFT, draw_history, history_number,
+                        .meaning = "CPU in recent intervals, newest on the right"},
+    [COLUMN_STATE] = {"STATE", 13, 0, 10, ALIGN_LEFT, draw_state, .text = state_text,
+                      .meaning = "its Java state, or what it was in at the interval's end",
+                      .screen = 140},
+    [COLUMN_NAME] = {"THREAD", 15, 48, 1, ALIGN_LEFT, draw_name, .text = name_text,
+                     .meaning = "its name; a long one keeps what tells it from the others"},
+    [COLUMN_DOING] = {"DOING", 22, 400, 2, ALIGN_LEFT, draw_doing, .text = doing_text,
+                      .meaning = "the function it runs in, or what it waits for"},
+};

@@ -1,0 +1,242 @@
+#include "ui/list/rows.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/map.h"
+#include "base/text.h"
+#include "ui/data/fleet.h"
+
+/* A list this wide has room for a longer history. */
+#define WIDE_SCREEN 150
+
+#define NAME_WIDTH_MIN 12
+
+uint64_t thread_key(const char *host, pid_t tid)
+{
+    /* Ids have 22 bits, and the low 42 of an address tell the labels on one heap apart. */
+    return (uint64_t)(uintptr_t)host << 22 ^ (uint64_t)tid;
+}
+
+uint64_t row_key(const void *rows, size_t index)
+{
+    const struct row *row = &((const row_list *)rows)->items[index];
+    return thread_key(row->interval->host, row->thread->tid);
+}
+
+bool filter_matches(const char *filter, const char *text)
+{
+    return !*filter || (text && strcasestr(text, filter));
+}
+
+/* `verdicts` remembers stacks, since a thousand threads may have the same one. */
+static bool stack_matches(const char *filter, const struct stack *stack, struct map *verdicts)
+{
+    static bool outcomes[] = {false, true};
+    const bool *known = map_get(verdicts, (uintptr_t)stack);
+    if (known)
+        return *known;
+    bool matches = filter_matches(filter, stack->virtual_thread);
+    for (size_t i = 0; i < stack->depth && !matches; i++)
+        matches = filter_matches(filter, stack->frames[i]->name);
+    map_put(verdicts, (uintptr_t)stack, &outcomes[matches]);
+    return matches;
+}
+
+static bool row_matches(const char *filter, const struct row *row, struct map *verdicts)
+{
+    char tid[16];
+    snprintf(tid, sizeof tid, "%d", row->thread->tid);
+    if (strcmp(filter, tid) == 0 || filter_matches(filter, row->thread->name))
+        return true;
+    if (timeline_round(row->timeline, 0)->intervals.count > 1 &&
+        ((row->interval->host && strcasecmp(filter, row->interval->host) == 0) ||
+         (row->interval->name && strcasecmp(filter, row->interval->name) == 0)))
+        return true;
+    array_each (stack, &row->thread->snapshots)
+        if (stack_matches(filter, *stack, verdicts))
+            return true;
+    return false;
+}
+
+void rows_filter(row_list *rows, const char *filter)
+{
+    if (!*filter)
+        return;
+    struct map verdicts = {0};
+    size_t kept = 0;
+    array_each (row, rows)
+        if (row_matches(filter, row, &verdicts))
+            rows->items[kept++] = *row;
+    rows->count = kept;
+    map_clear(&verdicts, NULL);
+}
+
+/* To the digit that shows, so that rows do not swap over noise; but anything outranks nothing. */
+static double coarse(double figure)
+{
+    return figure > 0 ? fmax(round(figure * 10), 0.5) : figure;
+}
+
+static int compare_keys(const struct row *a, const struct row *b, const struct order *order)
+{
+    int result;
+    if (thread_columns[order->column].text)
+        result = strverscmp(a->text, b->text);
+    else if (isnan(a->number) || isnan(b->number))
+        return COMPARE(!!isnan(a->number), !!isnan(b->number));
+    else
+        result = COMPARE(b->number, a->number);
+    if (!result)
+        return COMPARE(coarse(b->thread->cpu > 0 ? b->thread->cpu : 0),
+                       coarse(a->thread->cpu > 0 ? a->thread->cpu : 0));
+    return order->reversed ? -result : result;
+}
+
+static int compare_rows(const void *a, const void *b, void *order)
+{
+    int result = compare_keys(a, b, order);
+    return result ? result
+                  : COMPARE(((const struct row *)a)->order, ((const struct row *)b)->order);
+}
+
+/*
+ * Of ten thousand threads nearly all are asleep, and tie. Those that tie with the middle row are
+ * in order as they stand, so only the others are sorted, and put back around them.
+ */
+static void sort_around_ties(row_list *rows, struct order *order)
+{
+    const struct row middle = rows->items[rows->count / 2];
+    row_list others = {0};
+    size_t ties = 0;
+    size_t before = 0;
+    array_each (row, rows) {
+        int side = compare_keys(row, &middle, order);
+        before += side < 0;
+        if (side)
+            array_push(&others, *row);
+        else
+            rows->items[ties++] = *row;
+    }
+    if (!others.count)
+        return;
+    qsort_r(others.items, others.count, sizeof middle, compare_rows, order);
+    memmove(rows->items + before, rows->items, ties * sizeof middle);
+    memcpy(rows->items, others.items, before * sizeof middle);
+    memcpy(rows->items + before + ties, others.items + before,
+           (others.count - before) * sizeof middle);
+    array_free(&others);
+}
+
+void rows_sort(row_list *rows, struct order order)
+{
+    if (rows->count < 2)
+        return;
+    const struct column *column = &thread_columns[order.column];
+    ARRAY(char *) texts = {0};
+    array_each (row, rows) {
+        row->order = (unsigned)(row - rows->items);
+        if (column->text) {
+            array_push(&texts, column->text(row));
+            row->text = *array_last(&texts);
+        } else {
+            row->number = coarse(column->number(row));
+        }
+    }
+    sort_around_ties(rows, &order);
+    array_each (text, &texts)
+        free(*text);
+    array_free(&texts);
+}
+
+unsigned columns_omitted(const struct round *round, bool one_process)
+{
+    unsigned omitted = 1U << COLUMN_HOST | 1U << COLUMN_PROCESS | 1U << COLUMN_ALLOC;
+    if (!round)
+        return omitted;
+    if (round_has_jvm(round))
+        omitted &= ~(1U << COLUMN_ALLOC);
+    array_each (interval, &round->intervals) {
+        if (interval > round->intervals.items && !one_process)
+            omitted &=
+                ~(1U << (interval[0]->host == interval[-1]->host ? COLUMN_PROCESS : COLUMN_HOST));
+    }
+    if (round->absences.count && !one_process)
+        omitted &= ~(1U << COLUMN_HOST);
+    return omitted;
+}
+
+enum thread_column column_beside(enum thread_column column, int direction, unsigned omitted)
+{
+    do
+        column = (enum thread_column)(((int)column + COLUMN_COUNT + direction) % COLUMN_COUNT);
+    while (omitted >> column & 1);
+    return column;
+}
+
+struct listing {
+    const struct table *table;
+    const row_list *rows;
+};
+
+static void draw_row(struct pen *line, const void *context, size_t index)
+{
+    const struct listing *listing = context;
+    table_draw_row(listing->table, line, &listing->rows->items[index]);
+}
+
+/* Columns take what the rows need, in steps, so that they do not shift with each refresh. */
+static void note_need(struct table *table, enum thread_column column, const char *text, int extra)
+{
+    int need = ((text ? text_width(text) : 0) + extra + 3) / 4 * 4;
+    table->needs[column] = MAX(table->needs[column], need);
+}
+
+void rows_draw(const row_list *rows, struct cursor *cursor, struct order order, unsigned omitted,
+               struct pen *pen)
+{
+    struct table table = {.columns = thread_columns,
+                          .count = COLUMN_COUNT,
+                          .omitted = omitted,
+                          .sorted = &thread_columns[order.column],
+                          .reversed = order.reversed};
+    table.needs[COLUMN_HOST] = table.needs[COLUMN_PROCESS] = 1;
+    table.needs[COLUMN_NAME] = NAME_WIDTH_MIN;
+    table.needs[COLUMN_HISTORY] = pen->width < WIDE_SCREEN ? 1 : 0;
+
+    size_t reach = (size_t)pen_lines(pen);
+    size_t end = MIN(cursor->selected + reach, rows->count);
+    for (size_t i = cursor->selected - MIN(cursor->selected, reach); i < end; i++) {
+        const struct row *row = &rows->items[i];
+        note_need(&table, COLUMN_HOST, row->interval->host, 1);
+        note_need(&table, COLUMN_PROCESS, row->interval->name,
+                  thread_columns[COLUMN_TID].width + 1);
+        note_need(&table, COLUMN_NAME, row->thread->name, 0);
+    }
+    table_begin(&table, pen);
+    cursor_draw(cursor, pen, draw_row, &(struct listing){&table, rows});
+}
+
+void rows_want_doing(const row_list *rows, const struct cursor *cursor, struct request *request)
+{
+    for (size_t i = cursor->top; i < cursor_end(cursor); i++)
+        tid_set_add(&request->rows, rows->items[i].thread->tid);
+}
+
+void rows_want_stacks(const row_list *rows, struct request *request)
+{
+    if (rows->count > REQUEST_TIDS_MAX) {
+        request->top = ALL_THREADS;
+        array_each (row, rows)
+            request->show_idle = request->show_idle || row->thread->idle;
+        return;
+    }
+    const char *host = rows->count ? rows->items[0].interval->host : NULL;
+    array_each (row, rows) {
+        if (!tid_set_has(&request->focus, row->thread->tid))
+            tid_set_add(&request->focus, row->thread->tid);
+        if (row->interval->host != host)
+            host = NULL;
+    }
+    text_store(request->focus_host, sizeof request->focus_host, host ? host : "");
+}

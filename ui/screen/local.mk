@@ -1,0 +1,7 @@
+libui_a_SOURCES += \
+	%D%/commands.c \
+	%D%/keymap.c %D%/keymap.h \
+	%D%/playback.c %D%/playback.h \
+	%D%/saving.c %D%/saving.h \
+	%D%/state.c %D%/state.h \
+	%D%/view.c %D%/view.h

@@ -1,0 +1,121 @@
+#include "ui/screen/saving.h"
+
+#include "source/port.h"
+#include "ui/screen/state.h"
+
+/* Nobody wants to wait a minute for a capture. */
+#define SAMPLING_MAX SECOND
+
+/* So many rounds are given to the slower hosts, once one has answered. */
+#define PATIENCE_ROUNDS 3
+
+static void write_files(__attribute__((unused)) struct port *port, void *context,
+                        struct error *error)
+{
+    struct saving *saving = context;
+    saving->names = report_save(saving->round, &saving->settings, saving->with_json, error);
+}
+
+static void start_writing(struct saving *saving, const struct round *round)
+{
+    saving->round = shared_retain(round);
+    if (saving->is_choice) {
+        array_each (interval, &round->intervals)
+            array_each (thread, &(*interval)->threads)
+                if (map_get(&saving->keys, thread_key((*interval)->host, (*thread)->tid)))
+                    array_push(&saving->chosen, *thread);
+        saving->settings.chosen = &saving->chosen;
+    }
+    map_clear(&saving->keys, NULL);
+    saving->stage = SAVE_WRITING;
+    saving->writer = source_start(write_files, saving);
+}
+
+void saving_start(struct ui *ui, bool everything)
+{
+    struct saving *saving = &ui->saving;
+    if (saving->stage != SAVE_NONE || !ui_round(ui)->intervals.count) {
+        ui_say(ui, ROLE_WARNING,
+               saving->stage ? "A save is still under way." : "There is nothing to save yet.");
+        return;
+    }
+    const struct view *view = view_current(ui);
+    const row_list *rows = !everything && view->type->choose ? view->type->choose(view) : NULL;
+    *saving = (struct saving){
+        .stage = SAVE_SAMPLING,
+        .with_json = everything,
+        .settings = {ui->request.type, SIZE_MAX, everything || ui->show_idle, NULL},
+        .is_choice = rows,
+    };
+    for (size_t i = 0; rows && i < rows->count; i++)
+        map_put(&saving->keys, row_key(rows, i), saving);
+
+    if (ui->playback.active || ui->timeline.held || ui->ended) {
+        start_writing(saving, ui_round(ui));
+        return;
+    }
+    ui->request.serial++;
+    saving->request = ui->request;
+    saving->request.interval = MIN(ui->request.interval, SAMPLING_MAX);
+    if (rows) {
+        rows_want_stacks(rows, &saving->request);
+    } else {
+        saving->request.top = ALL_THREADS;
+        saving->request.show_idle = saving->settings.show_idle;
+    }
+}
+
+void saving_take_round(struct ui *ui, const struct round *round)
+{
+    struct saving *saving = &ui->saving;
+    if (saving->stage != SAVE_SAMPLING)
+        return;
+    size_t answered = 0;
+    size_t awaited = 0;
+    array_each (interval, &round->intervals) {
+        if ((*interval)->serial == saving->request.serial)
+            answered++;
+        else if (report_is_fresh(round, *interval))
+            awaited++;
+    }
+    if (!awaited || (answered && ++saving->partial_rounds > PATIENCE_ROUNDS))
+        start_writing(saving, round);
+}
+
+void saving_stop_waiting(struct ui *ui)
+{
+    if (ui->saving.stage == SAVE_SAMPLING)
+        start_writing(&ui->saving, ui_round(ui));
+}
+
+int saving_fd(const struct saving *saving)
+{
+    return saving->writer ? source_fd(saving->writer) : -1;
+}
+
+void saving_check(struct ui *ui)
+{
+    struct saving *saving = &ui->saving;
+    struct event end;
+    if (!saving->writer || !source_take(saving->writer, &end))
+        return;
+    source_destroy(saving->writer);
+    if (saving->names)
+        ui_say(ui, ROLE_MESSAGE, "Saved %s", saving->names);
+    else
+        ui_say_error(ui, &end.error);
+    free(saving->names);
+    array_free(&saving->chosen);
+    shared_release(saving->round);
+    *saving = (struct saving){0};
+}
+
+void saving_finish(struct ui *ui)
+{
+    saving_stop_waiting(ui);
+    while (ui->saving.writer) {
+        clock_poll_until(&(struct pollfd){.fd = saving_fd(&ui->saving), .events = POLLIN}, 1,
+                         NEVER);
+        saving_check(ui);
+    }
+}

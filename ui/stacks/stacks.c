@@ -1,0 +1,232 @@
+#include "ui/stacks/stacks.h"
+
+#include <limits.h>
+
+#include "base/text.h"
+#include "model/analysis/doing.h"
+#include "model/analysis/format.h"
+#include "ui/draw/names.h"
+#include "ui/screen/keymap.h"
+
+#define INDENT 2
+#define SHARE_WIDTH 6
+#define CUT_FRAMES_MAX 8
+
+/* So many calls show at each end of a call tree's trunk, which in a server fills two screens. */
+#define TRUNK_START 3
+#define TRUNK_END 5
+
+struct frame_roles roles_of_frame(const struct frame *frame)
+{
+    switch (frame->kind) {
+    case FRAME_NATIVE:
+        return (struct frame_roles){ROLE_NATIVE, ROLE_FLAME_NATIVE};
+    case FRAME_KERNEL:
+        return (struct frame_roles){ROLE_KERNEL, ROLE_FLAME_KERNEL};
+    default:
+        return (struct frame_roles){ROLE_JAVA, ROLE_FLAME_JAVA};
+    }
+}
+
+enum role role_of_frame(const struct frame *frame)
+{
+    return roles_of_frame(frame).text;
+}
+
+void draw_function(struct pen *pen, enum role role, const char *name)
+{
+    AUTO_FREE char *shown = function_shorten(name, pen_room(pen));
+    pen_text(pen, role, shown);
+}
+
+void draw_frame_name(struct pen *pen, enum role role, const struct frame *frame)
+{
+    draw_function(pen, role, frame->name);
+    if (frame->kind == FRAME_KERNEL && frame->name[0] != '[')
+        pen_text(pen, role, " [kernel]");
+}
+
+/* Thousands of frames may be out of sight, and cost only their line. */
+static void draw_frame(struct pen *pen, const struct frame *frame, bool wrap)
+{
+    if (!wrap && !pen_is_visible(pen)) {
+        pen_newline(pen);
+        return;
+    }
+    /* The mark of doubt goes in the margin, where no length of name can push it out. */
+    struct frame plain = *frame;
+    plain.approximate = false;
+    if (frame->approximate) {
+        pen->x--;
+        pen_text(pen, ROLE_WARNING, "~");
+    }
+    AUTO_FREE char *text = format_frame(&plain);
+    if (!wrap && text_width(text) > pen_room(pen) && plain.inlined) {
+        plain.inlined = false;
+        free(text);
+        text = format_frame(&plain);
+    }
+    AUTO_FREE char *shown = function_shorten(text, wrap ? INT_MAX : pen_room(pen));
+    pen_paragraph(pen, role_of_frame(frame), shown, wrap ? INT_MAX : 1);
+}
+
+static bool has_doubts(const struct stack_group *group)
+{
+    bool doubts = group->depth && group->frames[0]->approximate;
+    array_each (cut, &group->cut)
+        doubts = doubts || cut->frame->approximate;
+    return doubts;
+}
+
+static void draw_cut_frames(struct pen *pen, const struct stack_group *group, bool wrap)
+{
+    size_t shown = wrap ? group->cut.count : MIN(group->cut.count, CUT_FRAMES_MAX);
+    for (size_t i = 0; i < shown; i++) {
+        pen_format(pen, ROLE_STRONG, "%4zu× in  ", group->cut.items[i].count);
+        draw_frame(pen, group->cut.items[i].frame, wrap);
+    }
+    if (shown < group->cut.count) {
+        pen_format(pen, ROLE_FAINT, "      and in %zu more places (%s lists them)",
+                   group->cut.count - shown, keymap_key(ACTION_WRAP));
+        pen_newline(pen);
+    }
+}
+
+static void draw_remark(struct pen *pen, enum role role, const char *label, const char *text)
+{
+    if (!text)
+        return;
+    pen->x = 2 * INDENT;
+    pen_text(pen, role, label);
+    pen_paragraph(pen, role, text, INT_MAX);
+}
+
+static void draw_group(struct pen *pen, const struct stack_group *group, size_t snapshots,
+                       bool wrap)
+{
+    draw_cut_frames(pen, group, wrap);
+    if (group->count > 1)
+        pen_format(pen, ROLE_STRONG, "%zu/%zu snapshots sharing following %zu elements",
+                   group->count, snapshots, group->depth);
+    else
+        pen_text(pen, ROLE_STRONG, "unique snapshot");
+    if (has_doubts(group))
+        pen_text(pen, ROLE_WARNING, "  (~ is approximate)");
+    pen_newline(pen);
+    draw_remark(pen, ROLE_TITLE, "virtual thread ", group->virtual_thread);
+    for (size_t i = 0; i < group->depth; i++) {
+        pen->x = INDENT;
+        draw_frame(pen, group->frames[i], wrap);
+        draw_remark(pen, ROLE_WARNING, "- holds ", group->frames[i]->monitors);
+    }
+    draw_remark(pen, ROLE_WARNING, "cut short: ", group->truncated);
+}
+
+void draw_groups(struct pen *pen, const group_list *groups, size_t snapshots, bool wrap)
+{
+    array_each (group, groups) {
+        pen->y += group > groups->items;
+        draw_group(pen, group, snapshots, wrap);
+    }
+}
+
+static bool has_siblings(const call_tree *tree, size_t index)
+{
+    const struct call_node *node = &tree->items[index];
+    return index != node->parent + 1 || node->end != tree->items[node->parent].end;
+}
+
+/* The depth down to which all snapshots are in the same calls. */
+static size_t trunk_length(const call_tree *tree)
+{
+    size_t length = 0;
+    while (length + 1 < tree->count && !has_siblings(tree, length + 1) &&
+           !(tree->items[length].self > 0))
+        length++;
+    return length;
+}
+
+/* Only forks indent: a plain chain of a hundred calls would leave no room for their names. */
+void draw_call_tree(struct pen *pen, const call_tree *tree, bool wrap)
+{
+    if (tree->count < 2)
+        return;
+    pen_format(pen, ROLE_FAINT, "%*s %*s", SHARE_WIDTH, "TOTAL%", SHARE_WIDTH, "SELF%");
+    pen_newline(pen);
+
+    AUTO_FREE int *forks = alloc_zeroed(tree->count, sizeof *forks);
+    double scale = 100 / tree->items[0].total;
+    size_t trunk = wrap ? 0 : trunk_length(tree);
+    for (size_t i = 1; i < tree->count; i++) {
+        if (i == TRUNK_START + 1 && trunk > TRUNK_START + TRUNK_END + 2) {
+            i = trunk - TRUNK_END + 1;
+            pen->x = 2 * (SHARE_WIDTH + 1);
+            pen_format(pen, ROLE_FAINT, ELLIPSIS " %zu more calls that all share (%s lists them)",
+                       i - TRUNK_START - 1, keymap_key(ACTION_WRAP));
+            pen_newline(pen);
+        }
+        const struct call_node *node = &tree->items[i];
+        bool forked = has_siblings(tree, i);
+        forks[i] = forks[node->parent] + forked;
+        pen_format(pen, ROLE_TEXT, "%*.0f ", SHARE_WIDTH, node->total * scale);
+        if (node->self > 0)
+            pen_format(pen, ROLE_STRONG, "%*.0f", SHARE_WIDTH, node->self * scale);
+        pen->x = 2 * (SHARE_WIDTH + 1) + MIN(forks[i] * INDENT, pen->width / 3);
+        if (forked) {
+            pen->x -= INDENT;
+            pen_text(pen, ROLE_FAINT, "+ ");
+        }
+        enum role role = node->self > 0 ? ROLE_STRONG : role_of_frame(node->frame);
+        if (wrap) {
+            pen_paragraph(pen, role, node->frame->name, INT_MAX);
+            continue;
+        }
+        if (pen_is_visible(pen))
+            draw_frame_name(pen, role, node->frame);
+        pen_newline(pen);
+    }
+}
+
+char *describe_snapshots(const struct interval *interval, const struct thread *thread)
+{
+    static const char *const moments[TYPE_COUNT] = {"on the CPU", "while waiting", "while blocked",
+                                                    "on the CPU"};
+    size_t count = thread->snapshots.count;
+    if (!count)
+        return text_copy("no snapshots");
+    if (!thread->sampled)
+        return text_copy("where it is now");
+    return text_format("%zu snapshot%s %s", count, count == 1 ? "" : "s", moments[interval->type]);
+}
+
+/* The way into the kernel would take all of a small box, and says the least. */
+static size_t first_worth_showing(const struct stack *stack)
+{
+    size_t first = 0;
+    while (first + 1 < stack->depth && stack->frames[first]->kind == FRAME_KERNEL)
+        first++;
+    return first;
+}
+
+void draw_preview(struct pen *pen, const struct interval *interval, const struct thread *thread)
+{
+    AUTO_FREE char *snapshots = describe_snapshots(interval, thread);
+    pen_rule(pen, "Stack of %s: %s", thread->name ? thread->name : "-",
+             thread->sampled && thread->snapshots.count ? "a recent sample" : snapshots);
+
+    /* The one that the list's DOING column speaks of. */
+    const struct frame *telling = thread_telling_frame(thread);
+    const struct stack *stack = NULL;
+    array_each (each, &thread->snapshots)
+        if (!stack && stack_telling_frame(*each) == telling)
+            stack = *each;
+    if (!stack)
+        return;
+    draw_remark(pen, ROLE_TITLE, "virtual thread ", stack->virtual_thread);
+    for (size_t i = first_worth_showing(stack); i < stack->depth && pen_lines(pen); i++) {
+        pen->x = INDENT;
+        draw_frame(pen, stack->frames[i], false);
+        draw_remark(pen, ROLE_WARNING, "- holds ", stack->frames[i]->monitors);
+    }
+    draw_remark(pen, ROLE_WARNING, "cut short: ", stack->truncated);
+}

@@ -1,0 +1,30 @@
+/* Stacks, as the views that show them draw them. Each of these ends its last line. */
+#pragma once
+
+#include "model/analysis/call_tree.h"
+#include "model/analysis/grouping.h"
+#include "model/interval.h"
+#include "ui/terminal/canvas.h"
+
+struct frame_roles {
+    enum role text, flame;
+};
+
+/* All language runtimes share one pair, so that a theme need not know of each. */
+struct frame_roles roles_of_frame(const struct frame *frame);
+enum role role_of_frame(const struct frame *frame);
+
+/* A function's name in the rest of the line. These two do not end it. */
+void draw_function(struct pen *pen, enum role role, const char *name);
+void draw_frame_name(struct pen *pen, enum role role, const struct frame *frame);
+
+/* `snapshots` is their number in all. Long frames are shortened, unless they may `wrap`. */
+void draw_groups(struct pen *pen, const group_list *groups, size_t snapshots, bool wrap);
+
+void draw_call_tree(struct pen *pen, const call_tree *tree, bool wrap);
+
+/* What a thread's snapshots are of: "10 snapshots on the CPU", "where it is now". */
+char *describe_snapshots(const struct interval *interval, const struct thread *thread);
+
+/* As much of a thread's stacks as fits in the box, under a rule with its name. */
+void draw_preview(struct pen *pen, const struct interval *interval, const struct thread *thread);

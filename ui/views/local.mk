@@ -1,0 +1,14 @@
+libui_a_SOURCES += \
+	%D%/detail.c \
+	%D%/findings.c \
+	%D%/frames.c \
+	%D%/function.c \
+	%D%/help.c \
+	%D%/locks.c \
+	%D%/picker.c \
+	%D%/pool.c \
+	%D%/pools.c \
+	%D%/processes.c \
+	%D%/profile.c %D%/profile.h \
+	%D%/threads.c \
+	%D%/views.h
