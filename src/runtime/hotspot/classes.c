@@ -6,7 +6,7 @@
 #include "runtime/hotspot/unexported.h"
 
 #define ANCESTORS_MAX 64
-#define FIELDS_MAX 1024 /* htt asks only about the JDK's own classes */
+#define FIELDS_MAX 65535 /* the class file format's limit */
 #define NAME_SIZE 1024
 
 static bool symbol_text(struct vm *vm, uint64_t symbol, char *text, size_t size)
@@ -64,12 +64,23 @@ static void destroy_class(void *value)
     shared_release(class->name);
     shared_release(class->source);
     shared_release(class->module);
+    array_each (field, &class->fields)
+        shared_release(field->name);
+    array_free(&class->fields);
     free(class);
 }
 
 void classes_forget(struct classes *classes)
 {
     map_clear(&classes->by_address, destroy_class);
+}
+
+/* Garbled memory could make a class its own ancestor. */
+static bool descends_from(const struct java_class *class, const struct java_class *ancestor)
+{
+    while (class && class != ancestor)
+        class = class->super;
+    return class != NULL;
 }
 
 struct java_class *classes_at(struct classes *classes, uint64_t address)
@@ -80,10 +91,10 @@ struct java_class *classes_at(struct classes *classes, uint64_t address)
     for (unsigned depth = 0; address && depth < ANCESTORS_MAX; depth++) {
         struct java_class *known = map_get(&classes->by_address, address);
         struct java_class *class = known ? known : decode_class(vm, address);
-        if (child)
-            child->super = class;
-        else
+        if (!child)
             first = class;
+        else if (!descends_from(class, child))
+            child->super = class;
         if (known || !class)
             break;
         map_put(&classes->by_address, address, class);
@@ -95,14 +106,14 @@ struct java_class *classes_at(struct classes *classes, uint64_t address)
 
 const struct java_class *class_ancestor(const struct java_class *class, const char *name)
 {
-    for (unsigned depth = 0; class && depth < ANCESTORS_MAX; class = class->super, depth++)
+    for (; class; class = class->super)
         if (strcmp(class->name, name) == 0)
             return class;
     return NULL;
 }
 
 struct field {
-    uint32_t name, access, offset;
+    uint32_t name, signature, access, offset;
 };
 
 static struct field next_recorded_field(struct packed *fields)
@@ -111,14 +122,15 @@ static struct field next_recorded_field(struct packed *fields)
     peek(&fields->vm->reader, fields->next, &record, sizeof record);
     fields->next += sizeof record;
     uint32_t offset = (uint32_t)record.offset_high << 16 | record.offset_low;
-    return (struct field){record.name, record.access, offset >> FIELD_OFFSET_SHIFT};
+    return (struct field){record.name, record.signature, record.access,
+                          offset >> FIELD_OFFSET_SHIFT};
 }
 
 static struct field next_packed_field(struct packed *fields)
 {
     struct field field;
     field.name = packed_unsigned(fields);
-    packed_unsigned(fields); /* the signature */
+    field.signature = packed_unsigned(fields);
     field.offset = packed_unsigned(fields);
     field.access = packed_unsigned(fields);
     for (uint32_t more = packed_unsigned(fields) & FIELD_FLAGS_WITH_A_VALUE; more; more &= more - 1)
@@ -126,24 +138,69 @@ static struct field next_packed_field(struct packed *fields)
     return field;
 }
 
-uint32_t class_field_offset(struct vm *vm, const struct java_class *class, const char *name)
+/* Goes through the fields that a class declares. */
+struct field_reader {
+    struct packed next;
+    uint64_t pool;
+    uint32_t left;
+};
+
+static struct field_reader open_fields(struct vm *vm, const struct java_class *class)
 {
     const struct layout *at = &vm->at;
-    uint64_t pool = peek64(&vm->reader, class->address + at->class_pool);
     uint64_t array = peek64(&vm->reader, class->address + at->class_fields);
-    struct packed fields = {vm, array + at->metadata_array_data};
-    bool recorded = has(at->class_field_count);
-    uint32_t count = recorded ? peek16(&vm->reader, class->address + at->class_field_count)
-                              : packed_unsigned(&fields);
-    if (!recorded)
-        packed_unsigned(&fields); /* how many more the JVM has added for itself */
-
-    for (uint32_t i = 0; i < MIN(count, FIELDS_MAX); i++) {
-        struct field field = recorded ? next_recorded_field(&fields) : next_packed_field(&fields);
-        char text[64];
-        if (!(field.access & ACCESS_STATIC) && pool_text(vm, pool, field.name, text, sizeof text) &&
-            strcmp(text, name) == 0)
-            return field.offset;
+    struct field_reader fields = {
+        .next = {vm, array + at->metadata_array_data},
+        .pool = peek64(&vm->reader, class->address + at->class_pool),
+    };
+    if (class->shape < 0)
+        return fields;
+    if (has(at->class_field_count)) {
+        fields.left = peek16(&vm->reader, class->address + at->class_field_count);
+        return fields;
     }
+    uint32_t count = packed_unsigned(&fields.next);
+    fields.left = MIN(count, FIELDS_MAX);
+    packed_unsigned(&fields.next); /* how many more the JVM has added for itself */
+    return fields;
+}
+
+/* Every field has a name, so one without ends a list that is garbled. */
+static bool next_field(struct field_reader *fields, struct field *field, char name[NAME_SIZE])
+{
+    struct vm *vm = fields->next.vm;
+    if (fields->left == 0)
+        return false;
+    fields->left--;
+    *field = has(vm->at.class_field_count) ? next_recorded_field(&fields->next)
+                                           : next_packed_field(&fields->next);
+    return pool_text(vm, fields->pool, field->name, name, NAME_SIZE);
+}
+
+const field_list *class_fields(struct classes *classes, const struct java_class *class)
+{
+    if (class->listed)
+        return &class->fields;
+    struct java_class *own = map_get(&classes->by_address, class->address);
+    struct field_reader fields = open_fields(classes->vm, class);
+    struct field field;
+    char name[NAME_SIZE];
+    char type[2];
+    while (next_field(&fields, &field, name) &&
+           pool_text(classes->vm, fields.pool, field.signature, type, sizeof type))
+        array_push(&own->fields, (struct declared_field){label_from(name), field.offset, type[0],
+                                                         field.access & ACCESS_STATIC});
+    own->listed = true;
+    return &own->fields;
+}
+
+uint32_t class_field_offset(struct vm *vm, const struct java_class *class, const char *name)
+{
+    struct field_reader fields = open_fields(vm, class);
+    struct field field;
+    char text[NAME_SIZE];
+    while (next_field(&fields, &field, text))
+        if (!(field.access & ACCESS_STATIC) && strcmp(text, name) == 0)
+            return field.offset;
     return 0;
 }

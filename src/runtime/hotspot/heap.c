@@ -139,11 +139,59 @@ uint64_t heap_field(struct heap *heap, uint64_t object, enum java_field field)
     return 0;
 }
 
-uint64_t heap_follow(struct heap *heap, uint64_t object, enum java_field field)
+uint64_t heap_load(struct heap *heap, uint64_t slot)
 {
-    uint64_t slot = heap_field(heap, object, field);
     return heap->vm->compressed_oops ? heap_expand(heap, peek32(&heap->vm->reader, slot))
                                      : heap_root(heap, slot);
+}
+
+uint64_t heap_follow(struct heap *heap, uint64_t object, enum java_field field)
+{
+    return heap_load(heap, heap_field(heap, object, field));
+}
+
+bool heap_is_a(struct heap *heap, uint64_t object, const char *class)
+{
+    return class_ancestor(heap_class_of(heap, object), class) != NULL;
+}
+
+/* The JDK's own field is the one meant, even if a subclass has another of that name. */
+static const struct declared_field *find_field(struct heap *heap, uint64_t object, const char *name)
+{
+    const struct declared_field *found = NULL;
+    for (const struct java_class *class = heap_class_of(heap, object); class; class = class->super)
+        array_each (field, class_fields(heap->classes, class))
+            if (!field->is_static && strcmp(field->name, name) == 0)
+                found = field;
+    return found;
+}
+
+uint64_t heap_get(struct heap *heap, uint64_t object, const char *name)
+{
+    const struct declared_field *field = find_field(heap, object, name);
+    return field && field_is_reference(field) ? heap_load(heap, object + field->offset) : 0;
+}
+
+int64_t heap_number(struct heap *heap, uint64_t object, const char *name, int64_t otherwise)
+{
+    struct reader *reader = &heap->vm->reader;
+    const struct declared_field *field = find_field(heap, object, name);
+    switch (field ? field->type : 0) {
+    case 'Z':
+        return peek8(reader, object + field->offset);
+    case 'I':
+        return (int32_t)peek32(reader, object + field->offset);
+    case 'J':
+        return (int64_t)peek64(reader, object + field->offset);
+    default:
+        return otherwise;
+    }
+}
+
+uint64_t heap_mirror(struct heap *heap, const struct java_class *class)
+{
+    uint64_t field = class->address + heap->vm->at.class_mirror;
+    return heap->vm->jdk == 8 ? heap_root(heap, field) : heap_handle(heap, field);
 }
 
 static char *append_utf8(char *end, uint32_t character)
@@ -179,6 +227,29 @@ static uint32_t array_length(const struct heap *heap, uint64_t array)
     return peek32(&vm->reader, array + WORD + class_size);
 }
 
+static uint64_t array_data(const struct java_class *class, uint64_t array)
+{
+    return array + (uint8_t)((uint32_t) class->shape >> 16);
+}
+
+static bool holds_references(const struct java_class *class)
+{
+    return class && class->shape < 0 && (class->name[1] == 'L' || class->name[1] == '[');
+}
+
+uint32_t heap_length(struct heap *heap, uint64_t array)
+{
+    return holds_references(heap_class_of(heap, array)) ? array_length(heap, array) : 0;
+}
+
+uint64_t heap_element(struct heap *heap, uint64_t array, uint32_t index)
+{
+    if (index >= heap_length(heap, array))
+        return 0;
+    uint64_t size = heap->vm->compressed_oops ? sizeof(uint32_t) : WORD;
+    return heap_load(heap, array_data(heap_class_of(heap, array), array) + index * size);
+}
+
 const char *heap_string(struct heap *heap, uint64_t string)
 {
     struct reader *reader = &heap->vm->reader;
@@ -190,7 +261,7 @@ const char *heap_string(struct heap *heap, uint64_t string)
 
     bool latin1 = coder && peek8(reader, coder) == 0;
     size_t count = MIN(array_length(heap, array) >> (coder && !latin1), STRING_LENGTH_MAX);
-    uint64_t data = array + (uint8_t)((uint32_t) class->shape >> 16);
+    uint64_t data = array_data(class, array);
     uint16_t units[STRING_LENGTH_MAX];
     for (size_t i = 0; i < count; i++)
         units[i] = latin1 ? peek8(reader, data + i) : peek16(reader, data + 2 * i);

@@ -73,6 +73,26 @@ uint64_t heap_field(struct heap *heap, uint64_t object, enum java_field field);
 /* The object that a field refers to. */
 uint64_t heap_follow(struct heap *heap, uint64_t object, enum java_field field);
 
+/* The object that a reference in the heap refers to, given where that lies. */
+uint64_t heap_load(struct heap *heap, uint64_t slot);
+
+/* Whether it is an instance of that class, or of a subclass. */
+bool heap_is_a(struct heap *heap, uint64_t object, const char *class);
+
+/*
+ * Instance fields by name alone, for classes that have several versions or lookalikes: an object,
+ * and a boolean, int or long. Slower than a `java_field`, and the caller must check the class.
+ */
+uint64_t heap_get(struct heap *heap, uint64_t object, const char *name);
+int64_t heap_number(struct heap *heap, uint64_t object, const char *name, int64_t otherwise);
+
+/* An array of objects. Anything else has no elements. */
+uint32_t heap_length(struct heap *heap, uint64_t array);
+uint64_t heap_element(struct heap *heap, uint64_t array, uint32_t index);
+
+/* The Class object, which holds the class's static fields. */
+uint64_t heap_mirror(struct heap *heap, const struct java_class *class);
+
 /* A String, as a label for the caller to release; NULL if it is none. */
 const char *heap_string(struct heap *heap, uint64_t string);
 

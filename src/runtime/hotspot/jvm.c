@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "runtime/hotspot/collectors.h"
 #include "runtime/hotspot/parts.h"
+#include "target/cpu.h"
 
 /* Past this many entries a cache starts again, which bounds memory. */
 #define CACHE_LIMIT 16384
@@ -10,18 +11,12 @@
 /* An agent can replace a class's methods without unloading it. */
 #define CACHE_LIFETIME (30 * SECOND)
 
-#ifdef __x86_64__
-#define KNOWS_THIS_CPU true
-#else
-#define KNOWS_THIS_CPU false
-#endif
-
 static bool open_vm(struct vm *vm, const struct memory *memory, const struct maps *maps,
                     struct error *error)
 {
     if (vm_init(vm, memory, maps, error))
-        return KNOWS_THIS_CPU ||
-               error_set(error, ERROR_UNSUPPORTED, "htt reads JVMs on x86-64 only");
+        return cpu_perf_mask ||
+               error_set(error, ERROR_UNSUPPORTED, "htt reads JVMs on x86-64 and aarch64 only");
     if (error->kind == ERROR_UNSUPPORTED)
         error_prefix(error, "no Java names or frames, only native stacks");
     return false;

@@ -114,7 +114,7 @@ static const char *module_of(struct heap *heap, uint64_t mirror)
 static bool read_module(struct heap *heap, struct java_class *class)
 {
     struct heap_watch watch = heap_watch(heap);
-    uint64_t mirror = heap_handle(heap, class->address + heap->vm->at.class_mirror);
+    uint64_t mirror = heap_mirror(heap, class);
     shared_replace(&class->module, module_of(heap, mirror));
     return heap_field(heap, mirror, CLASS_MODULE) && heap_stood_still(heap, watch);
 }

@@ -1,6 +1,7 @@
 #include "runtime/hotspot/pauses.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "runtime/hotspot/collectors.h"
@@ -26,6 +27,7 @@ static bool was_asked_to_stop(struct vm *vm, const struct java_thread *thread)
 {
     struct reader *reader = &vm->reader;
     uint64_t page = peek64(reader, vm->at.polling_page);
+    uint64_t page_size = (uint64_t)getpagesize();
     if (vm->jdk == 8)
         return page && !is_readable(vm, page);
     for (uint64_t offset = 0; offset < MIN(vm->at.thread_size, THREAD_SIZE_MAX); offset += WORD) {
@@ -34,8 +36,8 @@ static bool was_asked_to_stop(struct vm *vm, const struct java_thread *thread)
             return true;
         uint64_t next =
             word == POLL_ARMED_WORD ? peek64(reader, thread->address + offset + WORD) : 0;
-        if (next && next % POLL_PAGE_SIZE == 0 && !is_readable(vm, next) &&
-            is_readable(vm, next + POLL_PAGE_SIZE))
+        if (next && next % page_size == 0 && !is_readable(vm, next) &&
+            is_readable(vm, next + page_size))
             return true;
     }
     return false;

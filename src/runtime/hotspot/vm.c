@@ -40,6 +40,10 @@ static void take_flag(struct vm *vm, const char *name, uint64_t value, bool *z_g
         vm->compressed_classes = peek8(&vm->reader, value);
     else if (strcmp(name, "UseCompactObjectHeaders") == 0)
         vm->compact_headers = peek8(&vm->reader, value);
+    else if (strcmp(name, "ObjectAlignmentInBytes") == 0)
+        vm->object_alignment = peek32(&vm->reader, value);
+    else if (strcmp(name, "MaxHeapSize") == 0)
+        vm->heap_max = peek64(&vm->reader, value);
     else if (strcmp(name, "ZGenerational") == 0)
         *z_generational = peek8(&vm->reader, value);
     for (size_t i = 0; i < COUNT_OF(collector_flags); i++)

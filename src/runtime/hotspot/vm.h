@@ -23,7 +23,9 @@ struct vm {
     char version[32]; /* "1.8.0_472", "21.0.10" */
     enum collector collector;
     bool compressed_oops, compressed_classes, compact_headers;
-    uint64_t heap; /* the CollectedHeap */
+    uint32_t object_alignment; /* in bytes */
+    uint64_t heap;             /* the CollectedHeap */
+    uint64_t heap_max;         /* -Xmx, in bytes */
 };
 
 /* Fails as jvm_open() does. Call vm_deinit() either way. */
