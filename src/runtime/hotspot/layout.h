@@ -231,6 +231,46 @@
     WANT(shenandoah_generation, "ShenandoahHeap::_global_generation") \
     WANT(shenandoah_used,       "ShenandoahGeneration::_used ShenandoahHeap::_used") \
     WANT(shenandoah_capacity,   "ShenandoahHeap::_committed") \
+    /* Where their objects are, for a census */ \
+    WANT(heap_reserved,         "CollectedHeap::_reserved") \
+    WANT(tlab_end,              "ThreadLocalAllocBuffer::_end") \
+    WANT(tlab_prefetch_reserve, "ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch " \
+                                "Abstract_VM_Version::_reserve_for_allocation_prefetch") \
+    WANT(tlab_filler_reserve,   "CollectedHeap::_lab_alignment_reserve") \
+    WANT(g1_heap_size,          "sizeof(G1CollectedHeap)") \
+    WANT(g1_manager,            "G1CollectedHeap::_hrm") \
+    WANT(g1_table,              "G1HeapRegionManager::_regions HeapRegionManager::_regions") \
+    WANT(g1_regions,            "G1HeapRegionTable::_base") \
+    WANT(g1_region_count,       "G1HeapRegionTable::_length") \
+    WANT(g1_region_size,        "sizeof(G1HeapRegion) sizeof(HeapRegion)") \
+    WANT(g1_bottom,             "G1HeapRegion::_bottom HeapRegion::_bottom Space::_bottom") \
+    WANT(g1_top,                "G1HeapRegion::_top HeapRegion::_top G1ContiguousSpace::_top " \
+                                "G1OffsetTableContigSpace::_top") \
+    WANT(g1_type,               "G1HeapRegion::_type HeapRegion::_type") \
+    WANT(g1_space_size,         "sizeof(G1OffsetTableContigSpace)") \
+    WANT(parallel_to_space,     "PSYoungGen::_to_space") \
+    WANT(serial_to_space,       "DefNewGeneration::_to_space") \
+    WANT(cms_space,             "ConcurrentMarkSweepGeneration::_cmsSpace") \
+    WANT(shenandoah_regions,    "ShenandoahHeap::_regions") \
+    WANT(shenandoah_count,      "ShenandoahHeap::_num_regions") \
+    WANT(shenandoah_bottom,     "ShenandoahHeapRegion::_bottom") \
+    WANT(shenandoah_top,        "ShenandoahHeapRegion::_top") \
+    WANT(shenandoah_state,      "ShenandoahHeapRegion::_state") \
+    WANT(z_pages,               "XHeap::_page_table ZHeap::_page_table") \
+    WANT(z_page_range,          "XPage::_virtual ZPage::_virtual") \
+    WANT(z_page_top,            "XPage::_top ZPage::_top") \
+    WANT(zgen_page_range,       "ZPage::_virtual") \
+    WANT(zgen_page_top,         "ZPage::_top") \
+    WANT(zgen_range_size,       "ZVirtualMemory::_size") \
+    WANT(loaders,               "ClassLoaderDataGraph::_head") \
+    WANT(loader_next,           "ClassLoaderData::_next") \
+    WANT(loader_object,         "ClassLoaderData::_class_loader") \
+    WANT(loader_classes,        "ClassLoaderData::_klasses") \
+    WANT(loader_is_hidden,      "ClassLoaderData::_has_class_mirror_holder " \
+                                "ClassLoaderData::_is_anonymous ClassLoaderData::_is_unsafe_anonymous") \
+    WANT(class_next,            "Klass::_next_link") \
+    WANT(class_sibling,         "Klass::_next_sibling") \
+    WANT(mirror_size,           "java_lang_Class::_oop_size_offset") \
     /* Performance counters */ \
     WANT(counters,              "PerfMemory::_start") \
     WANT(counters_first,        "PerfDataPrologue::entry_offset") \
