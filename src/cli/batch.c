@@ -1,17 +1,11 @@
 #include "cli/batch.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <signal.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
-
 #include "base/map.h"
 #include "base/text.h"
+#include "cli/interruption.h"
 #include "report/report.h"
 
 #define REMARKS_REMEMBERED 1000
-#define GRACE_SECONDS 3
 
 struct batch {
     const struct options *options;
@@ -23,32 +17,6 @@ struct batch {
     bool over, write_failed;
     enum exit_status status;
 };
-
-static volatile sig_atomic_t interrupted, bell = -1;
-
-/* A second signal means that the first did not do, as when a reader has stopped reading. */
-static void interrupt(__attribute__((unused)) int number)
-{
-    if (interrupted)
-        alarm(GRACE_SECONDS);
-    interrupted = true;
-    int saved = errno;
-    eventfd_write(bell, 1);
-    errno = saved;
-}
-
-/* A signal that was ignored at the start, as under nohup, stays so. */
-static void catch_signals(void)
-{
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        struct sigaction before;
-        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(numbers[i],
-                      &(struct sigaction){.sa_handler = interrupt, .sa_flags = SA_RESTART}, NULL);
-    }
-}
 
 static void forget_remark(void *label)
 {
@@ -138,13 +106,13 @@ static void take_event(struct batch *batch, const struct event *event)
 
 static void take_events(struct batch *batch, struct source *source)
 {
-    while (!batch->over && !interrupted) {
+    while (!batch->over && !interruption_came()) {
         struct event event;
         if (source_take(source, &event)) {
             take_event(batch, &event);
             event_deinit(&event);
         } else {
-            struct pollfd fds[] = {{source_fd(source), POLLIN, 0}, {bell, POLLIN, 0}};
+            struct pollfd fds[] = {{source_fd(source), POLLIN, 0}, {interruption_fd(), POLLIN, 0}};
             clock_poll_until(fds, COUNT_OF(fds), NEVER);
         }
     }
@@ -159,7 +127,7 @@ enum exit_status batch_run(struct source *source, const struct request *request,
         .report = report_create((enum report_format)options->format, output->stream, output->name),
         .settings = {.type = request->type, .top = request->top, .show_idle = request->show_idle},
     };
-    catch_signals();
+    interruption_catch(fileno(output->stream));
     source_request(source, request);
     take_events(&batch, source);
 
@@ -175,5 +143,6 @@ enum exit_status batch_run(struct source *source, const struct request *request,
     if (!output_close(output, &error))
         fail_to_write(&batch, &error);
     map_clear(&batch.remarks, forget_remark);
+    interruption_settle(batch.status);
     return batch.status;
 }

@@ -1,6 +1,8 @@
 libhtt_a_SOURCES += \
+	%D%/abbreviations.c %D%/abbreviations.h \
 	%D%/batch.c %D%/batch.h \
 	%D%/command.c %D%/command.h \
+	%D%/interruption.c %D%/interruption.h \
 	%D%/messages.c %D%/messages.h \
 	%D%/option_table.c %D%/option_table.h %D%/option_values.c \
 	%D%/options.c %D%/options.h \

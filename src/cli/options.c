@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "cli/abbreviations.h"
 #include "cli/option_table.h"
 #include "cli/sources.h"
 #include "report/report.h"
@@ -70,6 +71,26 @@ static void describe_to_getopt(char *letters, struct option *words)
     }
 }
 
+/*
+ * getopt_long() prefers a whole name to the start of several. So where `word` is an abbreviation
+ * that version 1 took, `alias` makes it a whole name, which is returned for the caller to free.
+ */
+static char *alias_abbreviation(const char *word, const struct option *words, struct option *alias)
+{
+    *alias = (struct option){0};
+    if (!word || !text_starts_with(word, "--"))
+        return NULL;
+    const char *start = word + strlen("--");
+    size_t length = strcspn(start, "=");
+    const char *meant = abbreviation_in_version_1(start, length);
+    if (!meant)
+        return NULL;
+    char *name = text_format("%.*s", (int)length, start);
+    *alias = words[option_named(meant) - option_table];
+    alias->name = name;
+    return name;
+}
+
 /* getopt_long() takes any start of a name that fits only one. */
 static bool refuse_long_option(const char *word, struct error *error)
 {
@@ -125,12 +146,13 @@ bool options_parse(struct options *options, int argc, char *const *argv, struct 
     if (argc < 2)
         return true;
     AUTO_FREE char *letters = alloc_zeroed(2 * option_count + 3, 1);
-    AUTO_FREE struct option *words = alloc_zeroed(option_count + 1, sizeof *words);
+    AUTO_FREE struct option *words = alloc_zeroed(option_count + 2, sizeof *words);
     describe_to_getopt(letters, words);
 
     optind = 0; /* start afresh */
     for (;;) {
         int position = MAX(optind, 1);
+        AUTO_FREE char *alias = alias_abbreviation(argv[position], words, &words[option_count]);
         int code = getopt_long(argc, argv, letters, words, NULL);
         if (code == -1)
             return take_operands(options, argv + optind, optind > position, error);

@@ -1,5 +1,6 @@
 """The batch loop: counts, files, failed writes, signals and started commands."""
 
+import fcntl
 import json
 import os
 import re
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.programs import BUILD, HTT, htt, reports
+from support.programs import BUILD, HTT, TESTS, htt, reports
 from support.waiting import PATIENCE, wait_until
 
 QUICK = ("-d", "50ms")
@@ -67,6 +68,38 @@ def test_a_signal_ends_the_run_between_reports(scene, start, number):
     process, first = endless(start, scene("tick"), "-f", "json")
     process.send_signal(number)
     assert all(json.loads(line)["version"] == 1 for line in [first, *process.stdout])
+    assert process.wait(PATIENCE) == 0
+
+
+def blocked_in_write(pid):
+    return "pipe_write" in Path(f"/proc/{pid}/wchan").read_text()
+
+
+@pytest.mark.parametrize("number, errors", [(signal.SIGINT, subprocess.PIPE),
+                                            (signal.SIGTERM, subprocess.STDOUT),
+                                            (signal.SIGHUP, subprocess.DEVNULL)])
+def test_one_signal_ends_a_run_whose_reader_has_stopped_reading(scene, start, number, errors):
+    reading, writing = os.pipe()
+    fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, 4096)
+    process = start(HTT, "-p", scene("tick").pid, "-n0", "-i", "-Nall", "-fjson", *QUICK,
+                    ready=False, stdout=writing, stderr=errors,
+                    preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
+    try:
+        wait_until(lambda: blocked_in_write(process.pid), "a full pipe")
+        process.send_signal(number)
+        assert process.wait(PATIENCE) == 1, "the last report is not whole"
+    finally:
+        os.close(reading)
+        os.close(writing)
+
+
+def test_one_signal_ends_a_replay_whose_writer_has_stopped_writing(start):
+    process = start(HTT, "--replay", "/dev/stdin", "-fjson", ready=False)
+    process.stdin.write((TESTS / "samples/recording-v1.jsonl").read_text())
+    process.stdin.flush()
+    process.stdout.readline()
+    process.terminate()
+    process.stdout.read()
     assert process.wait(PATIENCE) == 0
 
 
