@@ -58,6 +58,7 @@ struct interval {
     double requested_ms;
     enum hot_type type;
     unsigned snapshots;
+    bool every_type;
 
     double cpu; /* percent of one CPU, with the threads that ended meanwhile */
     struct system_figures system;

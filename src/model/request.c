@@ -28,6 +28,7 @@ bool request_same_sampling(const struct request *a, const struct request *b)
 {
     return strcmp(a->targets, b->targets) == 0 && strcmp(a->host, b->host) == 0 &&
            a->interval == b->interval && a->type == b->type && a->snapshots == b->snapshots &&
-           a->top == b->top && a->show_idle == b->show_idle && same_tids(&a->focus, &b->focus) &&
-           strcmp(a->focus_host, b->focus_host) == 0 && a->may_stop == b->may_stop;
+           a->every_type == b->every_type && a->top == b->top && a->show_idle == b->show_idle &&
+           same_tids(&a->focus, &b->focus) && strcmp(a->focus_host, b->focus_host) == 0 &&
+           a->may_stop == b->may_stop;
 }

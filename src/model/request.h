@@ -39,6 +39,7 @@ struct request {
     bool quick_start; /* cut the first interval short, since someone is looking at a blank screen */
     enum hot_type type;
     unsigned snapshots; /* for each thread whose stacks are wanted */
+    bool every_type;    /* sample their time of the other types too, for a recording or a span */
 
     /* Stacks are wanted of the first `top` threads by `type`: 0, some, or ALL_THREADS... */
     size_t top;

@@ -20,6 +20,13 @@ bool hot_type_from_name(const char *name, enum hot_type *type)
     return false;
 }
 
+static void release_stacks(stack_list *stacks)
+{
+    array_each (stack, stacks)
+        shared_release(*stack);
+    array_free(stacks);
+}
+
 static void release_parts(void *value)
 {
     struct thread *thread = value;
@@ -27,9 +34,9 @@ static void release_parts(void *value)
     shared_release(thread->java_state);
     wait_clear(&thread->waits_for);
     wait_clear(&thread->lock);
-    array_each (stack, &thread->snapshots)
-        shared_release(*stack);
-    array_free(&thread->snapshots);
+    release_stacks(&thread->snapshots);
+    for (size_t i = 0; i < SAMPLED_TYPES; i++)
+        release_stacks(&thread->other_samples[i]);
 }
 
 struct thread *thread_create(void)
@@ -49,6 +56,8 @@ struct thread *thread_copy_figures(const struct thread *original)
     *copy = *original;
     copy->snapshots = empty.snapshots;
     copy->sampled = false;
+    for (size_t i = 0; i < SAMPLED_TYPES; i++)
+        copy->other_samples[i] = empty.snapshots;
     shared_retain(copy->name);
     shared_retain(copy->java_state);
     copy->waits_for = wait_copy(&original->waits_for);

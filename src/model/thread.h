@@ -30,6 +30,11 @@ extern const char *const hot_type_names[TYPE_COUNT];
 /* In any letter case. */
 bool hot_type_from_name(const char *name, enum hot_type *type);
 
+typedef ARRAY(const struct stack *) stack_list;
+
+/* The types that have samples of their own. mem shares those of cpu. */
+#define SAMPLED_TYPES TYPE_MEM
+
 struct thread {
     pid_t tid;
     const char *name;
@@ -64,9 +69,11 @@ struct thread {
      * In the order taken. There are as many as the request asked for, or fewer, if it wanted this
      * thread's stacks. Other threads have a few or none: whatever was known at little cost.
      */
-    ARRAY(const struct stack *) snapshots;
+    stack_list snapshots;
     /* They are samples of its time of the interval's type. If not, they show where it is now. */
     bool sampled;
+    /* With `interval.every_type`, samples of the other types: see thread_samples(). */
+    stack_list other_samples[SAMPLED_TYPES];
 };
 
 /* A record with one reference, in which all is unknown. */

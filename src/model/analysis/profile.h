@@ -16,6 +16,27 @@ struct profile {
     double unsampled;             /* time of threads that have no samples to say where it went */
 };
 
+/* Whether the samples that an interval holds are a true profile of the type. */
+bool interval_samples_type(const struct interval *interval, enum hot_type type);
+
+/*
+ * The stacks that share a thread's time of any type in equal parts, or NULL if none say where it
+ * went. Even where that type was not sampled, a thread that was only seen at rest has one.
+ */
+const stack_list *thread_samples(const struct interval *interval, const struct thread *thread,
+                                 enum hot_type type);
+
+/* What a thread's figure comes to: milliseconds, or bytes for mem. 0 if it is unknown. */
+double thread_amount(const struct interval *interval, const struct thread *thread,
+                     enum hot_type type);
+
+/*
+ * A reference to the interval as if it had been taken for `type`, or to itself if it lacks the
+ * samples for that. The same for each interval of a round.
+ */
+const struct interval *interval_as_type(const struct interval *interval, enum hot_type type);
+const struct round *round_as_type(const struct round *round, enum hot_type type);
+
 /* Spreads a thread's figure over its snapshots. `type` must be that of its interval. */
 void profile_add_thread(struct profile *profile, const struct thread *thread, enum hot_type type);
 

@@ -81,6 +81,7 @@ const struct field runtime_fields[] = {
 
 const struct field stream_fields[] = {
     ROW("serial", serial, SERIAL),
+    ROW("every_type", every_type, FLAG),
     {0},
 };
 
@@ -187,6 +188,7 @@ const struct field request_fields[] = {
     ROW("quick_start", quick_start, FLAG),
     ROW("type", type, TYPE),
     ROW("snapshots", snapshots, SNAPSHOTS),
+    ROW("every_type", every_type, FLAG),
     ROW("top", top, FIELD_INTEGER, .low = -1, .high = INT64_MAX),
     ROW("show_idle", show_idle, FLAG),
     ROW("focus", focus, FIELD_TIDS),

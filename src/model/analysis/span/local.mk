@@ -1,0 +1,4 @@
+libhtt_a_SOURCES += \
+	%D%/span.c %D%/span.h %D%/parts.h \
+	%D%/stacks.c \
+	%D%/tables.c
