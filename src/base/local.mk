@@ -11,4 +11,5 @@ libhtt_a_SOURCES += \
 	%D%/settings.c %D%/settings.h \
 	%D%/shared.c %D%/shared.h \
 	%D%/suspend.c %D%/suspend.h \
-	%D%/text.c %D%/text.h
+	%D%/text.c %D%/text.h \
+	%D%/worker.c %D%/worker.h

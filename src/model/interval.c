@@ -13,6 +13,12 @@ static void release_interval_parts(void *value)
     struct interval *interval = value;
     shared_release(interval->host);
     shared_release(interval->name);
+    shared_release(interval->title);
+    shared_release(interval->command);
+    shared_release(interval->program);
+    shared_release(interval->machine);
+    for (enum job_kind kind = 0; kind < JOB_KIND_COUNT; kind++)
+        job_clear(&interval->jobs[kind]);
     shared_release(interval->jvm.version);
     shared_release(interval->jvm.gc);
     shared_release(interval->jvm.last_pause_cause);
@@ -56,6 +62,14 @@ struct interval *interval_copy(const struct interval *original)
 
     shared_retain(copy->host);
     shared_retain(copy->name);
+    shared_retain(copy->title);
+    shared_retain(copy->command);
+    shared_retain(copy->program);
+    shared_retain(copy->machine);
+    for (enum job_kind kind = 0; kind < JOB_KIND_COUNT; kind++) {
+        copy->jobs[kind] = empty.jobs[kind];
+        job_assign(&copy->jobs[kind], &original->jobs[kind]);
+    }
     shared_retain(copy->jvm.version);
     shared_retain(copy->jvm.gc);
     shared_retain(copy->jvm.last_pause_cause);
@@ -168,4 +182,12 @@ struct round *round_create(void)
 {
     static const struct shared_type type = {.release_parts = release_round_parts};
     return shared_create(&type, sizeof(struct round));
+}
+
+const struct absence *round_staleness(const struct round *round, const char *host)
+{
+    array_each (absence, &round->absences)
+        if (absence->stale && absence->host == host)
+            return absence;
+    return NULL;
 }

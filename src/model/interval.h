@@ -7,6 +7,8 @@
  */
 #pragma once
 
+#include "model/job.h"
+#include "model/process_list.h"
 #include "model/thread.h"
 
 typedef ARRAY(const struct thread *) thread_list;
@@ -47,8 +49,10 @@ struct executor {
 struct interval {
     const char *host;
     pid_t pid;
-    const char *name; /* the command, or a JVM's main class or jar */
-    bool exited;      /* the process is gone; this repeats its last interval */
+    const char *name;              /* the command, or a JVM's main class or jar */
+    const char *title;             /* that it has given itself, such as "nginx: worker process" */
+    const char *command, *program; /* its name to the kernel, and the base name of its argv[0] */
+    bool exited;                   /* the process is gone; this repeats its last interval */
 
     int64_t time_ms;   /* the date of its start */
     double elapsed_ms; /* what really passed, and what percentages are of */
@@ -70,6 +74,9 @@ struct interval {
     size_t omitted_idle;       /* ...and how many of those were idle */
     ARRAY(tid_list) deadlocks; /* confirmed cycles: each waits for the next; lowest tid first */
     ARRAY(const char *) notes; /* what could not be seen, why, and the cure: a line each */
+
+    struct job jobs[JOB_KIND_COUNT];
+    const struct process_list *machine; /* the other processes that explain it; usually NULL */
 };
 
 /* Rounds a figure to four decimals: finer than any source, and short when it is written. */
@@ -115,3 +122,6 @@ struct round {
 };
 
 struct round *round_create(void);
+
+/* Why the round has only old intervals of a host, which is a label; NULL if they are fresh. */
+const struct absence *round_staleness(const struct round *round, const char *host);

@@ -1,6 +1,8 @@
 libhtt_a_SOURCES += \
 	%D%/idle.c %D%/idle.h \
 	%D%/interval.c %D%/interval.h \
+	%D%/job.c %D%/job.h \
+	%D%/later_words.c %D%/later_words.h \
 	%D%/process_list.c %D%/process_list.h \
 	%D%/reason.c %D%/reason.h \
 	%D%/request.c %D%/request.h \

@@ -1,5 +1,28 @@
 #include "model/process_list.h"
 
+#include <math.h>
+
+/* What weighs as much as one busy CPU: about what keeps a modest disk busy... */
+#define HEAVY_IO (100.0 * 1024 * 1024)
+#define HEAVY_MAJOR_FAULTS 1000.0
+/* ...and what fills a server's memory within a minute or two. */
+#define HEAVY_GROWTH (200.0 * 1024 * 1024)
+
+const struct process_entry no_process = {
+    .cpu = NAN,
+    .children_cpu = NAN,
+    .queue = NAN,
+    .disk = NAN,
+    .reads = NAN,
+    .writes = NAN,
+    .resident = NAN,
+    .swapped = NAN,
+    .growth = NAN,
+    .major_faults = NAN,
+    .memory_limit = NAN,
+    .memory_used = NAN,
+};
+
 static void release_parts(void *value)
 {
     struct process_list *list = value;
@@ -7,15 +30,21 @@ static void release_parts(void *value)
         shared_release(entry->host);
         shared_release(entry->user);
         shared_release(entry->name);
+        shared_release(entry->title);
         shared_release(entry->command_line);
+        shared_release(entry->unit);
+        shared_release(entry->doing);
     }
     array_free(&list->entries);
+    shared_release(list->note);
 }
 
 struct process_list *process_list_create(void)
 {
     static const struct shared_type type = {.release_parts = release_parts};
-    return shared_create(&type, sizeof(struct process_list));
+    struct process_list *list = shared_create(&type, sizeof *list);
+    list->machine = (struct machine_figures){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    return list;
 }
 
 void process_list_add(struct process_list *list, const struct process_entry *like)
@@ -24,6 +53,38 @@ void process_list_add(struct process_list *list, const struct process_entry *lik
     entry.host = label_from(like->host);
     entry.user = label_from(like->user);
     entry.name = label_from(like->name);
+    entry.title = label_from(like->title);
     entry.command_line = label_from(like->command_line);
+    entry.unit = label_from(like->unit);
+    entry.doing = label_from(like->doing);
     array_push(&list->entries, entry);
+}
+
+const struct process_entry *process_list_find(const struct process_list *list, pid_t pid)
+{
+    array_each (entry, &list->entries)
+        if (entry->pid == pid)
+            return entry;
+    return NULL;
+}
+
+const char *process_entry_label(const struct process_entry *entry)
+{
+    return entry->title ? entry->title : entry->name;
+}
+
+/* The larger of a figure and 0, which also makes an unknown one count for nothing. */
+static double known(double figure)
+{
+    return fmax(figure, 0);
+}
+
+double process_entry_trouble(const struct process_entry *entry)
+{
+    /* A queue is the effect of someone's CPU use, so it must not outrank its cause. */
+    double queue = fmin(known(entry->queue), 100) / 4;
+    return known(entry->cpu) + queue + known(entry->disk) +
+           100 * (known(entry->reads) + known(entry->writes)) / HEAVY_IO +
+           100 * known(entry->major_faults) / HEAVY_MAJOR_FAULTS +
+           100 * known(entry->growth) / HEAVY_GROWTH;
 }

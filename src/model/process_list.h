@@ -1,4 +1,8 @@
-/* The processes to pick from. A shared value (see base/shared.h) that owns its labels. */
+/*
+ * The machine and its processes over one period: all of them for the screen's first view, or the
+ * few that explain an interval. A shared value (see base/shared.h) that owns its labels. A figure
+ * that is unknown is NAN.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -7,23 +11,67 @@
 #include "base/array.h"
 #include "base/label.h"
 
+/* Percentages are of the whole machine. */
+struct machine_figures {
+    double cpus, cpu, steal, load;
+    double memory_total; /* bytes */
+    double memory, swap; /* percent in use */
+    double swapping;     /* bytes a second, in and out together */
+    /* Percent of the period in which some task was stalled for want of each (PSI). */
+    double cpu_pressure, memory_pressure, io_pressure;
+};
+
+/* Percentages are of one CPU, and rates are a second. */
 struct process_entry {
     const char *host;
-    pid_t pid;
+    pid_t pid, parent;
     const char *user;
-    const char *name; /* the command, or a JVM's main class or jar */
-    const char *command_line;
-    bool java;
+    const char *name;         /* the command, or a JVM's main class or jar */
+    const char *title;        /* that it has given itself, or NULL */
+    const char *command_line; /* NULL in an interval's list, since that may be recorded */
+    const char *unit;         /* its container or systemd unit, or NULL */
+    const char *doing;        /* of its hottest thread, if it is sampled; else its state, or NULL */
+    bool java, of_kernel;
     unsigned threads;
-    double cpu;      /* percent of one CPU since the previous list */
-    double resident; /* bytes */
+
+    double cpu;           /* with that of children that ended and were not counted themselves */
+    double children_cpu;  /* which is this part of it */
+    double queue;         /* the sum over its threads */
+    double disk;          /* the most that any one thread waited for a disk */
+    double reads, writes; /* bytes from and to storage, by ended children too */
+
+    double resident, swapped, growth; /* bytes; growth is the rate of the two together */
+    double major_faults;
+    double memory_limit,
+        memory_used; /* bytes, of its tightest cgroup; only in an interval's list */
+
+    /* In an interval's list: how it stands to that interval's process. */
+    bool shares_cpus, descendant;
 };
 
 struct process_list {
+    struct machine_figures machine;
+    bool whole;       /* it speaks for the machine, and not only for one interval's process */
+    const char *note; /* what could not be seen, why, and the cure; or NULL */
     ARRAY(struct process_entry) entries; /* in no order */
 };
+
+/* An entry in which all is unknown. */
+extern const struct process_entry no_process;
 
 struct process_list *process_list_create(void);
 
 /* Adds a copy of `like`, whose strings may be any text and stay its own. */
 void process_list_add(struct process_list *list, const struct process_entry *like);
+
+/* NULL if there is no such process. */
+const struct process_entry *process_list_find(const struct process_list *list, pid_t pid);
+
+/* Its title, or else its name. */
+const char *process_entry_label(const struct process_entry *entry);
+
+/*
+ * How much it has to do with a slow machine, in percent of one CPU: what it runs, queues and waits
+ * for a disk, and a fair price for its I/O, paging and growth.
+ */
+double process_entry_trouble(const struct process_entry *entry);

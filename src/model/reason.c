@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "model/later_words.h"
+
 enum nature {
     NOT_BLOCK,
     LOCK,
@@ -44,7 +46,8 @@ static const struct {
 
 const char *reason_name(enum reason reason)
 {
-    return reasons[reason].name;
+    return reason < REASON_COUNT ? reasons[reason].name
+                                 : later_word((uint8_t)(reason - REASON_COUNT + 1));
 }
 
 enum reason reason_from_name(const char *name)
@@ -55,17 +58,31 @@ enum reason reason_from_name(const char *name)
     return REASON_UNKNOWN;
 }
 
+enum reason reason_from_any_name(const char *name)
+{
+    enum reason known = reason_from_name(name);
+    if (known != REASON_UNKNOWN || strcasecmp(name, reasons[REASON_UNKNOWN].name) == 0)
+        return known;
+    uint8_t number = later_word_number(name);
+    return number ? (enum reason)(REASON_COUNT + number - 1) : REASON_UNKNOWN;
+}
+
+static enum nature nature_of(enum reason reason)
+{
+    return reason < REASON_COUNT ? reasons[reason].nature : NOT_BLOCK;
+}
+
 bool reason_is_block(enum reason reason)
 {
-    return reasons[reason].nature != NOT_BLOCK;
+    return nature_of(reason) != NOT_BLOCK;
 }
 
 bool reason_is_lock(enum reason reason)
 {
-    return reasons[reason].nature == LOCK;
+    return nature_of(reason) == LOCK;
 }
 
 bool reason_is_halt(enum reason reason)
 {
-    return reasons[reason].nature == HALT;
+    return nature_of(reason) == HALT;
 }

@@ -39,6 +39,9 @@ enum reason {
 /* The word for it on screen and in every format: "mutex", "file lock", "epoll". */
 const char *reason_name(enum reason reason);
 
+/* A name that a later htt wrote gets a value from REASON_COUNT up, which counts as a wait. */
+enum reason reason_from_any_name(const char *name);
+
 /* REASON_UNKNOWN for a name that is not in the table. */
 enum reason reason_from_name(const char *name);
 

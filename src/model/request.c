@@ -24,9 +24,20 @@ static bool same_tids(const struct tid_set *a, const struct tid_set *b)
     return a->count == b->count;
 }
 
+bool request_is_for_list(const struct request *request)
+{
+    return !*request->targets && !request->processes;
+}
+
+bool request_same_targets(const struct request *a, const struct request *b)
+{
+    return strcmp(a->targets, b->targets) == 0 && a->children == b->children &&
+           a->follow == b->follow && a->unwrap == b->unwrap && a->processes == b->processes;
+}
+
 bool request_same_sampling(const struct request *a, const struct request *b)
 {
-    return strcmp(a->targets, b->targets) == 0 && strcmp(a->host, b->host) == 0 &&
+    return request_same_targets(a, b) && strcmp(a->host, b->host) == 0 &&
            a->interval == b->interval && a->type == b->type && a->snapshots == b->snapshots &&
            a->every_type == b->every_type && a->top == b->top && a->show_idle == b->show_idle &&
            same_tids(&a->focus, &b->focus) && strcmp(a->focus_host, b->focus_host) == 0 &&

@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "base/clock.h"
+#include "model/job.h"
 #include "model/thread.h"
 
 #define REQUEST_INTERVAL_MIN (10 * MILLISECOND)
@@ -34,6 +35,10 @@ struct request {
 
     char targets[1024]; /* "PID|NAME[,...]". If empty, the source lists processes instead. */
     char host[256];     /* if not empty, the only host that `targets` is for */
+    bool children;      /* with all their descendants, also those born later */
+    bool follow;        /* names pick up later matches, and the run outlives its processes */
+    bool unwrap;        /* a target such as timeout or sudo stands for the command that it runs */
+    unsigned processes; /* if not 0, watch this many of the machine's worst in place of a list */
 
     int64_t interval;
     bool quick_start; /* cut the first interval short, since someone is looking at a blank screen */
@@ -52,6 +57,10 @@ struct request {
 
     struct tid_set rows; /* on show in a list: enough of a stack to say what each is doing */
 
+    struct job_order jobs[JOB_KIND_COUNT];
+
+    bool any_frame_kind; /* the reader keeps kinds that it does not know, which version 1 did not */
+
     enum seek seek;
     uint64_t position;
 };
@@ -60,6 +69,11 @@ bool tid_set_has(const struct tid_set *set, pid_t tid);
 
 /* Does nothing once the set is full. */
 void tid_set_add(struct tid_set *set, pid_t tid);
+
+/* Whether it asks for a list of the processes, and not for intervals. */
+bool request_is_for_list(const struct request *request);
+
+bool request_same_targets(const struct request *a, const struct request *b);
 
 /* Whether both ask for the same figures and stacks, whatever their serials and rows. */
 bool request_same_sampling(const struct request *a, const struct request *b);

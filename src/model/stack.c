@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-const char *const frame_kind_names[FRAME_KIND_COUNT] = {
-    [FRAME_NATIVE] = "native", [FRAME_JAVA] = "java", [FRAME_KERNEL] = "kernel",
-    [FRAME_PYTHON] = "python", [FRAME_GO] = "go",     [FRAME_JIT] = "jit",
-};
-
 const struct frame_kind_row frame_kinds[FRAME_KIND_COUNT] = {
     [FRAME_NATIVE] = {"native", .in_version_1 = true, .separator = "::"},
     [FRAME_JAVA] = {"java", .managed = true, .in_version_1 = true, .separator = ".",
@@ -47,6 +42,7 @@ const struct frame *frame_intern(const struct frame *like)
     frame.monitors = label_from(like->monitors);
     frame.line = like->line;
     frame.kind = like->kind;
+    frame.later_kind = like->later_kind;
     frame.inlined = like->inlined;
     frame.approximate = like->approximate;
     const struct frame *interned = shared_intern(&frame_type, &frame, sizeof frame);

@@ -48,6 +48,7 @@ struct frame {
     const char *monitors; /* the Java monitors held here, as "CLASS, CLASS"; NULL if none */
     int32_t line;         /* 0 if unknown */
     uint8_t kind;         /* an enum frame_kind */
+    uint8_t later_kind;   /* for a kind that this htt lacks, its number in later_words.h; else 0 */
     bool inlined;         /* into the next frame out */
     bool approximate;     /* the nearest debug record, which may be of a neighbouring call */
 };
@@ -60,7 +61,6 @@ struct stack {
 };
 
 extern const struct frame_kind_row frame_kinds[FRAME_KIND_COUNT];
-extern const char *const frame_kind_names[FRAME_KIND_COUNT];
 
 static inline const struct frame_kind_row *frame_kind_of(const struct frame *frame)
 {

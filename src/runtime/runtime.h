@@ -10,6 +10,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/worker.h"
 #include "model/interval.h"
 #include "native/address_space.h"
 #include "native/unwinder.h"
@@ -49,6 +50,14 @@ struct thread_status {
      * caller clears it. The id must last while the thread waits, even if the object moves.
      */
     struct wait wait;
+};
+
+/* One run of a job: see model/job.h. */
+struct job_run {
+    const char *argument; /* empty if there is none */
+    const void *previous; /* the result of the last run on this process, or NULL */
+    struct progress *progress;
+    bool quick; /* as in the order */
 };
 
 /* The first member of each runtime's own state. */
@@ -114,4 +123,11 @@ struct runtime_type {
      */
     bool (*walk)(struct runtime *runtime, pid_t tid, const struct capture *capture,
                  struct stack_builder *builder);
+
+    /*
+     * Each returns a reference to its result, or NULL if it fails or is cancelled. A job has an
+     * instance of its own, on a thread of its own, from run to run; refresh() comes before each.
+     */
+    const void *(*jobs[JOB_KIND_COUNT])(struct runtime *runtime, const struct job_run *run,
+                                        struct error *error);
 };

@@ -24,7 +24,10 @@ int port_fd(const struct port *port);
 /* Does not wait. Of several new requests only the last is seen. */
 enum port_news port_check(struct port *port, struct request *request);
 
-/* The same, but waits for news until an instant of clock_now(), or NEVER. */
+/* Leaves a new request for port_check(). */
+bool port_is_closed(struct port *port);
+
+/* As port_check(), but waits for news until an instant of clock_now(), or NEVER. */
 enum port_news port_wait(struct port *port, int64_t deadline, struct request *request);
 
 /*

@@ -1,9 +1,10 @@
 #include "source/port.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
+
+#include "base/worker.h"
 
 #define QUEUE_LENGTH 4
 
@@ -47,6 +48,7 @@ void event_deinit(struct event *event)
 {
     shared_replace(&event->round, NULL);
     shared_replace(&event->processes, NULL);
+    shared_replace(&event->progress, NULL);
 }
 
 static void *run(void *argument)
@@ -56,17 +58,6 @@ static void *run(void *argument)
     source->work(&source->port, source->context, &end.error);
     port_deliver(&source->port, &end);
     return NULL;
-}
-
-static bool start_without_signals(struct source *source)
-{
-    sigset_t all;
-    sigset_t previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    bool started = pthread_create(&source->thread, NULL, run, source) == 0;
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    return started;
 }
 
 struct source *source_start(void (*work)(struct port *port, void *context, struct error *error),
@@ -80,8 +71,9 @@ struct source *source_start(void (*work)(struct port *port, void *context, struc
     pthread_cond_init(&port->has_room, NULL);
     port->event_bell = bell_create();
     port->request_bell = bell_create();
-    if (port->event_bell < 0 || port->request_bell < 0 || !start_without_signals(source))
-        alloc_exhausted("threads or descriptors");
+    if (port->event_bell < 0 || port->request_bell < 0)
+        alloc_exhausted("descriptors");
+    source->thread = thread_start_without_signals(run, source);
     return source;
 }
 
@@ -157,6 +149,14 @@ enum port_news port_check(struct port *port, struct request *request)
     }
     pthread_mutex_unlock(&port->lock);
     return news;
+}
+
+bool port_is_closed(struct port *port)
+{
+    pthread_mutex_lock(&port->lock);
+    bool closed = port->closed;
+    pthread_mutex_unlock(&port->lock);
+    return closed;
 }
 
 enum port_news port_wait(struct port *port, int64_t deadline, struct request *request)

@@ -27,6 +27,7 @@ enum event_kind {
     EVENT_ROUND,
     EVENT_PROCESSES, /* once an interval, while the request has no targets */
     EVENT_OUTLINE,   /* a replay has learnt more of its length */
+    EVENT_PROGRESS,  /* a job holds the next round back; comes about twice a second */
     EVENT_TROUBLE,   /* something failed, such as writing a recording, but the source goes on */
     EVENT_END,       /* nothing follows. `error` says why, or is ERROR_NONE if all was delivered */
 };
@@ -42,6 +43,7 @@ struct event {
     enum event_kind kind;
     const struct round *round;
     const struct process_list *processes;
+    const char *progress; /* a label, worded for the user */
     struct error error;
 
     uint64_t position; /* of `round` in a recording, from 0 */

@@ -11,6 +11,7 @@ libhtt_a_SOURCES += \
 	%D%/proc_text.c %D%/proc_text.h \
 	%D%/process.c %D%/process.h \
 	%D%/syscall.c %D%/syscall.h \
+	%D%/process_names.c %D%/process_names.h \
 	%D%/rights.c %D%/rights.h \
 	%D%/stop.c %D%/stop.h \
 	%D%/task.c %D%/task.h

@@ -9,9 +9,11 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/label.h"
 #include "base/text.h"
 #include "target/descriptors.h"
 #include "target/proc_text.h"
+#include "target/process_names.h"
 
 #define PROC_FILE_MAX (64 * 1024 * 1024)
 
@@ -28,6 +30,18 @@ void id_list_tidy(id_list *ids)
         if (kept == 0 || *id != ids->items[kept - 1])
             ids->items[kept++] = *id;
     ids->count = kept;
+}
+
+bool id_list_has(const id_list *ids, pid_t id)
+{
+    return ids->count > 0 && bsearch(&id, ids->items, ids->count, sizeof id, compare_ids);
+}
+
+const char *process_title(pid_t pid)
+{
+    struct process_names names;
+    return process_names_read(pid, &names) ? label_from(*names.title ? names.title : names.command)
+                                           : NULL;
 }
 
 bool process_of_thread(pid_t id, pid_t *pid, struct error *error)

@@ -26,6 +26,15 @@ typedef ARRAY(pid_t) id_list;
 /* Sorts the ids and drops repeats. */
 void id_list_tidy(id_list *ids);
 
+/* For a tidy list. */
+bool id_list_has(const id_list *ids, pid_t id);
+
+/*
+ * A label for people: the title that a process has set for itself, cut short, or else its command.
+ * NULL if it is gone.
+ */
+const char *process_title(pid_t pid);
+
 /* The process that a thread belongs to. A process's own id is that of its main thread. */
 bool process_of_thread(pid_t id, pid_t *pid, struct error *error);
 

@@ -47,7 +47,7 @@ static const struct stack *any_stack(void)
     for (unsigned depth = below(4); depth > 0; depth--)
         stack_builder_add(&builder,
                           &(struct frame){any_text(), maybe_text(), maybe_text(), maybe_text(),
-                                          (int)below(5) - 2, (uint8_t)below(FRAME_KIND_COUNT),
+                                          (int)below(5) - 2, (uint8_t)below(FRAME_KIND_COUNT), 0,
                                           below(2), below(2)});
     stack_builder_truncate(&builder, maybe_text());
     return stack_builder_finish(&builder);

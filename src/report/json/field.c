@@ -5,7 +5,11 @@
 
 #include "base/text.h"
 #include "model/analysis/format.h"
+#include "model/later_words.h"
 #include "model/request.h"
+
+_Static_assert(offsetof(struct frame, later_kind) == offsetof(struct frame, kind) + 1,
+               "FIELD_FRAME_KIND spans both");
 
 static const void *member_of(const void *record, const struct field *field)
 {
@@ -57,6 +61,11 @@ static void write_tids(struct emitter *out, const struct tid_set *set)
     emit_close(out, ']');
 }
 
+static const char *name_frame_kind(const struct frame *frame)
+{
+    return frame->later_kind ? later_word(frame->later_kind) : frame_kind_of(frame)->name;
+}
+
 static void write_member(struct emitter *out, const struct field *field, const void *record)
 {
     const void *member = member_of(record, field);
@@ -72,7 +81,9 @@ static void write_member(struct emitter *out, const struct field *field, const v
         write_address(out, *(const uint64_t *)member);
     else if (kind == FIELD_FIGURE || kind == FIELD_AMOUNT)
         emit_real(out, *(const double *)member, kind == FIELD_FIGURE && out->spaced);
-    else if (kind == FIELD_CHOICE)
+    else if (kind == FIELD_FRAME_KIND)
+        emit_text(out, name_frame_kind(record));
+    else if (kind == FIELD_CHOICE || kind == FIELD_OPEN_CHOICE)
         emit_text(out, field->names[load_integer(field, member)]);
     else if (kind == FIELD_REASON)
         emit_text(out, reason_name(*(const enum reason *)member));
@@ -187,8 +198,27 @@ static bool read_choice(const char *name, const struct field *field, void *membe
             return true;
         }
     }
+    if (name && field->kind == FIELD_OPEN_CHOICE) {
+        store_integer(field, member, field->low);
+        return true;
+    }
     return error_set(error, ERROR_INVALID, "\"%s\" cannot be \"%.40s\"", field->key,
                      name ? name : "null");
+}
+
+/* A kind from a later htt is some runtime's, so it is treated as generated code is. */
+static bool read_frame_kind(const json_t *value, const struct field *field, struct frame *frame,
+                            struct error *error)
+{
+    const char *name = json_string_value(value);
+    if (!name)
+        return member_is_wrong(error, field->key, "a string");
+    enum frame_kind kind = 0;
+    while (kind < FRAME_KIND_COUNT && strcmp(name, frame_kinds[kind].name) != 0)
+        kind++;
+    frame->kind = kind < FRAME_KIND_COUNT ? (uint8_t)kind : FRAME_JIT;
+    frame->later_kind = kind < FRAME_KIND_COUNT ? 0 : later_word_number(name);
+    return true;
 }
 
 static bool read_text(const json_t *value, const struct field *field, void *member,
@@ -197,14 +227,14 @@ static bool read_text(const json_t *value, const struct field *field, void *memb
     const char *text = json_string_value(value);
     if (!text && !json_is_null(value))
         return member_is_wrong(error, field->key, "a string");
-    if (field->kind == FIELD_CHOICE)
+    if (field->kind == FIELD_CHOICE || field->kind == FIELD_OPEN_CHOICE)
         return read_choice(text, field, member, error);
     if (field->kind == FIELD_BUFFER)
         text_store(member, field->size, text ? text : "");
     else if (field->kind == FIELD_ADDRESS)
         *(uint64_t *)member = text ? strtoull(text, NULL, 16) : 0;
     else if (field->kind == FIELD_REASON)
-        *(enum reason *)member = text ? reason_from_name(text) : REASON_UNKNOWN;
+        *(enum reason *)member = text ? reason_from_any_name(text) : REASON_UNKNOWN;
     else if (field->kind == FIELD_LABEL)
         shared_replace((const char **)member, label_from(text));
     else
@@ -238,6 +268,8 @@ static bool read_member(const json_t *value, const struct field *field, void *re
     case FIELD_FIGURE:
     case FIELD_AMOUNT:
         return read_figure(value, field, member, error);
+    case FIELD_FRAME_KIND:
+        return read_frame_kind(value, field, record, error);
     case FIELD_TIDS:
         return read_tids(value, field, member, error);
     default:

@@ -12,13 +12,15 @@
 
 enum field_kind {
     FIELD_FLAG,
-    FIELD_INTEGER, /* of any size, from `low` to `high` */
-    FIELD_ID,      /* the same, with 0 as null */
-    FIELD_DATE,    /* as an id, but spelled out for people */
-    FIELD_ADDRESS, /* 64 bits as hexadecimal text, which a double could not hold */
-    FIELD_FIGURE,  /* a double from `low` to `high`, with NAN as null */
-    FIELD_AMOUNT,  /* the same, but usually whole */
-    FIELD_CHOICE,  /* an index up to `high`, by its name in `names` */
+    FIELD_INTEGER,     /* of any size, from `low` to `high` */
+    FIELD_ID,          /* the same, with 0 as null */
+    FIELD_DATE,        /* as an id, but spelled out for people */
+    FIELD_ADDRESS,     /* 64 bits as hexadecimal text, which a double could not hold */
+    FIELD_FIGURE,      /* a double from `low` to `high`, with NAN as null */
+    FIELD_AMOUNT,      /* the same, but usually whole */
+    FIELD_CHOICE,      /* an index up to `high`, by its name in `names` */
+    FIELD_OPEN_CHOICE, /* the same, but a name from a later htt reads as the index `low` */
+    FIELD_FRAME_KIND,  /* a frame's `kind` and `later_kind` together */
     FIELD_REASON,
     FIELD_LABEL,
     FIELD_BORROWED, /* a label that, once read, is text in the JSON value */

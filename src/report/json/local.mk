@@ -1,8 +1,11 @@
 libhtt_a_SOURCES += \
 	%D%/emit.c %D%/emit.h \
 	%D%/field.c %D%/field.h \
+	%D%/jobs.c %D%/jobs.h \
 	%D%/pack.c %D%/pack.h \
+	%D%/processes.c %D%/processes.h \
 	%D%/read.c %D%/read.h \
 	%D%/read_round.c %D%/read_round.h \
+	%D%/row.h \
 	%D%/schema.c %D%/schema.h \
 	%D%/write.c %D%/write.h

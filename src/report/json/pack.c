@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "report/json/jobs.h"
+#include "report/json/processes.h"
 #include "report/json/schema.h"
 
 /* Numbers interned values in the order in which they first come. */
@@ -84,6 +86,12 @@ static void pack_interval(struct packer *packer, const struct interval *interval
     }
     emit_close(out, ']');
     schema_write_deadlocks(out, interval);
+    jobs_pack(out, interval);
+    if (interval->machine) {
+        emit_open(out, KEY_MACHINE, '{');
+        processes_write(out, interval->machine, true);
+        emit_close(out, '}');
+    }
     emit_open(out, KEY_NOTES, '[');
     array_each (note, &interval->notes)
         emit_text(out, *note);
@@ -111,13 +119,25 @@ static void pack_stacks(struct packer *packer)
     emit_close(out, ']');
 }
 
-static void pack_item(struct emitter *out, const struct field *table, const void *item,
-                      const void **previous)
+/* Version 1 drops a host that sends a kind of frame that it does not know. */
+static void pack_frames(struct packer *packer)
 {
-    emit_open(out, NULL, '{');
-    fields_write(out, table, item, *previous);
-    emit_close(out, '}');
-    *previous = item;
+    struct emitter *out = &packer->out;
+    bool any_kind = !packer->request || packer->request->any_frame_kind;
+    struct frame previous = no_frame;
+    emit_open(out, KEY_FRAMES, '[');
+    array_each (value, &packer->frames.values) {
+        struct frame frame = *(const struct frame *)*value;
+        if (!any_kind && !frame_kind_of(&frame)->in_version_1) {
+            frame.kind = FRAME_NATIVE;
+            frame.later_kind = 0;
+        }
+        emit_open(out, NULL, '{');
+        fields_write(out, frame_fields, &frame, &previous);
+        emit_close(out, '}');
+        previous = frame;
+    }
+    emit_close(out, ']');
 }
 
 void json_pack_round(FILE *stream, const struct round *round, const struct request *request)
@@ -130,18 +150,16 @@ void json_pack_round(FILE *stream, const struct round *round, const struct reque
         pack_interval(&packer, *interval);
     emit_close(out, ']');
 
-    const void *previous = NULL;
     emit_open(out, KEY_ABSENCES, '[');
-    array_each (absence, &round->absences)
-        pack_item(out, absence_fields, absence, &previous);
+    array_each (absence, &round->absences) {
+        emit_open(out, NULL, '{');
+        fields_write(out, absence_fields, absence, NULL);
+        emit_close(out, '}');
+    }
     emit_close(out, ']');
 
     pack_stacks(&packer);
-    previous = &no_frame;
-    emit_open(out, KEY_FRAMES, '[');
-    array_each (frame, &packer.frames.values)
-        pack_item(out, frame_fields, *frame, &previous);
-    emit_close(out, ']');
+    pack_frames(&packer);
     emit_end_line(out);
 
     numbering_deinit(&packer.stacks);
@@ -151,12 +169,8 @@ void json_pack_round(FILE *stream, const struct round *round, const struct reque
 void json_pack_processes(FILE *stream, const struct process_list *list)
 {
     struct emitter out = {.stream = stream};
-    const void *previous = NULL;
     schema_write_version(&out);
-    emit_open(&out, KEY_PROCESSES, '[');
-    array_each (entry, &list->entries)
-        pack_item(&out, process_entry_fields, entry, &previous);
-    emit_close(&out, ']');
+    processes_write(&out, list, true);
     emit_end_line(&out);
 }
 
@@ -166,9 +180,19 @@ void json_pack_request(FILE *stream, const struct request *request, int64_t leas
     schema_write_version(&out);
     emit_open(&out, KEY_REQUEST, '{');
     fields_write(&out, request_fields, request, NULL);
+    jobs_pack_orders(&out, request);
     emit_close(&out, '}');
     emit_key(&out, KEY_LEASE);
     emit_integer(&out, lease / MILLISECOND);
+    emit_end_line(&out);
+}
+
+void json_pack_progress(FILE *stream, const char *text)
+{
+    struct emitter out = {.stream = stream};
+    schema_write_version(&out);
+    emit_key(&out, KEY_PROGRESS);
+    emit_text(&out, text);
     emit_end_line(&out);
 }
 

@@ -21,5 +21,8 @@ void json_pack_processes(FILE *stream, const struct process_list *list);
 /* `lease` is how long the other side may go on without hearing from this one. */
 void json_pack_request(FILE *stream, const struct request *request, int64_t lease);
 
+/* In place of a round that a job holds back. Only a client that has ordered a job gets one. */
+void json_pack_progress(FILE *stream, const char *text);
+
 /* The last line of a stream: why it ends. */
 void json_pack_end(FILE *stream, const struct error *error);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "report/json/jobs.h"
+#include "report/json/processes.h"
 #include "report/json/read_round.h"
 #include "report/json/schema.h"
 
@@ -72,30 +74,14 @@ static bool check_version(const json_t *root, struct error *error)
     return true;
 }
 
-static bool read_processes(const json_t *root, const char *host, struct process_list *list,
-                           struct error *error)
-{
-    json_t *entries;
-    if (!member_array(root, KEY_PROCESSES, SIZE_MAX, &entries, error))
-        return false;
-    struct process_entry entry = {.host = host, .cpu = NAN, .resident = NAN};
-    for (size_t i = 0; i < json_array_size(entries); i++) {
-        if (!fields_read(json_array_get(entries, i), process_entry_fields, &entry, error))
-            return false;
-        if (!entry.pid || !entry.name)
-            return member_is_wrong(error, KEY_PROCESSES, "objects with a pid and a name");
-        process_list_add(list, &entry);
-    }
-    return true;
-}
-
 static bool read_request(const json_t *root, struct message *message, struct error *error)
 {
     json_int_t lease_ms = json_integer_value(json_object_get(root, KEY_LEASE));
     message->lease = CLAMP(lease_ms, 0, LEASE_MAX_MS) * MILLISECOND;
     message->request.interval = SECOND;
-    return fields_read(json_object_get(root, KEY_REQUEST), request_fields, &message->request,
-                       error);
+    json_t *request = json_object_get(root, KEY_REQUEST);
+    return fields_read(request, request_fields, &message->request, error) &&
+           jobs_read_orders(request, &message->request, error);
 }
 
 static bool read_message(json_t *root, const struct overrides *overrides, struct message *message,
@@ -103,8 +89,13 @@ static bool read_message(json_t *root, const struct overrides *overrides, struct
 {
     if (json_object_get(root, KEY_PROCESSES)) {
         message->kind = MESSAGE_PROCESSES;
-        message->processes = process_list_create();
-        return read_processes(root, overrides->host, message->processes, error);
+        message->processes = processes_read(root, overrides->host, error);
+        return message->processes;
+    }
+    if (json_is_string(json_object_get(root, KEY_PROGRESS))) {
+        message->kind = MESSAGE_PROGRESS;
+        message->progress = label_from(json_string_value(json_object_get(root, KEY_PROGRESS)));
+        return true;
     }
     if (json_object_get(root, KEY_REQUEST)) {
         message->kind = MESSAGE_REQUEST;
@@ -144,4 +135,5 @@ void message_deinit(struct message *message)
 {
     shared_replace(&message->round, NULL);
     shared_replace(&message->processes, NULL);
+    shared_replace(&message->progress, NULL);
 }

@@ -17,6 +17,7 @@
 enum message_kind {
     MESSAGE_ROUND,
     MESSAGE_PROCESSES,
+    MESSAGE_PROGRESS,
     MESSAGE_REQUEST,
     MESSAGE_END,
 };
@@ -28,6 +29,7 @@ struct message {
     size_t following; /* a report's line holds one interval: this many more complete its round */
 
     struct process_list *processes;
+    const char *progress; /* a label */
     struct request request;
     int64_t lease; /* 0 if the request has none */
     struct error end;

@@ -1,5 +1,7 @@
 #include "report/json/read_round.h"
 
+#include "report/json/jobs.h"
+#include "report/json/processes.h"
 #include "report/json/schema.h"
 
 #define THREADS_MAX 250000
@@ -182,7 +184,7 @@ static bool read_interval(struct decoder *decoder, json_t *object, struct round 
         !fields_read(object, runtime_fields, interval, error) ||
         !fields_read(json_object_get(object, KEY_PROCESS), process_fields, interval, error) ||
         !read_threads(decoder, object, &interval->threads) ||
-        !schema_read_remarks(object, interval, error))
+        !schema_read_remarks(object, interval, error) || !jobs_read(object, interval, error))
         return false;
 
     if (!decoder->packed)
@@ -192,7 +194,11 @@ static bool read_interval(struct decoder *decoder, json_t *object, struct round 
         return error_set(error, ERROR_INVALID, "an interval needs a host, a length and a process");
     if (!(interval->requested_ms > 0))
         interval->requested_ms = interval->elapsed_ms;
-    return true;
+    json_t *machine = json_object_get(object, KEY_MACHINE);
+    if (!json_is_object(machine))
+        return true;
+    interval->machine = processes_read(machine, interval->host, error);
+    return interval->machine;
 }
 
 static bool read_absences(const json_t *root, struct round *round, struct error *error)

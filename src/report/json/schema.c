@@ -1,31 +1,9 @@
 #include "report/json/schema.h"
 
 #include "model/interval.h"
-#include "model/process_list.h"
-#include "model/request.h"
+#include "report/json/row.h"
 
 #define NOTES_MAX 1000
-#define DATE_MAX INT64_C(253402300799999) /* the end of the year 9999 */
-#define FIGURE_MAX INT64_C(1000000000000000)
-
-/* What follows the key and the member in a row. The ranges keep later arithmetic safe. */
-#define FLAG FIELD_FLAG
-#define ID FIELD_ID, .high = INT32_MAX
-#define COUNT FIELD_INTEGER, .high = INT32_MAX
-#define SERIAL FIELD_INTEGER, .low = INT64_MIN, .high = INT64_MAX
-#define DATE FIELD_DATE, .high = DATE_MAX
-#define SHARE FIELD_FIGURE, .low = -1, .high = 1000
-#define FIGURE FIELD_FIGURE, .low = -FIGURE_MAX, .high = FIGURE_MAX
-#define SPAN FIELD_FIGURE, .high = INT64_C(1000000000000)
-#define AMOUNT FIELD_AMOUNT, .low = -FIGURE_MAX, .high = FIGURE_MAX
-#define TYPE FIELD_CHOICE, .high = TYPE_COUNT - 1, .names = hot_type_names
-#define SNAPSHOTS FIELD_INTEGER, .high = REQUEST_SNAPSHOTS_MAX
-
-/* A member of the struct that RECORD names. */
-#define ROW(name, member, ...)                                                                     \
-    {                                                                                              \
-        name, offsetof(RECORD, member), sizeof(((RECORD *)0)->member), .kind = __VA_ARGS__         \
-    }
 
 #define RECORD struct interval
 
@@ -42,6 +20,9 @@ const struct field period_fields[] = {
 const struct field process_fields[] = {
     ROW("pid", pid, ID),
     ROW("name", name, FIELD_LABEL),
+    ROW("title", title, FIELD_LABEL),
+    ROW("command", command, FIELD_LABEL),
+    ROW("program", program, FIELD_LABEL),
     ROW("cpu", cpu, FIGURE),
     ROW("exited", exited, FLAG),
     {0},
@@ -140,7 +121,7 @@ const struct field stack_fields[] = {
 const struct frame no_frame = {.kind = FRAME_KIND_COUNT};
 
 const struct field frame_fields[] = {
-    ROW("kind", kind, FIELD_CHOICE, .high = FRAME_KIND_COUNT - 1, .names = frame_kind_names),
+    {"kind", offsetof(struct frame, kind), 2 * sizeof(uint8_t), .kind = FIELD_FRAME_KIND},
     ROW("name", name, FIELD_BORROWED),
     ROW("file", file, FIELD_BORROWED),
     ROW("line", line, ID, .low = INT32_MIN),
@@ -162,27 +143,16 @@ const struct field absence_fields[] = {
 };
 
 #undef RECORD
-#define RECORD struct process_entry
-
-const struct field process_entry_fields[] = {
-    ROW("pid", pid, ID),
-    ROW("user", user, FIELD_BORROWED),
-    ROW("name", name, FIELD_BORROWED),
-    ROW("command_line", command_line, FIELD_BORROWED),
-    ROW("java", java, FLAG),
-    ROW("threads", threads, COUNT),
-    ROW("cpu", cpu, FIGURE),
-    ROW("resident", resident, AMOUNT),
-    {0},
-};
-
-#undef RECORD
 #define RECORD struct request
 
 /* Hosts and seeking are for the side that asks, so they never travel. */
 const struct field request_fields[] = {
     ROW("serial", serial, SERIAL),
     ROW("targets", targets, FIELD_BUFFER),
+    ROW("children", children, FLAG),
+    ROW("follow", follow, FLAG),
+    ROW("unwrap", unwrap, FLAG),
+    ROW("machine", processes, COUNT),
     ROW("interval_ns", interval, FIELD_INTEGER, .low = REQUEST_INTERVAL_MIN,
         .high = REQUEST_INTERVAL_MAX),
     ROW("quick_start", quick_start, FLAG),
@@ -194,6 +164,7 @@ const struct field request_fields[] = {
     ROW("focus", focus, FIELD_TIDS),
     ROW("may_stop", may_stop, FLAG),
     ROW("rows", rows, FIELD_TIDS),
+    ROW("any_frame_kind", any_frame_kind, FLAG),
     {0},
 };
 

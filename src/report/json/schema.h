@@ -21,6 +21,8 @@
 #define KEY_INTERVALS "intervals"
 #define KEY_ABSENCES "absences"
 #define KEY_PROCESSES "processes"
+#define KEY_MACHINE "machine"
+#define KEY_PROGRESS "progress"
 #define KEY_REQUEST "request"
 #define KEY_LEASE "lease_ms"
 #define KEY_END "end"
@@ -35,7 +37,6 @@ extern const struct field thread_fields[];
 extern const struct field stack_fields[]; /* of a struct stack without its frames */
 extern const struct field frame_fields[];
 extern const struct field absence_fields[];
-extern const struct field process_entry_fields[];
 extern const struct field request_fields[];
 extern const struct field error_fields[];
 

@@ -3,6 +3,7 @@
 #include "model/analysis/distinct.h"
 #include "model/analysis/findings.h"
 #include "model/analysis/hot_frames.h"
+#include "report/json/jobs.h"
 #include "report/json/schema.h"
 
 #define HOT_FRAMES_LISTED 20
@@ -117,6 +118,7 @@ static void write_interval(struct emitter *out, const struct interval *interval,
     array_free(&threads);
 
     write_hot_frames(out, interval, settings->show_idle);
+    jobs_write_results(out, interval);
     write_findings(out, interval);
     schema_write_deadlocks(out, interval);
     note_list notes = report_notes(interval, settings);

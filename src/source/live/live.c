@@ -4,19 +4,24 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/text.h"
+#include "source/live/jobs.h"
 #include "source/live/selector.h"
 #include "source/live/watch.h"
 #include "source/port.h"
 #include "target/descriptors.h"
+#include "target/process_names.h"
 
 #define QUICK_START (120 * MILLISECOND)
 
 /* An interval younger than this is too noisy to show, so a new request lets it go on. */
 #define WORTH_REPORTING (250 * MILLISECOND)
 
+#define PROGRESS_PERIOD (500 * MILLISECOND)
+
 struct watched {
     struct watch *watch; /* NULL once the process has exited */
-    const struct interval *last;
+    struct interval *last;
     pid_t pid;
     size_t first_fd, fd_count;
 };
@@ -26,6 +31,7 @@ struct live {
     const struct idle_rules *rules;
     struct request request;
     struct machine *machine;
+    struct jobs *jobs;
     char host[HOST_NAME_MAX + 1];
     ARRAY(struct watched) watched;
     struct pollfd *fds;
@@ -52,6 +58,16 @@ static bool any_alive(const struct live *live)
     return false;
 }
 
+static void follow_jobs(struct live *live)
+{
+    id_list pids = {0};
+    array_each (watched, &live->watched)
+        if (watched->watch)
+            array_push(&pids, watched->pid);
+    jobs_follow(live->jobs, &live->request, &pids);
+    array_free(&pids);
+}
+
 static void close_watches(struct live *live)
 {
     array_each (watched, &live->watched) {
@@ -59,6 +75,7 @@ static void close_watches(struct live *live)
         shared_release(watched->last);
     }
     array_free(&live->watched);
+    follow_jobs(live);
 }
 
 /* One of several that exits before it can be opened is routine. */
@@ -76,7 +93,8 @@ static bool open_watches(struct live *live, struct error *error)
     if (!sound || !live->watched.count)
         return false;
     *error = (struct error){0};
-    live->fds = alloc_resize(live->fds, 1 + live->watched.count * WATCH_FDS_MAX, sizeof *live->fds);
+    live->fds = alloc_resize(live->fds, 2 + live->watched.count * WATCH_FDS_MAX, sizeof *live->fds);
+    follow_jobs(live);
     return true;
 }
 
@@ -102,6 +120,10 @@ static void finish_watch(struct live *live, struct watched *watched,
     struct interval *interval = watched->watch ? watch_finish(watched->watch, crowded) : NULL;
     if (interval) {
         interval->host = label_from(live->host);
+        struct process_names names;
+        if (process_names_read(watched->pid, &names))
+            interval->title = *names.title ? label_from(names.title) : NULL;
+        interval->command = label_from(names.command);
         interval->system.cpu = system->cpu;
         interval->system.load = system->load;
         interval->system.memory = system->memory;
@@ -126,6 +148,25 @@ static enum outcome report_exit(const struct live *live, struct error *error)
     return ENDED;
 }
 
+/* False if the port is closed. */
+static bool run_jobs_of_round(struct live *live)
+{
+    jobs_start_round(live->jobs);
+    for (int64_t tell_at = clock_now() + PROGRESS_PERIOD; jobs_hold_round(live->jobs);) {
+        struct pollfd fds[] = {{jobs_fd(live->jobs), POLLIN, 0}};
+        clock_poll_until(fds, COUNT_OF(fds), MIN(tell_at, clock_now() + QUICK_START));
+        jobs_work(live->jobs);
+        if (port_is_closed(live->port))
+            return false;
+        AUTO_FREE char *text = clock_now() >= tell_at ? jobs_describe_progress(live->jobs) : NULL;
+        if (text) {
+            port_deliver(live->port, &(struct event){EVENT_PROGRESS, .progress = label_from(text)});
+            tell_at = clock_now() + PROGRESS_PERIOD;
+        }
+    }
+    return true;
+}
+
 static enum outcome deliver_round(struct live *live, struct error *error)
 {
     struct system_figures system;
@@ -136,10 +177,16 @@ static enum outcome deliver_round(struct live *live, struct error *error)
     if (!any_alive(live))
         return report_exit(live, error);
 
+    if (!run_jobs_of_round(live))
+        return ENDED;
+
     struct round *round = round_create();
-    array_each (watched, &live->watched)
+    array_each (watched, &live->watched) {
+        if (watched->watch)
+            jobs_report(live->jobs, watched->last);
         if (watched->last)
             array_push(&round->intervals, shared_retain(watched->last));
+    }
     live->began = clock_now();
     return port_deliver(live->port, &(struct event){.kind = EVENT_ROUND, .round = round}) ? GOES_ON
                                                                                           : ENDED;
@@ -160,6 +207,7 @@ static bool work_once(struct live *live, int64_t end)
     size_t count = 0;
     int64_t due_at = end;
     live->fds[count++] = (struct pollfd){.fd = port_fd(live->port), .events = POLLIN};
+    live->fds[count++] = (struct pollfd){.fd = jobs_fd(live->jobs), .events = POLLIN};
     array_each (watched, &live->watched) {
         watched->first_fd = count;
         watched->fd_count = watched->watch ? watch_poll_fds(watched->watch, live->fds + count) : 0;
@@ -198,6 +246,7 @@ static enum outcome follow_request(struct live *live, int64_t *end, struct error
         return ENDED;
 
     live->request = next;
+    follow_jobs(live);
     array_each (watched, &live->watched)
         if (watched->watch)
             watch_follow_request(watched->watch, same_sampling);
@@ -223,6 +272,8 @@ static enum outcome watch_targets(struct live *live, struct error *error)
     while (outcome == GOES_ON) {
         if (work_once(live, end))
             outcome = follow_request(live, &end, error);
+        if (jobs_work(live->jobs))
+            end = MIN(end, live->began + WORTH_REPORTING);
         if (outcome == GOES_ON && !any_alive(live))
             outcome = report_exit(live, error);
         if (outcome == GOES_ON && clock_now() >= end) {
@@ -260,6 +311,7 @@ static void run(struct port *port, void *context, struct error *error)
     struct live *live = context;
     live->port = port;
     live->machine = machine_create();
+    live->jobs = jobs_create();
     gethostname(live->host, sizeof live->host - 1);
     descriptors_plan();
 
@@ -268,6 +320,7 @@ static void run(struct port *port, void *context, struct error *error)
         outcome = *live->request.targets ? watch_targets(live, error) : list_processes(live, error);
         close_watches(live);
     }
+    jobs_destroy(live->jobs);
     machine_destroy(live->machine);
     free(live->fds);
     free(live);

@@ -98,17 +98,17 @@ static void add_to_list(void *context, const struct listed_process *process)
     for (char *const *word = process->arguments; *word && used < sizeof line; word++)
         used += (size_t)snprintf(line + used, sizeof line - used, "%s%s", used ? " " : "", *word);
     const char *main = java_main(process);
-    process_list_add(listing->list, &(struct process_entry){
-                                        .host = listing->host,
-                                        .pid = process->pid,
-                                        .user = process->user,
-                                        .name = main ? main : process->command,
-                                        .command_line = line,
-                                        .java = main != NULL,
-                                        .threads = process->threads,
-                                        .cpu = figure_rounded(process->cpu),
-                                        .resident = process->resident,
-                                    });
+    struct process_entry entry = no_process;
+    entry.host = listing->host;
+    entry.pid = process->pid;
+    entry.user = process->user;
+    entry.name = main ? main : process->command;
+    entry.command_line = line;
+    entry.java = main != NULL;
+    entry.threads = process->threads;
+    entry.cpu = figure_rounded(process->cpu);
+    entry.resident = process->resident;
+    process_list_add(listing->list, &entry);
 }
 
 struct process_list *selector_list(struct machine *machine, const char *host, struct error *error)

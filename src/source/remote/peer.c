@@ -43,6 +43,7 @@ static void forget(struct peer *peer)
     shared_replace(&peer->last, NULL);
     shared_replace(&peer->processes, NULL);
     shared_replace(&peer->trouble, NULL);
+    shared_replace(&peer->progress, NULL);
     peer->process_gone = peer->fresh = false;
     peer->retry_at = peer->back_off = 0;
 }
@@ -80,12 +81,13 @@ void peer_request(struct peer *peer, const struct request *request)
     if (!is_for(own.focus_host, peer))
         own.focus.count = 0;
     own.may_stop &= own.top > 0 || own.focus.count > 0;
+    own.any_frame_kind = true;
     own.host[0] = own.focus_host[0] = '\0';
 
     peer->wanted = is_for(request->host, peer);
     if (!peer->wanted)
         hang_up(peer);
-    if (!peer->wanted || strcmp(own.targets, peer->request.targets) != 0)
+    if (!peer->wanted || !request_same_targets(&own, &peer->request))
         forget(peer);
     if (own.interval != peer->request.interval)
         peer->heard_at = clock_now();
@@ -167,6 +169,46 @@ static void fail_for_silence(struct peer *peer, int64_t silence)
 
 /* Listening */
 
+static const struct round *newest_round(const struct peer *peer)
+{
+    return peer->arrivals.count > 0 ? array_last(&peer->arrivals)->round : peer->last;
+}
+
+static const void *earlier_result(const struct peer *peer, pid_t pid, enum job_kind kind)
+{
+    const struct round *round = newest_round(peer);
+    for (size_t i = 0; round && i < round->intervals.count; i++)
+        if (round->intervals.items[i]->pid == pid)
+            return round->intervals.items[i]->jobs[kind].result;
+    return NULL;
+}
+
+/* A result travels once. A host whose intervals lack `command` is of version 1, and has no jobs. */
+static void complete_job(const struct peer *peer, struct interval *interval, enum job_kind kind)
+{
+    const struct job_order *order = &peer->request.jobs[kind];
+    struct job *job = &interval->jobs[kind];
+    if (job->state != JOB_NOT_ORDERED && !job->result && !order->each_round)
+        job->result = shared_retain(earlier_result(peer, interval->pid, kind));
+    if (job->state != JOB_NOT_ORDERED || interval->command || interval->exited ||
+        !job_order_covers(order, interval->pid))
+        return;
+    job_assign(job, &(struct job){JOB_FAILED, order->ticket, .percent = NAN});
+    job->text =
+        label_format("no %s: the htt on %s is too old; upgrade it", job_name(kind), peer->name);
+    if (order->each_round)
+        interval_note(interval, "%s", job->text);
+}
+
+/* The round has just been read, so nobody shares its intervals yet. */
+static const struct round *with_jobs(const struct peer *peer, const struct round *round)
+{
+    array_each (interval, &round->intervals)
+        for (enum job_kind kind = 0; kind < JOB_KIND_COUNT; kind++)
+            complete_job(peer, (struct interval *)(uintptr_t)*interval, kind);
+    return round;
+}
+
 /* What waits for delivery is bounded like one line, however fast the host sends. */
 static void add_arrival(struct peer *peer, const struct round *round, size_t size)
 {
@@ -183,18 +225,24 @@ static void add_arrival(struct peer *peer, const struct round *round, size_t siz
 static void take_answer(struct peer *peer, const struct message *message, size_t size)
 {
     peer->heard_at = clock_now();
-    if ((message->kind == MESSAGE_ROUND) != (*peer->request.targets != '\0'))
+    if ((message->kind == MESSAGE_PROCESSES) != request_is_for_list(&peer->request))
         return; /* to an earlier request */
     if (message->kind == MESSAGE_PROCESSES)
         shared_replace(&peer->processes, shared_retain(message->processes));
     else
-        add_arrival(peer, message->round, size);
+        add_arrival(peer, with_jobs(peer, message->round), size);
     set_trouble(peer, NULL);
     peer->urgent |= !peer->answered || peer->hurry > 0;
     peer->hurry -= peer->hurry > 0;
     peer->answered = peer->fresh = true;
     peer->process_gone = false;
     peer->back_off = 0;
+}
+
+static void take_progress(struct peer *peer, const char *text)
+{
+    peer->heard_at = clock_now();
+    shared_replace(&peer->progress, label_format("%s: %s", peer->name, text));
 }
 
 static bool take_line(struct peer *peer, const struct line *line, struct error *error)
@@ -212,6 +260,8 @@ static bool take_line(struct peer *peer, const struct line *line, struct error *
         error_set(error, ERROR_INVALID, "it is no answer");
     else if (message.kind == MESSAGE_END)
         take_end(peer, &message.end);
+    else if (message.kind == MESSAGE_PROGRESS)
+        take_progress(peer, message.progress);
     else
         take_answer(peer, &message, line->length);
     message_deinit(&message);

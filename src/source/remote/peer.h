@@ -34,9 +34,10 @@ struct peer {
     const struct process_list *processes;
 
     /* For the merger, which clears them. */
-    bool fresh;     /* something has arrived */
-    bool urgent;    /* someone is waiting for it: a change of state, or the answer to a key */
-    unsigned hurry; /* how many more arrivals will be urgent */
+    const char *progress; /* a label, of the job that holds its next round back */
+    bool fresh;           /* something has arrived */
+    bool urgent;          /* someone is waiting for it: a change of state, or the answer to a key */
+    unsigned hurry;       /* how many more arrivals will be urgent */
 };
 
 /* Takes over `arguments`. */

@@ -159,10 +159,17 @@ static bool pace_batch(struct fleet *fleet, int64_t *due_at)
 
 static void follow(struct fleet *fleet, const struct request *request)
 {
-    fleet->listing = !*request->targets;
+    fleet->listing = request_is_for_list(request);
     fleet->interval = request->interval;
     array_each (peer, &fleet->peers)
         peer_request(peer, request);
+}
+
+static void pass_progress(const struct fleet *fleet, struct peer *peer)
+{
+    if (peer->progress)
+        port_deliver(fleet->port, &(struct event){EVENT_PROGRESS, .progress = peer->progress});
+    peer->progress = NULL;
 }
 
 static void merge(struct fleet *fleet)
@@ -189,6 +196,7 @@ static void merge(struct fleet *fleet)
         for (size_t i = 0; i < fleet->peers.count; i++) {
             int64_t next = peer_work(&fleet->peers.items[i], &fds[i * LINK_FDS]);
             due_at = MIN(due_at, next);
+            pass_progress(fleet, &fleet->peers.items[i]);
         }
         if (!(fleet->settings.batch ? pace_batch : pace_screen)(fleet, &due_at))
             return;

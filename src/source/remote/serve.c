@@ -61,6 +61,8 @@ static void write_event(struct server *server, const struct event *event)
         json_pack_round(stdout, event->round, &server->request);
     } else if (event->kind == EVENT_PROCESSES) {
         json_pack_processes(stdout, event->processes);
+    } else if (event->kind == EVENT_PROGRESS) {
+        json_pack_progress(stdout, event->progress);
     } else if (event->kind == EVENT_END) {
         json_pack_end(stdout, &event->error);
         server->failure = event->error;

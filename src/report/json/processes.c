@@ -1,0 +1,92 @@
+#include "report/json/processes.h"
+
+#include "report/json/row.h"
+#include "report/json/schema.h"
+
+/* An entry that inherits all takes three bytes of text, and sixty times that in memory. */
+#define PROCESSES_MAX 250000
+
+#define RECORD struct process_list
+
+static const struct field list_fields[] = {
+    ROW("whole", whole, FLAG),
+    ROW("cpus", machine.cpus, AMOUNT),
+    ROW("cpu", machine.cpu, FIGURE),
+    ROW("steal", machine.steal, FIGURE),
+    ROW("load", machine.load, FIGURE),
+    ROW("memory_total", machine.memory_total, AMOUNT),
+    ROW("memory", machine.memory, FIGURE),
+    ROW("swap", machine.swap, FIGURE),
+    ROW("swapped_bytes_per_s", machine.swapping, AMOUNT),
+    ROW("cpu_pressure", machine.cpu_pressure, FIGURE),
+    ROW("memory_pressure", machine.memory_pressure, FIGURE),
+    ROW("io_pressure", machine.io_pressure, FIGURE),
+    ROW("note", note, FIELD_LABEL),
+    {0},
+};
+
+#undef RECORD
+#define RECORD struct process_entry
+
+static const struct field entry_fields[] = {
+    ROW("pid", pid, ID),
+    ROW("parent", parent, ID),
+    ROW("user", user, FIELD_BORROWED),
+    ROW("name", name, FIELD_BORROWED),
+    ROW("title", title, FIELD_BORROWED),
+    ROW("command_line", command_line, FIELD_BORROWED),
+    ROW("unit", unit, FIELD_BORROWED),
+    ROW("doing", doing, FIELD_BORROWED),
+    ROW("java", java, FLAG),
+    ROW("kernel", of_kernel, FLAG),
+    ROW("threads", threads, COUNT),
+    ROW("cpu", cpu, FIGURE),
+    ROW("children_cpu", children_cpu, FIGURE),
+    ROW("queue", queue, FIGURE),
+    ROW("disk", disk, FIGURE),
+    ROW("read_bytes_per_s", reads, AMOUNT),
+    ROW("written_bytes_per_s", writes, AMOUNT),
+    ROW("resident", resident, AMOUNT),
+    ROW("swapped", swapped, AMOUNT),
+    ROW("growth_bytes_per_s", growth, AMOUNT),
+    ROW("major_faults_per_s", major_faults, FIGURE),
+    ROW("memory_limit", memory_limit, AMOUNT),
+    ROW("memory_used", memory_used, AMOUNT),
+    ROW("shares_cpus", shares_cpus, FLAG),
+    ROW("descendant", descendant, FLAG),
+    {0},
+};
+
+void processes_write(struct emitter *out, const struct process_list *list, bool packed)
+{
+    fields_write(out, list_fields, list, NULL);
+    emit_open(out, KEY_PROCESSES, '[');
+    array_each (entry, &list->entries) {
+        emit_open(out, NULL, '{');
+        fields_write(out, entry_fields, entry,
+                     packed && entry != list->entries.items ? entry - 1 : NULL);
+        emit_close(out, '}');
+    }
+    emit_close(out, ']');
+}
+
+struct process_list *processes_read(json_t *object, const char *host, struct error *error)
+{
+    struct process_list *list = process_list_create();
+    struct process_entry entry = no_process;
+    entry.host = host;
+    json_t *entries = NULL;
+    bool sound = fields_read(object, list_fields, list, error) &&
+                 member_array(object, KEY_PROCESSES, PROCESSES_MAX, &entries, error);
+    for (size_t i = 0; sound && i < json_array_size(entries); i++) {
+        sound = fields_read(json_array_get(entries, i), entry_fields, &entry, error) &&
+                ((entry.pid && entry.name) ||
+                 member_is_wrong(error, KEY_PROCESSES, "objects with a pid and a name"));
+        if (sound)
+            process_list_add(list, &entry);
+    }
+    if (sound)
+        return list;
+    shared_release(list);
+    return NULL;
+}

@@ -1,0 +1,309 @@
+#include "source/live/jobs.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "base/worker.h"
+#include "runtime/runtimes.h"
+#include "target/rights.h"
+#include "target/task.h"
+
+/* All that one run reads and writes. While it runs, this is the worker's alone. */
+struct workshop {
+    pid_t pid;
+    enum job_kind kind;
+    struct job_order order;
+    const void *previous, *result;
+    struct error error;
+
+    /* Kept from run to run, so that the runtime can tell growth. */
+    struct process process;
+    struct runtime_target target; /* its `process` is NULL until that is open */
+    struct runtime *runtime;
+};
+
+/* One kind of job for one process. */
+struct slot {
+    struct job_order order; /* its ticket is 0 once it is withdrawn */
+    struct job job;
+    bool due; /* it waits for its turn */
+    struct workshop workshop;
+};
+
+struct jobs {
+    ARRAY(struct slot *) slots;
+    struct worker *worker;
+    struct slot *running;
+};
+
+/* On the worker's thread */
+
+/* A main thread that has exited is still listed, but has no memory. */
+static void find_live_thread(struct process *process)
+{
+    id_list tids = {0};
+    process_list_threads(process, &tids);
+    array_each (tid, &tids) {
+        struct task task;
+        struct task_stat stat;
+        task_init(&task, process, *tid);
+        bool lives = task_stat(&task, &stat) && stat.state != 'Z' && stat.state != 'X';
+        task_deinit(&task);
+        if (lives) {
+            process->live.tid = *tid;
+            break;
+        }
+    }
+    array_free(&tids);
+}
+
+static bool check_rights(const struct process *process, struct error *error)
+{
+    /* Nothing is mapped at address 0, and only a reader with the right gets to learn that. */
+    char byte;
+    if (memory_read(&process->live.memory, 0, &byte, 1) || errno == EFAULT)
+        return true;
+    if (errno == ESRCH)
+        return error_set(error, ERROR_GONE, "process %d has exited", process->pid);
+    struct rights rights;
+    rights_read(process, &rights);
+    AUTO_FREE char *why = rights_explain_memory(&rights);
+    return error_set(error, ERROR_DENIED, "%s", why);
+}
+
+static bool open_workshop(struct workshop *shop)
+{
+    struct runtime_target *target = &shop->target;
+    if (!target->process && !process_open(&shop->process, shop->pid, &shop->error))
+        return false;
+    target->process = &shop->process;
+    target->memory = &shop->process.live.memory;
+    find_live_thread(&shop->process);
+    if (!check_rights(&shop->process, &shop->error))
+        return false;
+    if (!target->space) {
+        target->space = address_space_create(&shop->process, true);
+        target->unwinder = unwinder_create(target->space, target->memory);
+    }
+    address_space_refresh(target->space, true);
+    if (!shop->runtime)
+        shop->runtime = runtime_open(target, &shop->error);
+    return shop->runtime;
+}
+
+static void run_job(void *context, struct progress *progress)
+{
+    struct workshop *shop = context;
+    shop->error = (struct error){0};
+    if (!open_workshop(shop))
+        return;
+    const struct runtime_type *type = shop->runtime->type;
+    if (!type->jobs[shop->kind]) {
+        error_set(&shop->error, ERROR_UNSUPPORTED, "htt takes none of a %s program", type->name);
+        return;
+    }
+    if (type->refresh)
+        type->refresh(shop->runtime);
+    struct job_run run = {shop->order.argument, shop->previous, progress, shop->order.quick};
+    shop->result = type->jobs[shop->kind](shop->runtime, &run, &shop->error);
+}
+
+/* On the source's thread */
+
+static void slot_destroy(struct slot *slot)
+{
+    struct workshop *shop = &slot->workshop;
+    runtime_close(shop->runtime);
+    unwinder_destroy(shop->target.unwinder);
+    address_space_destroy(shop->target.space);
+    if (shop->target.process)
+        process_close(&shop->process);
+    shared_release(shop->result);
+    job_clear(&slot->job);
+    free(slot);
+}
+
+struct jobs *jobs_create(void)
+{
+    return NEW(struct jobs);
+}
+
+void jobs_destroy(struct jobs *jobs)
+{
+    if (jobs->worker)
+        worker_cancel(jobs->worker);
+    worker_finish(jobs->worker);
+    array_each (slot, &jobs->slots)
+        slot_destroy(*slot);
+    array_free(&jobs->slots);
+    free(jobs);
+}
+
+static struct slot *find_slot(const struct jobs *jobs, pid_t pid, enum job_kind kind)
+{
+    array_each (each, &jobs->slots) {
+        struct slot *slot = *each;
+        if (slot->workshop.pid == pid && slot->workshop.kind == kind && slot->order.ticket)
+            return slot;
+    }
+    return NULL;
+}
+
+static void make_due(struct slot *slot)
+{
+    slot->due = true;
+    slot->job.state = JOB_RUNNING;
+    slot->job.ticket = slot->order.ticket;
+    slot->job.percent = NAN;
+    shared_replace(&slot->job.text, label_from("starting"));
+}
+
+/* Frees the slots that are withdrawn, but for one that the worker still has, and starts the next.
+ */
+static void move_on(struct jobs *jobs)
+{
+    size_t kept = 0;
+    array_each (each, &jobs->slots) {
+        struct slot *slot = *each;
+        if (!slot->order.ticket && slot != jobs->running) {
+            slot_destroy(slot);
+            continue;
+        }
+        jobs->slots.items[kept++] = slot;
+        if (slot->due && !jobs->running) {
+            slot->due = false;
+            slot->workshop.order = slot->order;
+            slot->workshop.previous = slot->job.result;
+            jobs->running = slot;
+            jobs->worker = worker_start(run_job, &slot->workshop);
+        }
+    }
+    jobs->slots.count = kept;
+}
+
+static void take_order(struct jobs *jobs, pid_t pid, enum job_kind kind,
+                       const struct job_order *order)
+{
+    struct slot *slot = find_slot(jobs, pid, kind);
+    if (!slot) {
+        slot = NEW(struct slot);
+        slot->workshop.pid = pid;
+        slot->workshop.kind = kind;
+        array_push(&jobs->slots, slot);
+    }
+    if (slot->order.ticket == order->ticket)
+        return;
+    slot->order = *order;
+    if (!order->each_round)
+        make_due(slot);
+}
+
+void jobs_follow(struct jobs *jobs, const struct request *request, const id_list *pids)
+{
+    array_each (each, &jobs->slots) {
+        const struct workshop *shop = &(*each)->workshop;
+        if (!job_order_covers(&request->jobs[shop->kind], shop->pid) ||
+            !id_list_has(pids, shop->pid))
+            (*each)->order.ticket = 0;
+    }
+    for (enum job_kind kind = 0; kind < JOB_KIND_COUNT; kind++)
+        array_each (pid, pids)
+            if (job_order_covers(&request->jobs[kind], *pid))
+                take_order(jobs, *pid, kind, &request->jobs[kind]);
+    if (jobs->running && jobs->running->order.ticket != jobs->running->workshop.order.ticket)
+        worker_cancel(jobs->worker);
+    move_on(jobs);
+}
+
+void jobs_start_round(struct jobs *jobs)
+{
+    array_each (slot, &jobs->slots)
+        if ((*slot)->order.each_round)
+            make_due(*slot);
+    move_on(jobs);
+}
+
+bool jobs_hold_round(const struct jobs *jobs)
+{
+    array_each (slot, &jobs->slots)
+        if ((*slot)->order.each_round && (*slot)->job.state == JOB_RUNNING)
+            return true;
+    return false;
+}
+
+int jobs_fd(const struct jobs *jobs)
+{
+    return worker_fd(jobs->worker);
+}
+
+static void take_outcome(struct job *job, const struct workshop *shop)
+{
+    job->percent = NAN;
+    if (shop->result) {
+        job->state = JOB_DONE;
+        job->fresh = true;
+        shared_replace(&job->result, shared_retain(shop->result));
+        shared_replace(&job->text, NULL);
+        return;
+    }
+    AUTO_FREE char *why = error_describe(&shop->error);
+    job->state = JOB_FAILED;
+    shared_replace(&job->text, label_format("no %s: %s", job_name(shop->kind), why));
+}
+
+bool jobs_work(struct jobs *jobs)
+{
+    if (!jobs->worker || !worker_is_done(jobs->worker))
+        return false;
+    worker_finish(jobs->worker);
+    struct slot *slot = jobs->running;
+    jobs->worker = NULL;
+    jobs->running = NULL;
+
+    bool wanted = slot->order.ticket == slot->workshop.order.ticket;
+    if (wanted)
+        take_outcome(&slot->job, &slot->workshop);
+    shared_replace(&slot->workshop.result, NULL);
+    move_on(jobs);
+    return wanted;
+}
+
+char *jobs_describe_progress(const struct jobs *jobs)
+{
+    double percent;
+    if (!jobs->worker)
+        return NULL;
+    const char *stage = worker_stage(jobs->worker, &percent);
+    const struct workshop *shop = &jobs->running->workshop;
+    AUTO_FREE char *how_far = isnan(percent) ? text_copy("") : text_format(", %.0f%%", percent);
+    return text_format("%s of process %d: %s%s", job_name(shop->kind), shop->pid,
+                       stage ? stage : "starting", how_far);
+}
+
+static void report_slot(const struct jobs *jobs, struct slot *slot, struct job *job)
+{
+    job_assign(job, &slot->job);
+    slot->job.fresh = false;
+    /* A report that shows an earlier run's result would pass it off as this interval's. */
+    if (slot->order.each_round && !job->fresh)
+        shared_replace(&job->result, NULL);
+    if (slot != jobs->running || slot->due)
+        return;
+    double percent;
+    const char *stage = worker_stage(jobs->worker, &percent);
+    job->percent = isnan(percent) ? percent : CLAMP(round(percent), 0, 100);
+    if (stage)
+        shared_replace(&job->text, label_from(stage));
+}
+
+void jobs_report(struct jobs *jobs, struct interval *interval)
+{
+    for (enum job_kind kind = 0; kind < JOB_KIND_COUNT; kind++) {
+        struct slot *slot = find_slot(jobs, interval->pid, kind);
+        if (!slot)
+            continue;
+        report_slot(jobs, slot, &interval->jobs[kind]);
+        if (slot->order.each_round && slot->job.state == JOB_FAILED)
+            interval_note(interval, "%s", slot->job.text);
+    }
+}
