@@ -134,6 +134,8 @@ bool ui_take_event(struct ui *ui, const struct event *event)
         ui->done = !ui->timeline.moments.count;
         saving_stop_waiting(ui);
         break;
+    default:
+        break;
     }
     return true;
 }
