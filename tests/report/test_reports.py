@@ -121,7 +121,7 @@ def test_a_deadlock_is_told_with_both_stacks(scene):
     report = report_with(scene("deadlock:2"), "Deadlock: ", "-N0")
     assert re.fullmatch(r"Deadlock: ('deadlock-\d' \(\d+\)) waits for mutex \w+_lock, held by .*, "
                         r"which waits for mutex \w+_lock, held by \1\.", findings(report)[0])
-    assert report.count("    cross_locks (") == 2
+    assert report.count("    cross_locks (") + report.count("  same stack as 'deadlock-") == 2
 
 
 def test_threads_on_one_cpu_are_starved_and_their_pool_saturated(scene):

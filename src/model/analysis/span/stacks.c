@@ -13,8 +13,8 @@
 #define ENTRY_BYTES (sizeof(struct span_stack) + OVERHEAD)
 #define THREAD_BYTES (sizeof(struct span_thread) + sizeof(struct thread) + 8 * OVERHEAD)
 
-/* Enough halvings to leave nothing of the deepest stack. */
-#define PASSES_MAX 16
+/* Enough halvings to leave nothing of the deepest stack, or of the number of stacks. */
+#define PASSES_MAX 24
 
 /* Counting bytes */
 
@@ -177,7 +177,7 @@ struct candidate {
 typedef ARRAY(struct candidate) candidate_list;
 
 static void list_candidates(const struct span_process *process, const struct frame *gap,
-                            candidate_list *candidates)
+                            size_t least_depth, candidate_list *candidates)
 {
     double totals[TYPE_COUNT] = {0};
     map_each (slot, &process->threads)
@@ -190,7 +190,7 @@ static void list_candidates(const struct span_process *process, const struct fra
                 if (totals[i] > 0)
                     candidate.share =
                         fmax(candidate.share, candidate.entry->amounts[i] / totals[i]);
-            if (candidate.entry->stack->depth != 1 || !gap_in(candidate.entry->stack, gap))
+            if (candidate.entry->stack->depth > least_depth || !gap_in(candidate.entry->stack, gap))
                 array_push(candidates, candidate);
         }
     }
@@ -211,13 +211,13 @@ static void cut_entry(struct span *span, const struct candidate *candidate, cons
     destroy_entry(span, map_remove(&candidate->thread->stacks, (uintptr_t)entry->stack));
 }
 
-/* Cuts down the rarer half of all stacks, or fewer if that is enough. */
-static void cut_rare_stacks(struct span *span, size_t target)
+/* Cuts down the rarer half of the stacks that are not yet cut to `least_depth`, or fewer. */
+static void cut_rare_stacks(struct span *span, size_t least_depth, size_t target)
 {
     AUTO_RELEASE const struct frame *gap = frame_intern(&(struct frame){.name = MERGED_NAME});
     candidate_list candidates = {0};
     array_each (process, &span->processes)
-        list_candidates(*process, gap, &candidates);
+        list_candidates(*process, gap, least_depth, &candidates);
     array_sort(&candidates, least_share_first);
     for (size_t i = 0; i < (candidates.count + 1) / 2 && span->bytes > target; i++)
         cut_entry(span, &candidates.items[i], gap);
@@ -238,8 +238,10 @@ static void keep_to_budget(struct span *span)
     if (threads * THREAD_BYTES > quarter)
         array_each (process, &span->processes)
             merge_ended_threads(span, *process);
-    for (int pass = 0; pass < PASSES_MAX && span->bytes > budget - quarter; pass++)
-        cut_rare_stacks(span, budget - quarter);
+    /* Innermost frames go last, and only if there are more of them than the budget holds. */
+    for (size_t least_depth = 2; least_depth > 0; least_depth--)
+        for (int pass = 0; pass < PASSES_MAX && span->bytes > budget - quarter; pass++)
+            cut_rare_stacks(span, least_depth, budget - quarter);
     span->least_bytes = span->bytes;
 }
 
