@@ -37,31 +37,41 @@ static void numbering_deinit(struct numbering *numbering)
 }
 
 /* A report ranks frames across all the threads that it could list, so any `top` wants them all. */
-static size_t snapshots_kept(const struct request *request, const struct thread *thread)
+static stack_list stacks_kept(const struct request *request, const struct thread *thread,
+                              const stack_list *stacks)
 {
     bool wanted = !request || (request->top > 0 && (request->show_idle || !thread->idle)) ||
                   tid_set_has(&request->focus, thread->tid) ||
                   tid_set_has(&request->rows, thread->tid);
-    return wanted ? thread->snapshots.count : 0;
+    return wanted ? *stacks : (stack_list){0};
+}
+
+static void pack_order(struct packer *packer, const char *key, stack_list stacks,
+                       stack_list previous)
+{
+    size_t size = stacks.count * sizeof(const struct stack *);
+    if (stacks.count == previous.count &&
+        (!size || memcmp(stacks.items, previous.items, size) == 0))
+        return;
+    emit_open(&packer->out, key, '[');
+    array_each (stack, &stacks)
+        emit_integer(&packer->out, number_of(&packer->stacks, *stack));
+    emit_close(&packer->out, ']');
 }
 
 static void pack_thread(struct packer *packer, const struct thread *thread,
                         const struct thread *previous)
 {
-    struct emitter *out = &packer->out;
-    emit_open(out, NULL, '{');
-    fields_write(out, thread_fields, thread, previous);
-
-    size_t count = snapshots_kept(packer->request, thread);
-    if (count != snapshots_kept(packer->request, previous) ||
-        (count > 0 && memcmp(thread->snapshots.items, previous->snapshots.items,
-                             count * sizeof(const struct stack *)) != 0)) {
-        emit_open(out, KEY_ORDER, '[');
-        for (size_t i = 0; i < count; i++)
-            emit_integer(out, number_of(&packer->stacks, thread->snapshots.items[i]));
-        emit_close(out, ']');
-    }
-    emit_close(out, '}');
+    const struct request *request = packer->request;
+    emit_open(&packer->out, NULL, '{');
+    fields_write(&packer->out, thread_fields, thread, previous);
+    pack_order(packer, KEY_ORDER, stacks_kept(request, thread, &thread->snapshots),
+               stacks_kept(request, previous, &previous->snapshots));
+    for (size_t i = 0; i < SAMPLED_TYPES; i++)
+        pack_order(packer, other_sample_keys[i],
+                   stacks_kept(request, thread, &thread->other_samples[i]),
+                   stacks_kept(request, previous, &previous->other_samples[i]));
+    emit_close(&packer->out, '}');
 }
 
 static void pack_interval(struct packer *packer, const struct interval *interval)

@@ -93,25 +93,39 @@ static bool read_stacks(struct decoder *decoder, const json_t *owner)
     return true;
 }
 
-static bool read_snapshots(struct decoder *decoder, const json_t *object, struct thread *thread,
-                           const struct thread *previous)
+/* An order that is absent is that of the thread before, if there is one to inherit from. */
+static bool read_order(struct decoder *decoder, const json_t *object, const char *key,
+                       stack_list *stacks, const stack_list *inherited)
 {
     json_t *order;
-    if (!member_array(object, KEY_ORDER, REQUEST_SNAPSHOTS_MAX, &order, decoder->error) ||
-        (!decoder->packed && !read_stacks(decoder, object)))
+    if (!member_array(object, key, REQUEST_SNAPSHOTS_MAX, &order, decoder->error))
         return false;
-    if (!order && previous)
-        array_each (stack, &previous->snapshots)
-            array_push(&thread->snapshots, shared_retain(*stack));
-    if (!order && !decoder->packed && decoder->stacks.count > 0)
-        return member_is_wrong(decoder->error, KEY_ORDER, "there with the stacks");
+    if (!order && inherited)
+        array_each (stack, inherited)
+            array_push(stacks, shared_retain(*stack));
     for (size_t i = 0; i < json_array_size(order); i++) {
         const struct stack *stack = look_up(&decoder->stacks, json_array_get(order, i));
         if (!stack)
-            return member_is_wrong(decoder->error, KEY_ORDER, "indexes of stacks");
-        array_push(&thread->snapshots, shared_retain(stack));
+            return member_is_wrong(decoder->error, key, "indexes of stacks");
+        array_push(stacks, shared_retain(stack));
     }
+    decoder->snapshots += stacks->count;
     return true;
+}
+
+static bool read_snapshots(struct decoder *decoder, const json_t *object, struct thread *thread,
+                           const struct thread *previous)
+{
+    if (!decoder->packed && !read_stacks(decoder, object))
+        return false;
+    if (!decoder->packed && decoder->stacks.count > 0 && !json_object_get(object, KEY_ORDER))
+        return member_is_wrong(decoder->error, KEY_ORDER, "there with the stacks");
+    bool read = read_order(decoder, object, KEY_ORDER, &thread->snapshots,
+                           previous ? &previous->snapshots : NULL);
+    for (size_t i = 0; read && decoder->packed && i < SAMPLED_TYPES; i++)
+        read = read_order(decoder, object, other_sample_keys[i], &thread->other_samples[i],
+                          previous ? &previous->other_samples[i] : NULL);
+    return read;
 }
 
 static int compare_tids(const void *a, const void *b)
@@ -146,7 +160,6 @@ static bool read_threads(struct decoder *decoder, const json_t *owner, thread_li
             return false;
         if (!thread->tid || !thread->name)
             return member_is_wrong(decoder->error, KEY_THREADS, "objects with a tid and a name");
-        decoder->snapshots += thread->snapshots.count;
         if (decoder->snapshots > JSON_VALUES_MAX)
             return error_set(decoder->error, ERROR_INVALID, "more than %d snapshots",
                              JSON_VALUES_MAX);

@@ -106,6 +106,12 @@ const struct field thread_fields[] = {
     {0},
 };
 
+const char *const other_sample_keys[SAMPLED_TYPES] = {
+    [TYPE_CPU] = "order_cpu",
+    [TYPE_WAIT] = "order_wait",
+    [TYPE_BLOCK] = "order_block",
+};
+
 #undef RECORD
 #define RECORD struct stack
 

@@ -40,6 +40,9 @@ extern const struct field absence_fields[];
 extern const struct field request_fields[];
 extern const struct field error_fields[];
 
+/* The keys of `thread.other_samples`, by type. Only packed lines have them. */
+extern const char *const other_sample_keys[];
+
 /* A frame in which all is unknown. It differs from every real one in its kind. */
 extern const struct frame no_frame;
 
