@@ -3,6 +3,7 @@ libhtt_a_SOURCES += \
 	%D%/interval.c %D%/interval.h \
 	%D%/job.c %D%/job.h \
 	%D%/later_words.c %D%/later_words.h \
+	%D%/plumbing.c %D%/plumbing.h \
 	%D%/process_list.c %D%/process_list.h \
 	%D%/reason.c %D%/reason.h \
 	%D%/request.c %D%/request.h \
@@ -12,3 +13,5 @@ libhtt_a_SOURCES += \
 
 EXTRA_DIST += %D%/idle.ini
 %D%/idle.$(OBJEXT): %D%/idle.ini
+EXTRA_DIST += %D%/plumbing.ini
+%D%/plumbing.$(OBJEXT): %D%/plumbing.ini

@@ -202,11 +202,14 @@ TEST(doing_names_the_commonest_frame_or_the_holder)
     add_samples(busy, 2, "a.A.run a.Rare.call");
     add_samples(busy, 3, "a.A.run java.util.HashMap.get");
     busy->reason = REASON_SLEEP; /* by chance, at the interval's end */
-    assert_string_equal(kept(thread_doing(interval, busy)), "HashMap.get");
+    assert_string_equal(kept(thread_doing(interval, busy)), "HashMap.get in A.run");
+    assert_string_equal(kept(thread_doing_briefly(interval, busy, BRIEF)), "A.run");
 
     struct thread *blocked = add_thread(interval, 2, "blocked", 0);
     block_on(blocked, "table", 1);
-    assert_string_equal(kept(thread_doing(interval, blocked)), "lock held by 1, 12s");
+    assert_string_equal(kept(thread_doing(interval, blocked)), "lock held by busy (1), 12s");
+    assert_string_equal(kept(thread_doing_briefly(interval, blocked, TERSE)),
+                        "lock held by 1, 12s");
     blocked->lock.since_is_bound = true;
     blocked->lock.peer.tid = 0;
     assert_string_equal(kept(thread_doing(interval, blocked)), "mutex, >12s");

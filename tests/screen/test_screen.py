@@ -77,7 +77,7 @@ def test_the_mouse_sorts_selects_and_opens(terminal, watch, kind):
 
 def test_a_lock_leads_to_its_holder_in_two_keys(terminal, watch):
     target = watch("holder", "mutex:3")
-    terminal.wait_for(rf"mutex-1 +lock held by {tid_of(target, 'holder')}")
+    terminal.wait_for(rf"mutex-1 +lock held by (holder|{tid_of(target, 'holder')}),")
     terminal.press("l")
     terminal.wait_for_selection(r"mutex table_lock +3 waiting")
     terminal.press("Enter")

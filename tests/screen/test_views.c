@@ -1,4 +1,5 @@
 /* The views that say why, on made-up intervals. */
+#include <stdio.h>
 #include <string.h>
 
 #include "base/hash.h"
@@ -66,6 +67,8 @@ TEST(a_hot_frame_leads_to_its_callers_and_threads)
 {
     struct stage *stage = troubled_stage();
     stage_press(stage, "f");
+    assert_selected(stage, "100.0   100.0       4 o.e.s.q.QueryPhase.execute → ");
+    stage_press(stage, "v");
     assert_selected(stage, "70.0    70.0       4 java.lang.ThreadLocal$ThreadLocalMap.getEntry");
     stage_press(stage, ">");
     assert_selected(stage, "100.0");
@@ -141,10 +144,16 @@ TEST(a_stack_shows_its_doubts_its_monitors_and_its_end)
 TEST(the_call_tree_folds_a_long_trunk_until_all_is_asked_for)
 {
     struct stage *stage = stage_create();
-    stage_deliver(stage, one_stack(&(struct frame){.name = "recurse"}, 1, 100));
+    char names[100][8];
+    struct frame frames[COUNT_OF(names)] = {0};
+    for (unsigned i = 0; i < COUNT_OF(names); i++) {
+        snprintf(names[i], sizeof names[i], "f%u", i);
+        frames[i].name = names[i];
+    }
+    stage_deliver(stage, one_stack(frames, COUNT_OF(frames), COUNT_OF(frames)));
     stage_press(stage, "Enter Tab");
     assert_shows(stage, "92 more calls");
-    assert_shows(stage, "   100    100 recurse\n");
+    assert_shows(stage, "   100    100 f0\n");
     stage_press(stage, "v");
     assert_lacks(stage, "more calls");
     stage_destroy(stage);

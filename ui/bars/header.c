@@ -59,7 +59,9 @@ static void add_subject(struct strip *strip, const struct view *view, int width)
     const struct interval *interval = view_interval(view);
     strip_phrase(strip, 1);
     if (interval) {
-        AUTO_FREE char *name = function_shorten(interval->name ? interval->name : "-", width / 3);
+        const char *whole = interval->title ? interval->title : interval->name;
+        AUTO_FREE char *name =
+            interval->title ? text_copy(whole) : function_shorten(whole ? whole : "-", width / 3);
         strip_add(strip, ROLE_STRONG, "%.*s", (int)text_head(name, width / 3), name);
         strip_add(strip, ROLE_TEXT, " %d", interval->pid);
         if (interval->jvm.version) {

@@ -18,14 +18,6 @@ const struct interval *round_find(const struct round *round, const char *host, p
     return NULL;
 }
 
-const struct absence *round_absence(const struct round *round, const char *host)
-{
-    array_each (absence, &round->absences)
-        if (absence->host == host && absence->stale)
-            return absence;
-    return NULL;
-}
-
 static size_t bytes_of(const void *value)
 {
     return shared_size(value) + BLOCK_OVERHEAD;

@@ -32,9 +32,6 @@ const struct round *timeline_round(const struct timeline *timeline, size_t back)
 /* The interval of one process in a round, or NULL. `round` may be NULL. */
 const struct interval *round_find(const struct round *round, const char *host, pid_t pid);
 
-/* Why a host's intervals in a round are stale, or NULL. */
-const struct absence *round_absence(const struct round *round, const char *host);
-
 /* The figures that histories are most often of. */
 double process_cpu(const struct interval *interval);
 double thread_cpu(const struct thread *thread);

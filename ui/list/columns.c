@@ -67,7 +67,12 @@ static enum role role_of_doing(const struct interval *interval, const struct thr
 void draw_thread_doing(struct pen *pen, const struct interval *interval,
                        const struct thread *thread)
 {
-    AUTO_FREE char *doing = thread_doing(interval, thread);
+    AUTO_FREE char *doing = NULL;
+    for (enum brevity brevity = IN_FULL;
+         brevity < BREVITY_COUNT && (!doing || text_width(doing) > pen_room(pen)); brevity++) {
+        free(doing);
+        doing = thread_doing_briefly(interval, thread, brevity);
+    }
     AUTO_FREE char *shown = doing_shorten(doing, pen_room(pen));
     pen_text(pen, role_of_doing(interval, thread), shown);
 }
@@ -170,7 +175,7 @@ static void draw_host(struct pen *cell, const void *row)
     size_t count = MIN(round->intervals.count, NEIGHBOURS);
     for (size_t i = 0; i < count; i++)
         others[i] = or_dash(round->intervals.items[i]->host);
-    bool stale = round_absence(round, host);
+    bool stale = round_staleness(round, host);
     if (stale)
         pen_text(cell, ROLE_WARNING, "!");
     AUTO_FREE char *shown = name_shorten(or_dash(host), others, count, pen_room(cell));

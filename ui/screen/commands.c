@@ -164,7 +164,7 @@ static bool rearrange(struct ui *ui, const struct view *view, struct command com
     else if (action == ACTION_PREVIEW)
         ui->preview = !ui->preview;
     else if (action == ACTION_WRAP)
-        ui->wrap = !ui->wrap;
+        ui->in_full = !ui->in_full;
     else
         return false;
     ui->version++;

@@ -1,6 +1,5 @@
 #include "ui/screen/saving.h"
 
-#include "source/port.h"
 #include "ui/screen/state.h"
 
 /* Nobody wants to wait a minute for a capture. */
@@ -9,11 +8,11 @@
 /* So many rounds are given to the slower hosts, once one has answered. */
 #define PATIENCE_ROUNDS 3
 
-static void write_files(__attribute__((unused)) struct port *port, void *context,
-                        struct error *error)
+static void write_files(void *context, __attribute__((unused)) struct progress *progress)
 {
     struct saving *saving = context;
-    saving->names = report_save(saving->round, &saving->settings, saving->with_json, error);
+    saving->names =
+        report_save(saving->round, &saving->settings, saving->with_json, &saving->error);
 }
 
 static void start_writing(struct saving *saving, const struct round *round)
@@ -28,7 +27,7 @@ static void start_writing(struct saving *saving, const struct round *round)
     }
     map_clear(&saving->keys, NULL);
     saving->stage = SAVE_WRITING;
-    saving->writer = source_start(write_files, saving);
+    saving->writer = worker_start(write_files, saving);
 }
 
 void saving_start(struct ui *ui, bool everything)
@@ -90,20 +89,19 @@ void saving_stop_waiting(struct ui *ui)
 
 int saving_fd(const struct saving *saving)
 {
-    return saving->writer ? source_fd(saving->writer) : -1;
+    return worker_fd(saving->writer);
 }
 
 void saving_check(struct ui *ui)
 {
     struct saving *saving = &ui->saving;
-    struct event end;
-    if (!saving->writer || !source_take(saving->writer, &end))
+    if (!saving->writer || !worker_is_done(saving->writer))
         return;
-    source_destroy(saving->writer);
+    worker_finish(saving->writer);
     if (saving->names)
         ui_say(ui, ROLE_MESSAGE, "Saved %s", saving->names);
     else
-        ui_say_error(ui, &end.error);
+        ui_say_error(ui, &saving->error);
     free(saving->names);
     array_free(&saving->chosen);
     shared_release(saving->round);

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/worker.h"
+#include "model/request.h"
 #include "report/report.h"
-#include "source/source.h"
 
 struct ui;
 
@@ -25,10 +26,11 @@ struct saving {
     unsigned partial_rounds;
 
     /* While writing, these and the settings are the writer's. */
-    struct source *writer;
+    struct worker *writer;
     const struct round *round;
     thread_list chosen;
-    char *names;
+    char *names; /* of the files; NULL after an error */
+    struct error error;
 };
 
 /* Of all threads, or of those of the view on top. */

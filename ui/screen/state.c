@@ -148,6 +148,14 @@ static bool same_rows(const struct tid_set *a, const struct tid_set *b)
     return a->count == b->count;
 }
 
+static bool same_jobs(const struct request *a, const struct request *b)
+{
+    for (enum job_kind kind = 0; kind < JOB_KIND_COUNT; kind++)
+        if (a->jobs[kind].ticket != b->jobs[kind].ticket || a->jobs[kind].pid != b->jobs[kind].pid)
+            return false;
+    return true;
+}
+
 bool ui_revise_request(struct ui *ui, struct request *request)
 {
     struct request next = ui->request;
@@ -164,7 +172,7 @@ bool ui_revise_request(struct ui *ui, struct request *request)
     }
     next.may_stop = (next.top || next.focus.count) && !ui->settings->no_stop;
     if (next.serial == request->serial && request_same_sampling(&next, request) &&
-        same_rows(&next.rows, &request->rows))
+        same_rows(&next.rows, &request->rows) && same_jobs(&next, request))
         return false;
     *request = next;
     return true;

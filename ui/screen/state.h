@@ -23,9 +23,10 @@ struct ui {
     ARRAY(struct view *) views;
     uint64_t version; /* changes with anything that views work their rows out from */
     struct order order;
-    bool show_idle, preview, wrap;
-    bool picked; /* the process came from the picker, which going back leads to */
-    bool typing; /* keys go to the filter */
+    bool show_idle, preview;
+    bool in_full; /* stacks: nothing is folded or shortened */
+    bool picked;  /* the process came from the picker, which going back leads to */
+    bool typing;  /* keys go to the filter */
 
     char *message; /* until the next key; may be NULL */
     enum role message_role;

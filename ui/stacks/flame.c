@@ -60,10 +60,10 @@ static size_t top_of_trunk(const struct flame *flame)
     return index;
 }
 
-void flame_update(struct flame *flame, const struct profile *profile)
+void flame_update(struct flame *flame, call_tree tree)
 {
     array_free(&flame->tree);
-    flame->tree = call_tree_of(profile);
+    flame->tree = tree;
     flame->selected = flame->follows ? follow_path(flame) : top_of_trunk(flame);
 }
 
@@ -160,6 +160,8 @@ static void draw_box(const struct flame *flame, size_t index, const char *filter
     } else if (pen_room(box) >= NAME_WIDTH_MIN) {
         AUTO_FREE char *name = format_frame_briefly(frame);
         draw_function(box, role, name);
+        if (node_at(flame, index)->folded && pen_room(box) > 1)
+            pen_text(box, role, " " ELLIPSIS);
     }
     pen_paint(box, role);
     pen_zone(box, (struct command){ACTION_PICK, index});
@@ -226,7 +228,7 @@ void flame_draw(struct flame *flame, const char *filter, struct pen *pen)
     pen_format(&caption, ROLE_STRONG, "%s", format_percent(node->total * scale).text);
     if (node->frame) {
         pen_format(&caption, ROLE_TEXT, " (self %s) ", format_percent(node->self * scale).text);
-        draw_frame_name(&caption, ROLE_STRONG, node->frame);
+        draw_node_name(&caption, ROLE_STRONG, node);
     } else {
         pen_text(&caption, ROLE_TEXT, " all threads");
     }

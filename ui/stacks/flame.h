@@ -18,8 +18,8 @@ struct flame {
 
 void flame_deinit(struct flame *flame);
 
-/* The flame borrows from the profile's threads, until the next update. */
-void flame_update(struct flame *flame, const struct profile *profile);
+/* Takes the tree over. */
+void flame_update(struct flame *flame, call_tree tree);
 
 /* Functions that hold `filter` stand out. */
 void flame_draw(struct flame *flame, const char *filter, struct pen *pen);

@@ -4,13 +4,14 @@
 
 #include "base/text.h"
 #include "model/analysis/doing.h"
+#include "model/analysis/folding.h"
 #include "model/analysis/format.h"
 #include "ui/draw/names.h"
 #include "ui/screen/keymap.h"
 
 #define INDENT 2
 #define SHARE_WIDTH 6
-#define CUT_FRAMES_MAX 8
+#define CUT_FRAMES_MAX 5
 
 /* So many calls show at each end of a call tree's trunk, which in a server fills two screens. */
 #define TRUNK_START 3
@@ -46,10 +47,18 @@ void draw_frame_name(struct pen *pen, enum role role, const struct frame *frame)
         pen_text(pen, role, " [kernel]");
 }
 
-/* Thousands of frames may be out of sight, and cost only their line. */
-static void draw_frame(struct pen *pen, const struct frame *frame, bool wrap)
+void draw_node_name(struct pen *pen, enum role role, const struct call_node *node)
 {
-    if (!wrap && !pen_is_visible(pen)) {
+    static const char more[] = " " ELLIPSIS " and plumbing";
+    draw_frame_name(pen, node->folded ? ROLE_FAINT : role, node->frame);
+    if (node->folded)
+        pen_text(pen, ROLE_FAINT, more);
+}
+
+/* Thousands of frames may be out of sight, and cost only their line. */
+static void draw_frame(struct pen *pen, const struct frame *frame, bool in_full)
+{
+    if (!in_full && !pen_is_visible(pen)) {
         pen_newline(pen);
         return;
     }
@@ -61,35 +70,13 @@ static void draw_frame(struct pen *pen, const struct frame *frame, bool wrap)
         pen_text(pen, ROLE_WARNING, "~");
     }
     AUTO_FREE char *text = format_frame(&plain);
-    if (!wrap && text_width(text) > pen_room(pen) && plain.inlined) {
+    if (!in_full && text_width(text) > pen_room(pen) && plain.inlined) {
         plain.inlined = false;
         free(text);
         text = format_frame(&plain);
     }
-    AUTO_FREE char *shown = function_shorten(text, wrap ? INT_MAX : pen_room(pen));
-    pen_paragraph(pen, role_of_frame(frame), shown, wrap ? INT_MAX : 1);
-}
-
-static bool has_doubts(const struct stack_group *group)
-{
-    bool doubts = group->depth && group->frames[0]->approximate;
-    array_each (cut, &group->cut)
-        doubts = doubts || cut->frame->approximate;
-    return doubts;
-}
-
-static void draw_cut_frames(struct pen *pen, const struct stack_group *group, bool wrap)
-{
-    size_t shown = wrap ? group->cut.count : MIN(group->cut.count, CUT_FRAMES_MAX);
-    for (size_t i = 0; i < shown; i++) {
-        pen_format(pen, ROLE_STRONG, "%4zu× in  ", group->cut.items[i].count);
-        draw_frame(pen, group->cut.items[i].frame, wrap);
-    }
-    if (shown < group->cut.count) {
-        pen_format(pen, ROLE_FAINT, "      and in %zu more places (%s lists them)",
-                   group->cut.count - shown, keymap_key(ACTION_WRAP));
-        pen_newline(pen);
-    }
+    AUTO_FREE char *shown = function_shorten(text, in_full ? INT_MAX : pen_room(pen));
+    pen_paragraph(pen, role_of_frame(frame), shown, in_full ? INT_MAX : 1);
 }
 
 static void draw_remark(struct pen *pen, enum role role, const char *label, const char *text)
@@ -101,10 +88,72 @@ static void draw_remark(struct pen *pen, enum role role, const char *label, cons
     pen_paragraph(pen, role, text, INT_MAX);
 }
 
-static void draw_group(struct pen *pen, const struct stack_group *group, size_t snapshots,
-                       bool wrap)
+void draw_frames(struct pen *pen, const struct frame *const *frames, size_t depth, bool in_full)
 {
-    draw_cut_frames(pen, group, wrap);
+    struct folder folder = {.in_full = in_full};
+    const fold_list *lines = fold_frames(&folder, frames, depth);
+    array_each (line, lines) {
+        pen->x = INDENT;
+        if (line->kind == FOLD_FRAME) {
+            draw_frame(pen, frames[line->first], in_full);
+            draw_remark(pen, ROLE_WARNING, "- holds ", frames[line->first]->monitors);
+            continue;
+        }
+        if (pen_is_visible(pen)) {
+            AUTO_FREE char *text = format_fold(line, frames);
+            pen_format(pen, line->kind == FOLD_RECURSION ? ROLE_WARNING : ROLE_FAINT,
+                       ELLIPSIS " %s", text);
+        }
+        pen_newline(pen);
+    }
+    folder_deinit(&folder);
+}
+
+/* The program's own frame comes first, since the end of the line may be lost. */
+static void draw_cut_frame(struct pen *pen, const struct counted_frame *cut, bool in_full)
+{
+    pen_format(pen, ROLE_STRONG, "%4zu× in  ", cut->count);
+    if (!cut->under || in_full) {
+        draw_frame(pen, cut->frame, in_full);
+        if (cut->under) {
+            pen_text(pen, ROLE_FAINT, "    under ");
+            draw_frame(pen, cut->under, in_full);
+        }
+        return;
+    }
+    AUTO_FREE char *inner = format_frame_briefly(cut->frame);
+    AUTO_FREE char *whole = format_frame(cut->under);
+    int room = pen_room(pen) - text_width(inner) - text_width(" → ");
+    AUTO_FREE char *under = function_shorten(whole, MAX(room, pen_room(pen) / 2));
+    pen_text(pen, role_of_frame(cut->under), under);
+    pen_format(pen, ROLE_FAINT, " → %s", inner);
+    pen_newline(pen);
+}
+
+static bool has_doubts(const struct stack_group *group)
+{
+    bool doubts = group->depth && group->frames[0]->approximate;
+    array_each (cut, &group->cut)
+        doubts = doubts || cut->frame->approximate;
+    return doubts;
+}
+
+static void draw_cut_frames(struct pen *pen, const struct stack_group *group, bool in_full)
+{
+    size_t shown = in_full ? group->cut.count : MIN(group->cut.count, CUT_FRAMES_MAX);
+    for (size_t i = 0; i < shown; i++)
+        draw_cut_frame(pen, &group->cut.items[i], in_full);
+    if (shown < group->cut.count) {
+        pen_format(pen, ROLE_FAINT, "      and in %zu more places (%s lists them)",
+                   group->cut.count - shown, keymap_key(ACTION_WRAP));
+        pen_newline(pen);
+    }
+}
+
+static void draw_group(struct pen *pen, const struct stack_group *group, size_t snapshots,
+                       bool in_full)
+{
+    draw_cut_frames(pen, group, in_full);
     if (group->count > 1)
         pen_format(pen, ROLE_STRONG, "%zu/%zu snapshots sharing following %zu elements",
                    group->count, snapshots, group->depth);
@@ -114,19 +163,15 @@ static void draw_group(struct pen *pen, const struct stack_group *group, size_t 
         pen_text(pen, ROLE_WARNING, "  (~ is approximate)");
     pen_newline(pen);
     draw_remark(pen, ROLE_TITLE, "virtual thread ", group->virtual_thread);
-    for (size_t i = 0; i < group->depth; i++) {
-        pen->x = INDENT;
-        draw_frame(pen, group->frames[i], wrap);
-        draw_remark(pen, ROLE_WARNING, "- holds ", group->frames[i]->monitors);
-    }
+    draw_frames(pen, group->frames, group->depth, in_full);
     draw_remark(pen, ROLE_WARNING, "cut short: ", group->truncated);
 }
 
-void draw_groups(struct pen *pen, const group_list *groups, size_t snapshots, bool wrap)
+void draw_groups(struct pen *pen, const group_list *groups, size_t snapshots, bool in_full)
 {
     array_each (group, groups) {
         pen->y += group > groups->items;
-        draw_group(pen, group, snapshots, wrap);
+        draw_group(pen, group, snapshots, in_full);
     }
 }
 
@@ -147,7 +192,7 @@ static size_t trunk_length(const call_tree *tree)
 }
 
 /* Only forks indent: a plain chain of a hundred calls would leave no room for their names. */
-void draw_call_tree(struct pen *pen, const call_tree *tree, bool wrap)
+void draw_call_tree(struct pen *pen, const call_tree *tree, bool in_full)
 {
     if (tree->count < 2)
         return;
@@ -156,7 +201,7 @@ void draw_call_tree(struct pen *pen, const call_tree *tree, bool wrap)
 
     AUTO_FREE int *forks = alloc_zeroed(tree->count, sizeof *forks);
     double scale = 100 / tree->items[0].total;
-    size_t trunk = wrap ? 0 : trunk_length(tree);
+    size_t trunk = in_full ? 0 : trunk_length(tree);
     for (size_t i = 1; i < tree->count; i++) {
         if (i == TRUNK_START + 1 && trunk > TRUNK_START + TRUNK_END + 2) {
             i = trunk - TRUNK_END + 1;
@@ -177,12 +222,12 @@ void draw_call_tree(struct pen *pen, const call_tree *tree, bool wrap)
             pen_text(pen, ROLE_FAINT, "+ ");
         }
         enum role role = node->self > 0 ? ROLE_STRONG : role_of_frame(node->frame);
-        if (wrap) {
+        if (in_full) {
             pen_paragraph(pen, role, node->frame->name, INT_MAX);
             continue;
         }
         if (pen_is_visible(pen))
-            draw_frame_name(pen, role, node->frame);
+            draw_node_name(pen, role, node);
         pen_newline(pen);
     }
 }
@@ -197,15 +242,6 @@ char *describe_snapshots(const struct interval *interval, const struct thread *t
     if (!thread->sampled)
         return text_copy("where it is now");
     return text_format("%zu snapshot%s %s", count, count == 1 ? "" : "s", moments[interval->type]);
-}
-
-/* The way into the kernel would take all of a small box, and says the least. */
-static size_t first_worth_showing(const struct stack *stack)
-{
-    size_t first = 0;
-    while (first + 1 < stack->depth && stack->frames[first]->kind == FRAME_KERNEL)
-        first++;
-    return first;
 }
 
 void draw_preview(struct pen *pen, const struct interval *interval, const struct thread *thread)
@@ -223,10 +259,6 @@ void draw_preview(struct pen *pen, const struct interval *interval, const struct
     if (!stack)
         return;
     draw_remark(pen, ROLE_TITLE, "virtual thread ", stack->virtual_thread);
-    for (size_t i = first_worth_showing(stack); i < stack->depth && pen_lines(pen); i++) {
-        pen->x = INDENT;
-        draw_frame(pen, stack->frames[i], false);
-        draw_remark(pen, ROLE_WARNING, "- holds ", stack->frames[i]->monitors);
-    }
+    draw_frames(pen, stack->frames, stack->depth, false);
     draw_remark(pen, ROLE_WARNING, "cut short: ", stack->truncated);
 }

@@ -14,14 +14,18 @@ struct frame_roles {
 struct frame_roles roles_of_frame(const struct frame *frame);
 enum role role_of_frame(const struct frame *frame);
 
-/* A function's name in the rest of the line. These two do not end it. */
+/* A function's name in the rest of the line. These do not end it. */
 void draw_function(struct pen *pen, enum role role, const char *name);
 void draw_frame_name(struct pen *pen, enum role role, const struct frame *frame);
+void draw_node_name(struct pen *pen, enum role role, const struct call_node *node);
 
-/* `snapshots` is their number in all. Long frames are shortened, unless they may `wrap`. */
-void draw_groups(struct pen *pen, const group_list *groups, size_t snapshots, bool wrap);
+/* Plumbing and recursion are folded and long frames shortened, unless they are `in_full`. */
+void draw_frames(struct pen *pen, const struct frame *const *frames, size_t depth, bool in_full);
 
-void draw_call_tree(struct pen *pen, const call_tree *tree, bool wrap);
+/* `snapshots` is their number in all. */
+void draw_groups(struct pen *pen, const group_list *groups, size_t snapshots, bool in_full);
+
+void draw_call_tree(struct pen *pen, const call_tree *tree, bool in_full);
 
 /* What a thread's snapshots are of: "10 snapshots on the CPU", "where it is now". */
 char *describe_snapshots(const struct interval *interval, const struct thread *thread);

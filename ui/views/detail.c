@@ -53,7 +53,7 @@ static void update(struct view *view)
 
     struct profile profile = {0};
     profile_add_snapshots(&profile, thread);
-    self->tree = call_tree_of(&profile);
+    self->tree = call_tree_for(&profile, TYPE_CPU, self->view.ui->in_full);
     profile_deinit(&profile);
 }
 
@@ -197,16 +197,16 @@ static const char *why_no_snapshots(const struct detail *self)
 static void draw_page(struct pen *page, const void *context)
 {
     const struct detail *self = context;
-    bool wrap = self->view.ui->wrap;
+    bool in_full = self->view.ui->in_full;
     draw_circumstances(self, page);
     AUTO_FREE char *snapshots = describe_snapshots(self->interval, self->thread);
     pen_rule(page, "%s: %s", self->as_tree ? "Call tree" : "Stacks", snapshots);
     if (!self->thread->snapshots.count)
         pen_paragraph(page, ROLE_TEXT, why_no_snapshots(self), INT_MAX);
     else if (self->as_tree)
-        draw_call_tree(page, &self->tree, wrap);
+        draw_call_tree(page, &self->tree, in_full);
     else
-        draw_groups(page, &self->groups, self->thread->snapshots.count, wrap);
+        draw_groups(page, &self->groups, self->thread->snapshots.count, in_full);
 }
 
 static void draw(struct view *view, struct pen *pen)

@@ -1,6 +1,7 @@
 /* Hot frames across all threads, as a ranking or as a flame graph. */
 #include "model/analysis/distinct.h"
 #include "model/analysis/format.h"
+#include "ui/draw/names.h"
 #include "ui/stacks/flame.h"
 #include "ui/stacks/stacks.h"
 #include "ui/views/profile.h"
@@ -54,8 +55,17 @@ static void draw_bar(struct pen *cell, const void *row)
 
 static void draw_name(struct pen *cell, const void *row)
 {
-    const struct frame *frame = hot_of(row)->frame;
-    draw_frame_name(cell, role_of_frame(frame), frame);
+    const struct hot_frame *hot = hot_of(row);
+    if (!hot->inner) {
+        draw_frame_name(cell, role_of_frame(hot->frame), hot->frame);
+        return;
+    }
+    AUTO_FREE char *inner = format_frame_briefly(hot->inner);
+    int room = cell->width - text_width(inner) - text_width(" → ");
+    AUTO_FREE char *name = function_shorten(hot->frame->name, MAX(room, cell->width / 2));
+    pen_text(cell, role_of_frame(hot->frame), name);
+    pen_text(cell, ROLE_FAINT, " → ");
+    draw_function(cell, ROLE_FAINT, inner);
 }
 
 enum {
@@ -86,10 +96,11 @@ static uint64_t frame_key(const void *context, size_t index)
 
 static void rank(struct frames *self, const struct profile *profile)
 {
-    bool off_cpu = self->type == TYPE_WAIT || self->type == TYPE_BLOCK;
-    hot_frame_list all = off_cpu ? hot_frames_that_wait(profile) : hot_frames_of(profile);
+    hot_frame_list all = self->view.ui->in_full ? hot_frames_in_full(profile, self->type)
+                                                : hot_frames_for(profile, self->type);
     array_each (hot, &all)
-        if (filter_matches(self->view.filter, hot->frame->name))
+        if (filter_matches(self->view.filter, hot->frame->name) ||
+            (hot->inner && filter_matches(self->view.filter, hot->inner->name)))
             array_push(&self->ranked, *hot);
     array_free(&all);
     if (self->by_total)
@@ -106,7 +117,7 @@ static void update(struct view *view)
     self->unsampled = profile.unsampled;
     self->ranked.count = 0;
     if (self->as_flame)
-        flame_update(&self->flame, &profile);
+        flame_update(&self->flame, call_tree_for(&profile, self->type, view->ui->in_full));
     else
         rank(self, &profile);
     profile_deinit(&profile);
@@ -180,9 +191,13 @@ static bool obey(struct view *view, struct command command)
 static const struct hint *hints(const struct view *view)
 {
     static const struct hint of_ranking[] = {
-        {ACTION_OPEN, "callers", 2, 0},  {ACTION_TURN, "flame graph", 2, 0},
-        {ACTION_CPU, "type", 4, 3},      {ACTION_SORT_LEFT, "self/total", 5, 1},
-        {ACTION_FILTER, "filter", 6, 0}, {0},
+        {ACTION_OPEN, "callers", 2, 0},
+        {ACTION_TURN, "flame graph", 2, 0},
+        {ACTION_CPU, "type", 4, 3},
+        {ACTION_SORT_LEFT, "self/total", 5, 1},
+        {ACTION_WRAP, "in full", 5, 0},
+        {ACTION_FILTER, "filter", 6, 0},
+        {0},
     };
     static const struct hint of_flame[] = {
         {ACTION_OPEN, "zoom, then callers", 2, 0},

@@ -50,7 +50,7 @@ static void update(struct view *view)
     self->callers = hot_frame_callers(&profile, self->name);
     self->shares = hot_frame_threads(&profile, self->name);
     profile_deinit(&profile);
-    if (!view->ui->wrap)
+    if (!view->ui->in_full)
         self->callers.count = MIN(self->callers.count, CALLERS_SHOWN);
     array_each (share, &self->shares)
         array_push(&self->threads,

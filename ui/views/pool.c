@@ -66,7 +66,7 @@ static void merge_stacks(struct opened_pool *self)
         }
     }
     self->groups = group_threads(&merged, &self->snapshots);
-    self->tree = call_tree_of(&profile);
+    self->tree = call_tree_for(&profile, TYPE_CPU, self->view.ui->in_full);
     profile_deinit(&profile);
     array_free(&merged);
 }
@@ -92,9 +92,9 @@ static void draw_stacks(struct pen *page, const void *context)
 {
     const struct opened_pool *self = context;
     if (self->page == PAGE_TREE)
-        draw_call_tree(page, &self->tree, self->view.ui->wrap);
+        draw_call_tree(page, &self->tree, self->view.ui->in_full);
     else
-        draw_groups(page, &self->groups, self->snapshots, self->view.ui->wrap);
+        draw_groups(page, &self->groups, self->snapshots, self->view.ui->in_full);
 }
 
 static void draw(struct view *view, struct pen *pen)

@@ -137,7 +137,7 @@ static void update(struct view *view)
     bool has_outlier = fleet_has_outlier(&self->tallies, ui->request.type, &median);
     array_each (tally, &self->tallies) {
         struct entry entry = {&ui->timeline, tally->interval->host, tally,
-                              round_absence(round, tally->interval->host),
+                              round_staleness(round, tally->interval->host),
                               has_outlier && tally == self->tallies.items};
         if (filter_matches(view->filter, host_of(&entry)) ||
             filter_matches(view->filter, tally->interval->name))

@@ -5,6 +5,7 @@
 
 struct call_node {
     const struct frame *frame; /* one of the function's frames; NULL in the root */
+    bool folded;               /* it stands for a run of plumbing, which starts with `frame` */
     double total, self;        /* weights: with its callees, and without */
     size_t depth;              /* 0 in the root */
     size_t parent;             /* an index; 0 in the root */
@@ -18,3 +19,10 @@ struct call_node {
 typedef ARRAY(struct call_node) call_tree;
 
 call_tree call_tree_of(const struct profile *profile);
+
+/*
+ * The same for a profile of this type, in which bytes go only to a runtime's code. Unless it is
+ * `in_full`, glue is left out, a recursion's functions come once, and each run of plumbing that
+ * leads to the program's own code is one node.
+ */
+call_tree call_tree_for(const struct profile *profile, enum hot_type type, bool in_full);

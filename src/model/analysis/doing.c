@@ -1,115 +1,16 @@
 #include "model/analysis/doing.h"
 
+#include <string.h>
+
 #include "base/map.h"
 #include "base/text.h"
+#include "model/analysis/folding.h"
 #include "model/analysis/format.h"
 #include "model/analysis/locks.h"
+#include "model/plumbing.h"
 
-/* All of these lists hold prefixes. */
-static const char *const system_modules[] = {
-    "libc.so", "libc-", "libpthread", "libstdc++", "libc++", "ld-", "[vdso]", "linux-vdso",
-};
-
-/* What lies above a Java frame in these is how the JDK does its bidding. */
-static const char *const jdk_modules[] = {"libjvm.", "libjava.", "libnio.", "libnet."};
-
-static const char *const native_plumbing[] = {
-    /* libc, linked statically */
-    "__",
-    "_start",
-    "clock_nanosleep",
-    "epoll_wait",
-    "epoll_pwait",
-    "futex_",
-    "lll_",
-    "nanosleep",
-    "pthread_",
-    "sem_wait",
-    "syscall",
-    /* C++, Rust and Go */
-    "std::__",
-    "std::condition_variable::",
-    "std::lock_guard<",
-    "std::mutex::",
-    "std::unique_lock<",
-    "std::this_thread::",
-    "void std::this_thread::",
-    "std::sync::",
-    "std::sys::",
-    "std::sys_common::",
-    "std::thread::park",
-    "std::thread::sleep",
-    "runtime.futex",
-    "runtime.notesleep",
-    "runtime.usleep",
-    /* HotSpot's own threads */
-    "Monitor::IWait",
-    "Monitor::wait",
-    "MonitorLocker::wait",
-    "Parker::park",
-    "PlatformEvent::park",
-    "PlatformMonitor::wait",
-    "PosixSemaphore::",
-    "os::PlatformEvent::park",
-    "os::PlatformMonitor::wait",
-    "os::naked_",
-};
-
-static const char *const java_plumbing[] = {
-    "java.io.BufferedInputStream.",
-    "java.io.FileInputStream.read",
-    "java.lang.Object.wait",
-    "java.lang.Thread.join",
-    "java.lang.Thread.sleep",
-    "java.lang.ref.ReferenceQueue.",
-    "java.net.PlainSocketImpl.",
-    "java.net.Socket",
-    "java.util.concurrent.ArrayBlockingQueue.",
-    "java.util.concurrent.CountDownLatch.await",
-    "java.util.concurrent.DelayQueue.",
-    "java.util.concurrent.ForkJoinPool.managedBlock",
-    "java.util.concurrent.ForkJoinPool.unmanagedBlock",
-    "java.util.concurrent.LinkedBlocking",
-    "java.util.concurrent.LinkedTransferQueue",
-    "java.util.concurrent.ScheduledThreadPoolExecutor$DelayedWorkQueue.",
-    "java.util.concurrent.Semaphore",
-    "java.util.concurrent.SynchronousQueue",
-    "java.util.concurrent.TimeUnit.",
-    "java.util.concurrent.locks.",
-    "jdk.internal.misc.Unsafe.park",
-    "sun.misc.Unsafe.park",
-    "sun.nio.ch.",
-};
-
-static bool starts_with_any(const char *text, const char *const *prefixes, size_t count)
-{
-    for (size_t i = 0; text && i < count; i++)
-        if (*text == *prefixes[i] && text_starts_with(text, prefixes[i]))
-            return true;
-    return false;
-}
-
-#define IS_AMONG(text, prefixes) starts_with_any(text, prefixes, COUNT_OF(prefixes))
-
-/* From the least telling to the most. */
-enum interest {
-    KERNEL,
-    PLUMBING,
-    NAMELESS,
-    TELLING,
-};
-
-static enum interest interest_of(const struct frame *frame, bool in_java_thread)
-{
-    if (frame->kind == FRAME_KERNEL)
-        return KERNEL;
-    if (frame->kind == FRAME_JAVA)
-        return IS_AMONG(frame->name, java_plumbing) ? PLUMBING : TELLING;
-    if (IS_AMONG(frame->module, system_modules) || IS_AMONG(frame->name, native_plumbing) ||
-        (in_java_thread && IS_AMONG(frame->module, jdk_modules)))
-        return PLUMBING;
-    return frame_has_symbol(frame) ? TELLING : NAMELESS;
-}
+/* With less CPU than this percentage, what a thread waits for says more than what it ran. */
+#define CPU_WORTH_NAMING 5.0
 
 bool stack_has_java(const struct stack *stack)
 {
@@ -121,37 +22,63 @@ bool stack_has_java(const struct stack *stack)
 
 const struct frame *stack_telling_frame(const struct stack *stack)
 {
-    bool java = stack_has_java(stack);
-    const struct frame *best = NULL;
-    enum interest highest = KERNEL;
-    for (size_t i = 0; i < stack->depth && highest != TELLING; i++) {
-        enum interest interest = interest_of(stack->frames[i], java);
-        if (!best || interest > highest) {
-            best = stack->frames[i];
-            highest = interest;
-        }
+    return stack->depth ? stack->frames[frames_telling_index(stack->frames, stack->depth)] : NULL;
+}
+
+/* Finds the function with the most votes. A zeroed one has none. */
+struct ballot {
+    struct map votes;
+    const struct frame *winner;
+    uintptr_t most;
+};
+
+static void vote(struct ballot *ballot, const struct frame *frame)
+{
+    uintptr_t count = (uintptr_t)map_get(&ballot->votes, (uintptr_t)frame->name) + 1;
+    map_put(&ballot->votes, (uintptr_t)frame->name, (void *)count);
+    if (count > ballot->most) {
+        ballot->winner = frame;
+        ballot->most = count;
     }
-    return best;
 }
 
 const struct frame *thread_telling_frame(const struct thread *thread)
 {
-    struct map votes = {0};
-    const struct frame *best = NULL;
-    uintptr_t most = 0;
+    struct ballot ballot = {0};
+    const struct frame *frame = NULL;
     array_each (stack, &thread->snapshots) {
-        const struct frame *frame = stack_telling_frame(*stack);
-        if (!frame)
-            continue;
-        uintptr_t count = (uintptr_t)map_get(&votes, (uintptr_t)frame->name) + 1;
-        map_put(&votes, (uintptr_t)frame->name, (void *)count);
-        if (count > most) {
-            best = frame;
-            most = count;
-        }
+        if (stack == thread->snapshots.items || stack[0] != stack[-1])
+            frame = stack_telling_frame(*stack);
+        if (frame)
+            vote(&ballot, frame);
     }
-    map_clear(&votes, NULL);
-    return best;
+    map_clear(&ballot.votes, NULL);
+    return ballot.winner;
+}
+
+/* The library function that `caller` spends most of its snapshots in, or NULL. */
+static const struct frame *usual_callee(const struct thread *thread, const struct frame *caller)
+{
+    struct ballot ballot = {0};
+    size_t in_caller = 0;
+    array_each (each, &thread->snapshots) {
+        const struct stack *stack = *each;
+        size_t index = frames_telling_index(stack->frames, stack->depth);
+        if (!stack->depth || stack->frames[index]->name != caller->name)
+            continue;
+        in_caller++;
+        const struct frame *callee = index ? stack->frames[index - 1] : NULL;
+        if (callee && frame_has_symbol(callee) && frame_origin(callee).layer > LAYER_KERNEL)
+            vote(&ballot, callee);
+    }
+    map_clear(&ballot.votes, NULL);
+    return 2 * ballot.most > in_caller ? ballot.winner : NULL;
+}
+
+static bool has_cpu_samples(const struct interval *interval, const struct thread *thread)
+{
+    return thread->sampled && thread->snapshots.count > 0 && interval->type != TYPE_BLOCK &&
+           interval->type != TYPE_WAIT;
 }
 
 /* What the thread was at when its snapshots were taken; without any, what it did most. */
@@ -164,7 +91,7 @@ static enum reason reason_to_show(const struct interval *interval, const struct 
     }
     if (!thread->sampled)
         return thread->reason;
-    if (interval->type != TYPE_BLOCK && interval->type != TYPE_WAIT)
+    if (has_cpu_samples(interval, thread))
         return REASON_RUNNING;
     bool block = interval->type == TYPE_BLOCK;
     if (reason_is_block(thread->off_reason) == block)
@@ -172,39 +99,114 @@ static enum reason reason_to_show(const struct interval *interval, const struct 
     return reason_is_block(thread->reason) == block ? thread->reason : REASON_UNKNOWN;
 }
 
-static char *reason_and_frame(enum reason reason, const struct frame *frame)
+/* "WHAT in FUNCTION", or the one of them that there is. `briefly` drops the function's class. */
+static char *what_and_where(const char *what, const struct frame *frame, bool briefly)
 {
     if (!frame)
-        return text_copy(reason == REASON_UNKNOWN ? "-" : reason_name(reason));
-    AUTO_FREE char *function = format_frame_briefly(frame);
-    if (reason == REASON_RUNNING || reason == REASON_UNKNOWN)
-        return text_copy(function);
-    return text_format("%s in %s", reason_name(reason), function);
+        return text_printable(what ? what : "-");
+    AUTO_FREE char *whole = format_frame_briefly(frame);
+    const char *separator =
+        briefly && frame_has_symbol(frame) ? frame_kind_of(frame)->separator : NULL;
+    const char *end_of_class = separator ? strstr(whole, separator) : NULL;
+    const char *function = end_of_class ? end_of_class + strlen(separator) : whole;
+    AUTO_FREE char *text = what ? text_format("%s in %s", what, function) : text_copy(function);
+    return text_printable(text);
 }
 
-static char *lock_and_holder(const struct interval *interval, const struct thread *thread)
+static char *describe_plainly(const struct interval *interval, const struct thread *thread,
+                              enum brevity brevity)
+{
+    enum reason reason = reason_to_show(interval, thread);
+    const struct frame *frame = thread_telling_frame(thread);
+    if (reason == REASON_UNKNOWN)
+        return what_and_where(NULL, frame, false);
+    if (reason != REASON_RUNNING || !frame)
+        return what_and_where(reason_name(reason), frame, false);
+    const struct frame *callee = brevity == IN_FULL ? usual_callee(thread, frame) : NULL;
+    AUTO_FREE char *call = callee ? format_frame_briefly(callee) : NULL;
+    return what_and_where(call, frame, false);
+}
+
+/* A thread or a process: by name and id, by name, or by id. NULL if the other end is unknown. */
+static char *name_peer(const struct interval *interval, const struct wait_peer *peer,
+                       enum brevity brevity)
+{
+    const struct thread *thread = peer->pid ? NULL : interval_find(interval, peer->tid);
+    const char *name = thread ? thread->name : peer->name;
+    pid_t id = peer->pid ? peer->pid : peer->tid;
+    if (!id)
+        return name ? text_printable(name) : NULL;
+    if (!name || !*name || brevity == TERSE)
+        return text_format("%s%d", peer->pid ? "pid " : "", id);
+    AUTO_FREE char *printable = text_printable(name);
+    return brevity == BRIEF ? text_copy(printable) : text_format("%s (%d)", printable, id);
+}
+
+static char *describe_lock(const struct interval *interval, const struct thread *thread,
+                           enum brevity brevity)
 {
     const struct wait *lock = &thread->lock;
-    if (thread_is_deadlocked(interval, thread->tid))
-        return text_format("deadlock with %d", lock->peer.tid);
-    if (lock->peer.tid)
-        return text_format("lock held by %d", lock->peer.tid);
-    if (lock->peer.pid)
-        return text_format("file locked by pid %d", lock->peer.pid);
-    return reason_and_frame(lock->reason, thread_telling_frame(thread));
+    AUTO_FREE char *holder = name_peer(interval, &lock->peer, brevity);
+    if (holder && thread_is_deadlocked(interval, thread->tid))
+        return text_format("deadlock with %s", holder);
+    if (lock->peer.state == PEER_ENDED || lock->peer.state == PEER_LOST_IN_FORK)
+        return text_copy("lock's holder is gone");
+    if (holder)
+        return text_format("%s by %s", lock->peer.pid ? "file locked" : "lock held", holder);
+    return what_and_where(reason_name(lock->reason), thread_telling_frame(thread), false);
+}
+
+static char *describe_wait(const struct interval *interval, const struct thread *thread,
+                           enum brevity brevity)
+{
+    const struct wait *wait = &thread->waits_for;
+    bool is_for_peer = wait->kind == WAIT_THREAD || wait->kind == WAIT_CHILD;
+    AUTO_FREE char *peer = is_for_peer ? name_peer(interval, &wait->peer, brevity) : NULL;
+    if (peer && thread_is_deadlocked(interval, thread->tid))
+        return text_format("deadlock with %s", peer);
+
+    /* The name of a queue or a latch is only its class, which says less than the function does. */
+    bool name_tells = wait->kind != WAIT_CONDITION && wait->kind != WAIT_OTHER;
+    const char *object = peer ? peer : name_tells ? wait->name : NULL;
+    const char *verb = wait->kind == WAIT_THREAD && wait->reason != REASON_JOIN && peer ? "awaits"
+                       : wait->reason > REASON_RUNNING ? reason_name(wait->reason)
+                                                       : wait_kind_names[wait->kind];
+    AUTO_FREE char *what = object ? text_format("%s %s", verb, object) : text_copy(verb);
+
+    /* Samples from the CPU do not show where it waits. */
+    bool has_place = !has_cpu_samples(interval, thread) && !(object && brevity == TERSE);
+    return what_and_where(what, has_place ? thread_telling_frame(thread) : NULL,
+                          object ? brevity != IN_FULL : brevity == TERSE);
+}
+
+/* The wait that says more of a thread than its code does, or NULL. */
+static const struct wait *wait_to_show(const struct interval *interval, const struct thread *thread)
+{
+    if (thread->lock.current && !(thread->cpu > thread->block))
+        return &thread->lock;
+    if (thread->waits_for.kind == WAIT_NONE || thread->waits_for.kind == WAIT_LOCK)
+        return NULL;
+    bool runs = has_cpu_samples(interval, thread)
+                    ? thread->cpu >= CPU_WORTH_NAMING
+                    : reason_to_show(interval, thread) == REASON_RUNNING;
+    return runs ? NULL : &thread->waits_for;
+}
+
+char *thread_doing_briefly(const struct interval *interval, const struct thread *thread,
+                           enum brevity brevity)
+{
+    const struct wait *wait = wait_to_show(interval, thread);
+    AUTO_FREE char *doing = !wait                   ? describe_plainly(interval, thread, brevity)
+                            : wait == &thread->lock ? describe_lock(interval, thread, brevity)
+                                                    : describe_wait(interval, thread, brevity);
+    if (thread->stuck && wait != &thread->lock)
+        return text_format("stuck %s: %s", format_last_ran(interval, thread).text, doing);
+    if (wait && wait->since_ms)
+        return text_format("%s, %s", doing, format_wait_age(interval, wait).text);
+    return text_copy(doing);
 }
 
 char *thread_doing(const struct interval *interval, const struct thread *thread)
 {
-    if (thread->lock.current && !(thread->cpu > thread->block)) {
-        AUTO_FREE char *lock = lock_and_holder(interval, thread);
-        if (!thread->lock.since_ms)
-            return text_copy(lock);
-        return text_format("%s, %s", lock, format_wait_age(interval, &thread->lock).text);
-    }
-    AUTO_FREE char *doing =
-        reason_and_frame(reason_to_show(interval, thread), thread_telling_frame(thread));
-    if (!thread->stuck)
-        return text_copy(doing);
-    return text_format("stuck %s: %s", format_last_ran(interval, thread).text, doing);
+    return thread_doing_briefly(interval, thread, IN_FULL);
 }

@@ -6,16 +6,29 @@
 bool stack_has_java(const struct stack *stack);
 
 /*
- * The innermost frame that says something about the program: not the kernel, nor the ways of libc
- * and the JDK to wait. Failing that, the innermost outside the kernel. NULL for an empty stack.
+ * The innermost frame that is the program's own (see model/plumbing.h). Failing that, the innermost
+ * of those that say most: a library's, then one with no symbol, then a way to wait, then the
+ * kernel's. NULL for an empty stack.
  */
 const struct frame *stack_telling_frame(const struct stack *stack);
 
 /* The commonest telling frame of a thread's snapshots, or NULL. */
 const struct frame *thread_telling_frame(const struct thread *thread);
 
+/* How much to leave out, where room is short. */
+enum brevity {
+    IN_FULL, /* "read 127.0.0.1:5432 in Shop.fetchPrice, 41s" */
+    BRIEF,   /* "read 127.0.0.1:5432 in fetchPrice, 41s" */
+    TERSE,   /* "read 127.0.0.1:5432, 41s" */
+    BREVITY_COUNT,
+};
+
 /*
- * "HashMap.get", "lock held by 4188, 12s", "epoll in event_loop", "stuck 14s: read in read_reply",
- * or "-". Printable, for the caller to free.
+ * Also "HashMap.get in Shop.lookup", "lock held by flusher, 12s", "epoll in event_loop", "stuck
+ * 14s: read in read_reply", or "-". Printable, for the caller to free.
  */
+char *thread_doing_briefly(const struct interval *interval, const struct thread *thread,
+                           enum brevity brevity);
+
+/* The same, in full. */
 char *thread_doing(const struct interval *interval, const struct thread *thread);

@@ -8,6 +8,7 @@
 #include "model/analysis/grouping.h"
 
 #include "model/analysis/distinct.h"
+#include "model/analysis/folding.h"
 
 /* Neighbours among the sorted distinct stacks, and the outer frames that they share. */
 struct block {
@@ -81,10 +82,14 @@ static int by_contents(const void *a, const void *b)
                          ((const struct counted_stack *)b)->stack);
 }
 
-static int by_place(const void *a, const void *b)
+static int by_place(const void *left, const void *right)
 {
-    return frame_compare(((const struct counted_frame *)a)->frame,
-                         ((const struct counted_frame *)b)->frame);
+    const struct counted_frame *a = left;
+    const struct counted_frame *b = right;
+    int order = frame_compare(a->frame, b->frame);
+    if (order || a->under == b->under)
+        return order;
+    return a->under && b->under ? frame_compare(a->under, b->under) : a->under ? 1 : -1;
 }
 
 static int commonest_frame_first(const void *a, const void *b)
@@ -108,7 +113,7 @@ static void sum_up_cut_frames(struct stack_group *group)
     array_sort(&group->cut, by_place);
     size_t kept = 0;
     array_each (cut, &group->cut) {
-        if (kept > 0 && frame_same_place(group->cut.items[kept - 1].frame, cut->frame))
+        if (kept > 0 && by_place(&group->cut.items[kept - 1], cut) == 0)
             group->cut.items[kept - 1].count += cut->count;
         else
             group->cut.items[kept++] = *cut;
@@ -121,6 +126,15 @@ static struct stack_group outer_frames(const struct stack *stack, size_t count, 
 {
     return (struct stack_group){
         .count = count, .depth = depth, .frames = stack->frames + (stack->depth - depth)};
+}
+
+static struct counted_frame cut_frame_of(const struct counted_stack *member, size_t shared)
+{
+    const struct stack *stack = member->stack;
+    size_t telling = frames_telling_index(stack->frames, stack->depth);
+    bool is_lost = telling > 0 && telling < stack->depth - shared;
+    return (struct counted_frame){stack->frames[0], member->count,
+                                  is_lost ? stack->frames[telling] : NULL};
 }
 
 static struct stack_group group_of(const struct block *block, const struct counted_stack *sorted)
@@ -138,7 +152,7 @@ static struct stack_group group_of(const struct block *block, const struct count
         if (stack->virtual_thread != group.virtual_thread)
             group.virtual_thread = NULL;
         if (stack->depth > group.depth)
-            array_push(&group.cut, (struct counted_frame){stack->frames[0], sorted[i].count});
+            array_push(&group.cut, cut_frame_of(&sorted[i], group.depth));
     }
     sum_up_cut_frames(&group);
     return group;

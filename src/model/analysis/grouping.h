@@ -6,6 +6,8 @@
 struct counted_frame {
     const struct frame *frame;
     size_t count;
+    /* The telling frame under it (see doing.h), if that is not among the shared ones; or NULL. */
+    const struct frame *under;
 };
 
 struct stack_group {

@@ -2,14 +2,17 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/map.h"
-#include "model/analysis/doing.h"
+#include "model/analysis/folding.h"
+#include "model/plumbing.h"
 
 /* A function's figures so far. It remembers what it counted last, so as to count nothing twice. */
 struct tally {
     struct hot_frame figures;
     const struct sample *sample;
     const struct thread *thread, *self_thread;
+    double inner_share;
 };
 
 static double share_of(const struct profile *profile, const struct sample *sample)
@@ -71,35 +74,93 @@ static void count_from(struct map *tallies, const struct profile *profile,
         count(tallies, sample->stack->frames[i], sample, share_of(profile, sample), i == innermost);
 }
 
-hot_frame_list hot_frames_of(const struct profile *profile)
+static size_t innermost_for(const struct stack *stack, enum hot_type type)
+{
+    return type == TYPE_MEM ? frames_first_allocating(stack->frames, stack->depth) : 0;
+}
+
+hot_frame_list hot_frames_in_full(const struct profile *profile, enum hot_type type)
 {
     struct map tallies = {0};
     array_each (sample, &profile->samples)
-        count_from(&tallies, profile, sample, 0);
+        count_from(&tallies, profile, sample, innermost_for(sample->stack, type));
     return rank(&tallies, by_self);
 }
 
-hot_frame_list hot_frames_that_wait(const struct profile *profile)
+hot_frame_list hot_frames_of(const struct profile *profile)
+{
+    return hot_frames_in_full(profile, TYPE_CPU);
+}
+
+/* `shares` has the sum so far for each pair of a function and an innermost one above it. */
+static void count_inner(struct tally *tally, struct map *shares, const struct frame *inner,
+                        double share)
+{
+    uint64_t key = hash_word((uintptr_t)tally) ^ (uintptr_t)inner->name;
+    double *sum = map_get(shares, key);
+    if (!sum)
+        map_put(shares, key, sum = NEW(double));
+    *sum += share;
+    if (*sum > tally->inner_share) {
+        tally->inner_share = *sum;
+        tally->figures.inner = inner;
+    }
+}
+
+/* Glue that is all of some stack stays, so that the shares still add up. */
+static void tidy_tallies(struct map *tallies)
+{
+    ARRAY(uint64_t) glue = {0};
+    map_each (entry, tallies) {
+        struct tally *tally = entry->value;
+        if (2 * tally->inner_share <= tally->figures.self)
+            tally->figures.inner = NULL;
+        if (!(tally->figures.self > 0) && frame_origin(tally->figures.frame).layer == LAYER_GLUE)
+            array_push(&glue, entry->key);
+    }
+    array_each (key, &glue)
+        free(map_remove(tallies, *key));
+    array_free(&glue);
+}
+
+hot_frame_list hot_frames_for(const struct profile *profile, enum hot_type type)
 {
     struct map tallies = {0};
+    struct map inner_shares = {0};
     array_each (sample, &profile->samples) {
-        const struct frame *telling = stack_telling_frame(sample->stack);
-        size_t index = 0;
-        while (telling && sample->stack->frames[index] != telling)
-            index++;
-        count_from(&tallies, profile, sample, index);
+        const struct stack *stack = sample->stack;
+        size_t innermost = innermost_for(stack, type);
+        size_t telling =
+            innermost + frames_telling_index(stack->frames + innermost, stack->depth - innermost);
+        count_from(&tallies, profile, sample, telling);
+        if (telling > innermost && (type == TYPE_CPU || type == TYPE_MEM))
+            count_inner(map_get(&tallies, (uintptr_t)stack->frames[telling]->name), &inner_shares,
+                        stack->frames[innermost], share_of(profile, sample));
     }
+    map_clear(&inner_shares, free);
+    tidy_tallies(&tallies);
     return rank(&tallies, by_self);
+}
+
+static const struct frame *caller_of(const struct stack *stack, size_t index)
+{
+    while (++index < stack->depth)
+        if (frame_origin(stack->frames[index]).layer != LAYER_GLUE)
+            return stack->frames[index];
+    return NULL;
 }
 
 hot_frame_list hot_frame_callers(const struct profile *profile, const char *name)
 {
     struct map tallies = {0};
     array_each (sample, &profile->samples) {
-        const struct frame *const *frames = sample->stack->frames;
-        for (size_t i = 0; i + 1 < sample->stack->depth; i++)
-            if (frames[i]->name == name)
-                count(&tallies, frames[i + 1], sample, share_of(profile, sample), i == 0);
+        const struct stack *stack = sample->stack;
+        for (size_t i = 0; i < stack->depth; i++) {
+            const struct frame *caller =
+                stack->frames[i]->name == name ? caller_of(stack, i) : NULL;
+            if (caller)
+                count(&tallies, caller, sample, share_of(profile, sample), i == 0);
+        }
     }
     return rank(&tallies, by_total);
 }

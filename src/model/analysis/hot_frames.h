@@ -8,6 +8,7 @@ struct hot_frame {
     double self;               /* as the innermost frame */
     double total;              /* anywhere in the stack; recursion counts once */
     size_t self_threads, threads;
+    const struct frame *inner; /* the frame above it that has most of `self`, or NULL */
 };
 
 typedef ARRAY(struct hot_frame) hot_frame_list;
@@ -22,15 +23,18 @@ typedef ARRAY(struct thread_share) thread_share_list;
 /* Every function, by `self`, then `total`, then name. array_free() each of these lists. */
 hot_frame_list hot_frames_of(const struct profile *profile);
 
-/*
- * The same for wait and block, whose innermost frames are all alike: each stack starts at its
- * telling frame (see doing.h), so that `self` goes to the code that waits.
- */
-hot_frame_list hot_frames_that_wait(const struct profile *profile);
+/* The same for a profile of this type: bytes go only to a runtime's code, not to what it calls. */
+hot_frame_list hot_frames_in_full(const struct profile *profile, enum hot_type type);
 
 /*
- * The direct callers of the function with this label, by `total`: the share spent in it under that
- * caller. `self` is the part of that in which it was innermost.
+ * The same as people read it: glue is left out, and each stack starts at its telling frame (see
+ * doing.h), so that `self` goes to the program's own code. Only this sets `inner`, for cpu and mem.
+ */
+hot_frame_list hot_frames_for(const struct profile *profile, enum hot_type type);
+
+/*
+ * The direct callers, glue aside, of the function with this label, by `total`: the share spent in
+ * it under that caller. `self` is the part of that in which it was innermost.
  */
 hot_frame_list hot_frame_callers(const struct profile *profile, const char *name);
 

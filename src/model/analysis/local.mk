@@ -3,6 +3,7 @@ libhtt_a_SOURCES += \
 	%D%/distinct.c %D%/distinct.h \
 	%D%/doing.c %D%/doing.h \
 	%D%/findings.c %D%/findings.h \
+	%D%/folding.c %D%/folding.h \
 	%D%/grouping.c %D%/grouping.h \
 	%D%/hot_frames.c %D%/hot_frames.h \
 	%D%/locks.c %D%/locks.h \

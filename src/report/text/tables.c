@@ -107,9 +107,13 @@ static void write_hot_frames(const struct page *page, const struct profile *prof
     fputs("\n    SELF   TOTAL THREADS FUNCTION\n", page->out);
     for (size_t i = 0; i < MIN(frames->count, TABLE_ROWS); i++) {
         const struct hot_frame *hot = &frames->items[i];
-        if (hot->self >= FRAME_SHARE_MIN)
-            page_line(page, "  %6s  %6s %7zu %s", format_percent(hot->self).text,
-                      format_percent(hot->total).text, hot->threads, hot->frame->name);
+        if (hot->self < FRAME_SHARE_MIN)
+            break;
+        page_print(page, "  %6s  %6s %7zu %s", format_percent(hot->self).text,
+                   format_percent(hot->total).text, hot->threads, hot->frame->name);
+        if (hot->inner)
+            page_print(page, ", mostly in %s", hot->inner->name);
+        page_end_line(page);
     }
 }
 
@@ -119,8 +123,7 @@ void page_write_hot_frames(const struct page *page)
         return;
     struct profile profile = {0};
     profile_add_interval(&profile, page->interval, page->settings->show_idle);
-    bool off_cpu = page->interval->type == TYPE_WAIT || page->interval->type == TYPE_BLOCK;
-    hot_frame_list frames = off_cpu ? hot_frames_that_wait(&profile) : hot_frames_of(&profile);
+    hot_frame_list frames = hot_frames_for(&profile, page->interval->type);
     if (frames.count > 0 && frames.items[0].self >= FRAME_SHARE_MIN)
         write_hot_frames(page, &profile, &frames);
     array_free(&frames);

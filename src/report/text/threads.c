@@ -1,11 +1,12 @@
 #include "report/text/threads.h"
 
 #include "base/map.h"
+#include "model/analysis/folding.h"
 #include "model/analysis/format.h"
 #include "model/analysis/pools.h"
 
-/* Each thread of a default report can be quoted alone. With more of one stack, it is shown once. */
-#define STACK_REPEATS_MAX 3
+/* Of the places that a group's snapshots went on to, beyond the frames that they share. */
+#define CUT_FRAMES_MAX 10
 
 static void write_heading(const struct page *page, const struct thread *thread)
 {
@@ -112,12 +113,37 @@ static void write_held_locks(const struct page *page, const struct index *index,
     }
 }
 
+static void write_cut_frames(const struct page *page, const struct stack_group *group)
+{
+    for (size_t i = 0; i < MIN(group->cut.count, CUT_FRAMES_MAX); i++) {
+        const struct counted_frame *cut = &group->cut.items[i];
+        AUTO_FREE char *frame = format_frame(cut->frame);
+        AUTO_FREE char *under = cut->under ? format_frame(cut->under) : NULL;
+        page_line(page, "  %zux in %s%s%s", cut->count, frame, under ? ", under " : "",
+                  under ? under : "");
+    }
+    if (group->cut.count > CUT_FRAMES_MAX)
+        page_line(page, "  and in %zu more places", group->cut.count - CUT_FRAMES_MAX);
+}
+
+void page_write_frames(const struct page *page, const struct frame *const *frames, size_t depth)
+{
+    struct folder folder = {0};
+    const fold_list *lines = fold_frames(&folder, frames, depth);
+    array_each (line, lines) {
+        const struct frame *frame = frames[line->first];
+        bool folded = line->kind != FOLD_FRAME;
+        AUTO_FREE char *text = folded ? format_fold(line, frames) : format_frame(frame);
+        page_line(page, "    %s%s", folded ? "... " : "", text);
+        if (!folded && frame->monitors)
+            page_line(page, "      - locked %s", frame->monitors);
+    }
+    folder_deinit(&folder);
+}
+
 static void write_group(const struct page *page, const struct stack_group *group, size_t snapshots)
 {
-    array_each (cut, &group->cut) {
-        AUTO_FREE char *frame = format_frame(cut->frame);
-        page_line(page, "  %zux in %s", cut->count, frame);
-    }
+    write_cut_frames(page, group);
     if (group->count == 1)
         page_print(page, "  unique snapshot");
     else
@@ -127,12 +153,7 @@ static void write_group(const struct page *page, const struct stack_group *group
         page_print(page, ", in virtual thread '%s'", group->virtual_thread);
     page_end_line(page);
 
-    for (size_t i = 0; i < group->depth; i++) {
-        AUTO_FREE char *frame = format_frame(group->frames[i]);
-        page_line(page, "    %s", frame);
-        if (group->frames[i]->monitors)
-            page_line(page, "      - locked %s", group->frames[i]->monitors);
-    }
+    page_write_frames(page, group->frames, group->depth);
     if (group->truncated)
         page_line(page, "    ... cut short: %s", group->truncated);
 }
@@ -141,7 +162,7 @@ static void write_stacks(const struct page *page, const struct thread *thread,
                          const struct thread_bunch *bunch)
 {
     const struct thread *first = bunch->threads.items[0];
-    bool shown_once = bunch->threads.count > STACK_REPEATS_MAX;
+    bool shown_once = bunch->threads.count > 1;
     if (shown_once && first != thread) {
         AUTO_FREE char *name = format_thread(first);
         page_line(page, "  same stack as %s", name);

@@ -1,0 +1,38 @@
+/*
+ * Plumbing: the frames that are not the program's own. The built-in rules are in plumbing.ini.
+ *
+ * There is one set of rules for the whole of htt, since every analysis of a stack needs them. Any
+ * thread may ask; add to them only before other threads start.
+ */
+#pragma once
+
+#include "base/settings.h"
+#include "model/stack.h"
+
+/* From the frames that say least about a program to those that say most. */
+enum frame_layer {
+    LAYER_GLUE, /* made by a runtime to pass a call on */
+    LAYER_KERNEL,
+    LAYER_PLUMBING, /* libc, and the ways to wait */
+    LAYER_LIBRARY,  /* a standard library or a framework */
+    LAYER_OWN,
+};
+
+struct frame_origin {
+    enum frame_layer layer;
+    const char *family; /* "kernel", "libc", "JDK", "Tomcat": lasts for ever. NULL in LAYER_OWN */
+};
+
+struct frame_origin frame_origin(const struct frame *frame);
+
+/* Whether a `plumbing` rule matches. Such a frame is not one of an idle worker's three calls. */
+bool frame_is_plumbing(const struct frame *frame);
+
+/* Whether a key of the user's idle file is for plumbing_add(). */
+bool plumbing_has_key(const char *key);
+
+/* Adds one of the user's rules, which is for frames of every kind. */
+bool plumbing_add(const char *key, const char *pattern, struct error *error);
+
+/* Leaves only the built-in rules. */
+void plumbing_forget(void);
