@@ -21,6 +21,8 @@ AC_DEFUN([HTT_LIBRARY], [
 ])
 
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
+AM_CONDITIONAL([AARCH64], [test "$host_cpu" = aarch64])
+AM_CONDITIONAL([OTHER_CPU], [test "$host_cpu" != x86_64 && test "$host_cpu" != aarch64])
 
 HTT_LIBRARY([ncursesw], [libncurses-dev])
 HTT_LIBRARY([libproc2], [libproc2-dev])
@@ -29,6 +31,7 @@ HTT_LIBRARY([libdw], [libdw-dev])
 HTT_LIBRARY([jansson], [libjansson-dev])
 HTT_LIBRARY([inih], [libinih-dev])
 HTT_LIBRARY([zlib], [zlib1g-dev])
+HTT_LIBRARY([liblzma], [liblzma-dev])
 AM_COND_IF([X86_64], [HTT_LIBRARY([libunwind-generic], [libunwind-dev])])
 AC_CHECK_LIB([iberty], [rust_demangle_callback], [:], [htt_missing="$htt_missing libiberty-dev"])
 

@@ -1,4 +1,4 @@
-/* One step up a stack by the unwind tables: all that htt asks of libunwind. */
+/* One step up a stack by the unwind tables. One cfi_*.c is built. */
 #pragma once
 
 #include "native/address_space.h"
@@ -12,6 +12,7 @@ enum cfi_step {
     CFI_AT_ROOT,
     CFI_NO_RECORD,
     CFI_NEEDS_FP,
+    CFI_NEEDS_LINK, /* the return address is still in the link register, which is not known */
     CFI_PAST_COPY,
     CFI_FAILED,
 };

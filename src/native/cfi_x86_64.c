@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "native/cfi_stack.h"
 
 /* An address that is not canonical, at which libunwind is shown a table that htt built. */
 #define OWN_TABLE UINT64_C(0x4000000000000000)
-#define WINDOW 4096
 #define WORD 8
 #define SHORTCUTS_MAX 65536
 
@@ -36,13 +36,12 @@ struct shortcut {
 
 struct cfi {
     struct address_space *space;
-    const struct memory *memory;
     unw_addr_space_t libunwind;
     struct map shortcuts;
     uint64_t generation; /* of the space, when the caches were last emptied */
 
     /* The walk. libunwind's cursor lags behind it, and catches up only where it is needed. */
-    const struct capture *capture;
+    struct stack_reader stack;
     struct registers first;
     bool in_call;
     unw_cursor_t cursor;
@@ -54,21 +53,11 @@ struct cfi {
     const unwind_index *own_table; /* during a search */
     unsigned reads, stack_reads;
     enum cfi_step obstacle; /* what was last refused */
-
-    struct capture window; /* on a resting thread's stack, beyond its capture */
-    unsigned char window_bytes[WINDOW + WORD];
 };
 
 bool cfi_stack_word(struct cfi *cfi, uint64_t address, uint64_t *word)
 {
-    if (capture_word(cfi->capture, address, word) || capture_word(&cfi->window, address, word))
-        return true;
-    if (!cfi->capture->off_cpu)
-        return false; /* it has run on: what is there now could make a false stack look whole */
-    cfi->window.address = address - address % WINDOW;
-    cfi->window.size = cfi->memory->read(cfi->memory, cfi->window.address, cfi->window_bytes,
-                                         sizeof cfi->window_bytes);
-    return capture_word(&cfi->window, address, word);
+    return stack_reader_word(&cfi->stack, address, word);
 }
 
 static bool own_table_word(const unwind_index *table, uint64_t address, uint64_t *word)
@@ -87,7 +76,7 @@ static bool read_word(struct cfi *cfi, uint64_t address, uint64_t *word)
         return true;
     const struct mapping *mapping = maps_find(address_space_maps(cfi->space), address);
     if (mapping && (mapping->inode || mapping->executable) &&
-        !capture_word(cfi->capture, address, word))
+        !capture_word(cfi->stack.capture, address, word))
         return address_space_read(cfi->space, address, word, sizeof *word);
     cfi->stack_reads++;
     if (cfi_stack_word(cfi, address, word))
@@ -174,8 +163,7 @@ struct cfi *cfi_create(struct address_space *space, const struct memory *memory)
     };
     struct cfi *cfi = NEW(struct cfi);
     cfi->space = space;
-    cfi->memory = memory;
-    cfi->window.bytes = cfi->window_bytes;
+    cfi->stack.memory = memory;
     cfi->libunwind = alloc_checked(unw_create_addr_space(&accessors, 0));
     unw_set_caching_policy(cfi->libunwind, UNW_CACHE_GLOBAL);
     return cfi;
@@ -191,8 +179,7 @@ void cfi_destroy(struct cfi *cfi)
 void cfi_start(struct cfi *cfi, const struct capture *capture, const struct registers *registers,
                bool in_call)
 {
-    cfi->capture = capture;
-    cfi->window.size = 0;
+    stack_reader_start(&cfi->stack, capture);
     cfi->first = *registers;
     cfi->first.value[CPU_PC] -= in_call; /* libunwind takes the first pc as it is */
     cfi->in_call = in_call;
@@ -258,7 +245,8 @@ static enum cfi_step learn(struct cfi *cfi, uint64_t place, const struct registe
     enum cfi_step step = CFI_NEEDS_FP;
     for (int by_fp = 0; step == CFI_NEEDS_FP && by_fp <= registers_know(registers, CPU_FP);
          by_fp++) {
-        few.known = 1U << CPU_PC | 1U << CPU_SP | (by_fp ? 1U << CPU_FP : 0);
+        few.known =
+            register_bit(CPU_PC) | register_bit(CPU_SP) | (by_fp ? register_bit(CPU_FP) : 0);
         unw_cursor_t cursor;
         unw_init_remote(&cursor, cfi->libunwind, cfi);
         step = step_cursor(cfi, &cursor);
@@ -288,7 +276,7 @@ static enum cfi_step take_shortcut(struct cfi *cfi, const struct shortcut *short
         registers_set(registers, CPU_FP, fp);
     else if (shortcut->saved_fp && sp - shortcut->saved_fp >= registers->value[CPU_SP])
         registers->known = 0; /* below sp, it has been popped back into its register */
-    registers->known &= 1U << CPU_FP;
+    registers->known &= register_bit(CPU_FP);
     registers_set(registers, CPU_PC, pc);
     registers_set(registers, CPU_SP, sp);
     cfi->lag++;

@@ -1,4 +1,5 @@
-/* Native stacks: libunwind over a copy of the stack, with names from the target's own files. */
+/* Native stacks: the unwind tables over a copy of the stack, with names from the target's own
+ * files. */
 #pragma once
 
 #include "model/stack.h"
@@ -21,6 +22,9 @@ void unwinder_destroy(struct unwinder *unwinder);
 /* Whether walks find files, lines and inlined calls, which can take long and much memory to load.
  */
 void unwinder_set_detail(struct unwinder *unwinder, bool with_lines);
+
+/* Makes a range foreign code although a file backs it, for a runtime that has its own tables. */
+void unwinder_set_foreign_code(struct unwinder *unwinder, uint64_t start, uint64_t end);
 
 /* A module that had no unwind record for some frame, or NULL. The label stays the unwinder's. */
 const char *unwinder_module_without_tables(const struct unwinder *unwinder);

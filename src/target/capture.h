@@ -1,36 +1,9 @@
-/* A thread at one instant: some of its registers and a copy of its stack. Walkers read only this.
- */
+/* A thread at one instant: some of its registers and a copy of its stack. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
-/* By their DWARF numbers on x86-64, the only CPU whose stacks htt walks. */
-enum cpu_register {
-    CPU_RAX = 0,
-    CPU_FP = 6,
-    CPU_SP = 7,
-    CPU_R13 = 13,
-    CPU_PC = 16,
-    CPU_REGISTER_COUNT,
-};
-
-struct registers {
-    uint64_t value[CPU_REGISTER_COUNT];
-    uint32_t known; /* a bit for each */
-};
-
-static inline bool registers_know(const struct registers *registers, unsigned which)
-{
-    return which < CPU_REGISTER_COUNT && (registers->known >> which & 1);
-}
-
-static inline void registers_set(struct registers *registers, unsigned which, uint64_t value)
-{
-    registers->value[which] = value;
-    registers->known |= 1U << which;
-}
+#include "target/registers.h"
 
 struct capture {
     /* All of them from perf or ptrace. Of a thread at rest the kernel tells only sp and pc. */
@@ -40,6 +13,10 @@ struct capture {
     bool off_cpu;
 
     int64_t time; /* on clock_now(), for a thread that has run on since */
+
+    /* From perf only: pc, then the return addresses that the kernel found by frame pointers. */
+    const uint64_t *chain;
+    size_t chain_depth;
 
     uint64_t address; /* of the first byte copied */
     size_t size;

@@ -1,9 +1,13 @@
-/* All that depends on the CPU. One cpu_*.c is built. */
+/*
+ * What the kernel's interfaces look like on this CPU: its system calls, and its registers as perf
+ * and ptrace give them. One cpu_*.c is built. What knows a CPU's instructions and frames is in
+ * src/native/ and src/runtime/, also in files named for it.
+ */
 #pragma once
 
 #include <sys/types.h>
 
-#include "target/capture.h"
+#include "target/registers.h"
 #include "target/syscall.h"
 
 struct call_number {
@@ -22,3 +26,6 @@ void cpu_registers_from_perf(const uint64_t *values, struct registers *registers
 
 /* Of a thread in a ptrace stop. */
 bool cpu_registers_from_ptrace(pid_t tid, struct registers *registers);
+
+/* Where a saved return address leads. Some CPUs keep a signature in its unused bits. */
+uint64_t cpu_code_address(uint64_t saved);

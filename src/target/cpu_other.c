@@ -28,3 +28,8 @@ bool cpu_registers_from_ptrace(pid_t tid, struct registers *registers)
     registers->known = 0;
     return false;
 }
+
+uint64_t cpu_code_address(uint64_t saved)
+{
+    return saved;
+}

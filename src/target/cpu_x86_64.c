@@ -21,7 +21,7 @@ const struct call_number cpu_calls[] = {
 static const struct {
     unsigned perf_bit;
     size_t ptrace_offset;
-} places[CPU_REGISTER_COUNT] = {
+} places[X86_64_REGISTER_COUNT] = {
     REGISTER(AX, rax),  REGISTER(DX, rdx),  REGISTER(CX, rcx),  REGISTER(BX, rbx),
     REGISTER(SI, rsi),  REGISTER(DI, rdi),  REGISTER(BP, rbp),  REGISTER(SP, rsp),
     REGISTER(R8, r8),   REGISTER(R9, r9),   REGISTER(R10, r10), REGISTER(R11, r11),
@@ -34,7 +34,7 @@ const uint64_t cpu_perf_mask = 0x1ffU << PERF_REG_X86_AX | 0xffU << PERF_REG_X86
 
 void cpu_registers_from_perf(const uint64_t *values, struct registers *registers)
 {
-    for (unsigned i = 0; i < CPU_REGISTER_COUNT; i++) {
+    for (unsigned i = 0; i < X86_64_REGISTER_COUNT; i++) {
         uint64_t lower_bits = (UINT64_C(1) << places[i].perf_bit) - 1;
         registers_set(registers, i, values[__builtin_popcountll(cpu_perf_mask & lower_bits)]);
     }
@@ -45,10 +45,15 @@ bool cpu_registers_from_ptrace(pid_t tid, struct registers *registers)
     struct user_regs_struct user;
     if (ptrace(PTRACE_GETREGS, tid, NULL, &user) != 0)
         return false;
-    for (unsigned i = 0; i < CPU_REGISTER_COUNT; i++) {
+    for (unsigned i = 0; i < X86_64_REGISTER_COUNT; i++) {
         uint64_t value;
         memcpy(&value, (const char *)&user + places[i].ptrace_offset, sizeof value);
         registers_set(registers, i, value);
     }
     return true;
+}
+
+uint64_t cpu_code_address(uint64_t saved)
+{
+    return saved;
 }

@@ -1,7 +1,7 @@
 libhtt_a_SOURCES += \
 	%D%/capture.c %D%/capture.h \
 	%D%/cgroup.c %D%/cgroup.h \
-	%D%/cpu.h \
+	%D%/cpu.h %D%/cpu_aarch64.h %D%/cpu_other.h %D%/cpu_x86_64.h \
 	%D%/descriptors.c %D%/descriptors.h \
 	%D%/files.c %D%/files.h \
 	%D%/machine.c %D%/machine.h \
@@ -12,12 +12,17 @@ libhtt_a_SOURCES += \
 	%D%/process.c %D%/process.h \
 	%D%/syscall.c %D%/syscall.h \
 	%D%/process_names.c %D%/process_names.h \
+	%D%/registers.h \
 	%D%/rights.c %D%/rights.h \
 	%D%/stop.c %D%/stop.h \
 	%D%/task.c %D%/task.h
 
 if X86_64
 libhtt_a_SOURCES += %D%/cpu_x86_64.c
-else
+endif
+if AARCH64
+libhtt_a_SOURCES += %D%/cpu_aarch64.c
+endif
+if OTHER_CPU
 libhtt_a_SOURCES += %D%/cpu_other.c
 endif

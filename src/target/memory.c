@@ -41,6 +41,8 @@ static size_t gather_live(const struct memory *memory, struct memory_span *spans
     struct iovec local[IOV_MAX];
     struct iovec remote[IOV_MAX];
     count = MIN(count, IOV_MAX);
+    if (count == 0)
+        return 0;
     for (size_t i = 0; i < count; i++) {
         local[i] = (struct iovec){spans[i].buffer, spans[i].size};
         remote[i] = remote_span(spans[i].address, spans[i].size);

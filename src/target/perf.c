@@ -50,7 +50,6 @@ static int open_event(pid_t tid, int64_t period, bool with_kernel)
         .exclude_kernel = !with_kernel,
         .exclude_hv = 1,
         .exclude_callchain_kernel = !with_kernel,
-        .exclude_callchain_user = 1,
         .use_clockid = 1,
         .clockid = CLOCK_MONOTONIC,
         .wakeup_events = 2,
@@ -157,15 +156,25 @@ static const uint64_t *take_words(struct words *words, uint64_t count)
     return words->next - count;
 }
 
+/* The kernel's frames come first, and the user's after them. A marker starts each part. */
 static bool parse_call_chain(struct words *words, struct perf_sample *sample)
 {
     const uint64_t *depth = take_words(words, 1);
     const uint64_t *chain = depth ? take_words(words, *depth) : NULL;
-    if (chain && *depth > 1 && chain[0] == (uint64_t)PERF_CONTEXT_KERNEL) {
+    if (!chain)
+        return false;
+    size_t user = 0;
+    while (user < *depth && chain[user] != (uint64_t)PERF_CONTEXT_USER)
+        user++;
+    if (user > 1 && chain[0] == (uint64_t)PERF_CONTEXT_KERNEL) {
         sample->kernel_frames = chain + 1;
-        sample->kernel_depth = *depth - 1;
+        sample->kernel_depth = user - 1;
     }
-    return chain != NULL;
+    if (user + 1 < *depth) {
+        sample->capture.chain = chain + user + 1;
+        sample->capture.chain_depth = *depth - user - 1;
+    }
+    return true;
 }
 
 static bool parse_registers(struct words *words, struct registers *registers)

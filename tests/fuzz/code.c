@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "native/eh_frame.h"
-#include "native/prologue.h"
+#include "native/prologue_x86_64.h"
 #include "target/perf.h"
 
 static void read_as_function(const uint8_t *data, size_t size)

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "model/idle.h"
 #include "native/demangle.h"
-#include "native/prologue.h"
+#include "native/prologue_x86_64.h"
 #include "source/live/futex.h"
 #include "source/live/selector.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "runtime/hotspot/instructions.h"
+#include "runtime/hotspot/top_frame_cpu.h"
 #include "runtime/hotspot/unexported.h"
 
 #define SEGMENT_HOPS_MAX 4096
@@ -298,7 +298,8 @@ const struct site *code_site_near(struct code *code, const struct blob *blob, ui
     uint64_t next_pc = blob->code + (uint64_t)next.offset;
     uint64_t last_pc = blob->code + (uint64_t)last.offset;
     /* In the tail of a loop, the next record is of whatever happens to follow the loop. */
-    if (last.scope && (!next.scope || jumps_back(&vm->reader, pc, next_pc, blob->code, last_pc)))
+    if (last.scope &&
+        (!next.scope || cpu_jumps_back(&vm->reader, pc, next_pc, blob->code, last_pc)))
         return code_site_at(code, blob, last_pc);
     return next.scope ? code_site_at(code, blob, next_pc) : NULL;
 }

@@ -65,7 +65,6 @@
     NEED(anchor_pc,             "JavaFrameAnchor::_last_Java_pc") \
     NEED(anchor_fp,             "JavaFrameAnchor::_last_Java_fp") \
     NEED(call_stub_return,      "StubRoutines::_call_stub_return_address") \
-    NEED(call_wrapper_slot,     "frame::entry_frame_call_wrapper_offset") \
     NEED(call_wrapper_anchor,   "JavaCallWrapper::_anchor") \
     WANT(upcall_anchor,         "UpcallStub::_frame_data_offset") \
     NEED(interpreter,           "AbstractInterpreter::_code") \

@@ -4,9 +4,9 @@ libhtt_a_SOURCES += \
 	%D%/collectors.c %D%/collectors.h \
 	%D%/command_line.c %D%/command_line.h \
 	%D%/counters.c %D%/counters.h \
+	%D%/frame_aarch64.h %D%/frame_x86_64.h \
 	%D%/heap.c %D%/heap.h \
 	%D%/hotspot.c %D%/hotspot.h \
-	%D%/instructions.c %D%/instructions.h \
 	%D%/jvm.c %D%/jvm.h \
 	%D%/layout.c %D%/layout.h \
 	%D%/locks.c %D%/locks.h \
@@ -18,9 +18,19 @@ libhtt_a_SOURCES += \
 	%D%/status.c \
 	%D%/tables.c %D%/tables.h \
 	%D%/threads.c %D%/threads.h \
-	%D%/top.c %D%/top.h \
+	%D%/top_frame.c %D%/top_frame.h %D%/top_frame_cpu.h \
 	%D%/unexported.h \
 	%D%/virtual.c %D%/virtual.h \
 	%D%/vm.c %D%/vm.h \
 	%D%/walk.c %D%/walk.h \
 	%D%/zgc.c %D%/zgc.h
+
+if X86_64
+libhtt_a_SOURCES += %D%/top_frame_x86_64.c
+endif
+if AARCH64
+libhtt_a_SOURCES += %D%/top_frame_aarch64.c
+endif
+if OTHER_CPU
+libhtt_a_SOURCES += %D%/top_frame_other.c
+endif

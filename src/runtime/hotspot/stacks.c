@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "runtime/hotspot/monitors.h"
 #include "runtime/hotspot/parts.h"
-#include "runtime/hotspot/top.h"
+#include "runtime/hotspot/top_frame.h"
 #include "runtime/hotspot/virtual.h"
 
 static const char *const truncations[] = {
@@ -18,23 +18,13 @@ static struct cursor read_anchor(struct vm *vm, const struct walk *walk)
                        peek64(&vm->reader, anchor + vm->at.anchor_fp));
 }
 
-static void leave_jvm_leaf(const struct walk *walk, struct registers *registers)
-{
-    struct blob blob;
-    if (code_is_interpreter(walk->code, registers->value[CPU_PC]) ||
-        !code_blob_at(walk->code, registers->value[CPU_PC], &blob) || blob.kind != BLOB_JVM_LEAF)
-        return;
-    registers->value[CPU_PC] = walk_word(walk, registers->value[CPU_SP]);
-    registers->value[CPU_SP] += WORD;
-}
-
 /* Adds the native frames to `builder` and the Java ones to `walk`. */
 static enum walk_end find_frames(struct walk *walk, struct unwinder *unwinder,
                                  struct stack_builder *builder)
 {
     const struct capture *capture = walk->stack;
     struct registers registers = capture->registers;
-    leave_jvm_leaf(walk, &registers);
+    top_frame_leave_jvm_leaf(walk, &registers);
     bool interrupted = code_contains(walk->code, registers.value[CPU_PC]);
     enum unwind_end native =
         interrupted ? UNWIND_FOREIGN_CODE : unwinder_walk(unwinder, capture, &registers, builder);
@@ -49,7 +39,7 @@ static enum walk_end find_frames(struct walk *walk, struct unwinder *unwinder,
     if (native != UNWIND_FOREIGN_CODE)
         return WALK_ROOT;
     if (code_contains(walk->code, registers.value[CPU_PC]))
-        return top_walk(walk, &registers, interrupted);
+        return top_frame_walk(walk, &registers, interrupted);
     stack_builder_truncate(builder, "code that no file describes");
     return WALK_LOST;
 }

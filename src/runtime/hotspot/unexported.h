@@ -1,5 +1,5 @@
 /*
- * What htt must know of HotSpot on x86-64 and cannot find in its tables. Each fact names the JDK
+ * What htt must know of HotSpot and cannot find in its tables. Each fact names the JDK
  * source file that defines it. When a new JDK breaks something, look here first.
  */
 #pragma once
@@ -7,19 +7,22 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Slots of an interpreted frame, in words from its frame pointer (frame_x86.hpp). */
+#ifdef __aarch64__
+#include "runtime/hotspot/frame_aarch64.h"
+#else
+#include "runtime/hotspot/frame_x86_64.h"
+#endif
+
+/* Slots of an interpreted frame on every CPU, in words from its frame pointer (frame_*.hpp). */
 enum {
-    SLOT_RETURN_ADDRESS = 1,
-    SLOT_CALLER_FP = 0,
     SLOT_CALLER_SP = -1,
     SLOT_METHOD = -3,
-    SLOT_LOCALS = -7, /* in the JDKs that have virtual threads */
 };
 
 /* JDK 9 added a slot for the class's mirror. The slot under this one bounds the lock records. */
 static inline int slot_of_bytecode_pointer(unsigned jdk)
 {
-    return jdk == 8 ? -7 : -8;
+    return jdk == 8 ? -7 : SLOT_BYTECODE_POINTER;
 }
 
 /* In a full collection JDK 8 puts a bytecode index in that slot (frame.cpp, gc_prologue). */
@@ -27,9 +30,6 @@ static inline int slot_of_bytecode_pointer(unsigned jdk)
 
 /* A JavaCallWrapper starts with its thread (javaCalls.hpp). */
 #define CALL_WRAPPER_THREAD 0
-
-/* The call stub has less code than this on each side of its call (stubGenerator_x86_64.cpp). */
-#define CALL_STUB_REACH 320
 
 /* In JDK 21, UpcallStub::_frame_data_offset is this far past the CodeBlob (codeBlob.hpp). */
 #define UPCALL_ANCHOR_AFTER_HEADER 16
@@ -61,7 +61,6 @@ enum {
     LOCATION_IN_REGISTER = 16,
     LOCATION_SHIFT = 5,
     LOCATION_SLOT_SIZE = 4,
-    LOCATION_REGISTER_FP = 10,
 };
 
 /* Fields of a class (fieldInfo.hpp): six 16-bit words each, or from JDK 21 packed integers. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/hotspot/unexported.h"
+#include "target/cpu.h"
 
 #define STEPS_MAX (8 * STACK_DEPTH_MAX)
 
@@ -22,12 +23,17 @@ uint64_t walk_slot(const struct walk *walk, uint64_t fp, int slot)
 
 struct cursor walk_return(const struct walk *walk, uint64_t slot, uint64_t fp)
 {
-    return (struct cursor){walk_word(walk, slot), slot + WORD, fp};
+    return (struct cursor){cpu_code_address(walk_word(walk, slot)), slot + WORD, fp};
+}
+
+struct cursor walk_frame_record(const struct walk *walk, uint64_t record)
+{
+    return walk_return(walk, record + WORD, walk_word(walk, record));
 }
 
 struct cursor walk_anchor(const struct walk *walk, uint64_t sp, uint64_t pc, uint64_t fp)
 {
-    return (struct cursor){pc ? pc : walk_word(walk, sp - WORD), sp, fp};
+    return (struct cursor){cpu_code_address(pc ? pc : walk_word(walk, sp - WORD)), sp, fp};
 }
 
 void walk_rewind(struct walk *walk, size_t count)
@@ -116,9 +122,9 @@ bool walk_add_compiled(struct walk *walk, const struct blob *blob, struct start 
 static enum walk_end leave_interpreted(struct walk *walk, struct start start, struct cursor *caller)
 {
     uint64_t fp = start.cursor.fp;
-    *caller =
-        (struct cursor){walk_slot(walk, fp, SLOT_RETURN_ADDRESS),
-                        walk_slot(walk, fp, SLOT_CALLER_SP), walk_slot(walk, fp, SLOT_CALLER_FP)};
+    *caller = walk_frame_record(walk, fp);
+    if (!INTERPRETER_RESERVES_STACK || !code_is_interpreter(walk->code, caller->pc))
+        caller->sp = walk_slot(walk, fp, SLOT_CALLER_SP);
     if (!caller->pc)
         return failure_at(walk, fp + WORD);
     bool sound = fp >= start.cursor.sp && caller->sp > fp;
@@ -143,7 +149,7 @@ static enum walk_end follow_anchor(struct walk *walk, uint64_t anchor, struct cu
 static enum walk_end leave_call_stub(struct walk *walk, struct cursor cursor, struct cursor *caller)
 {
     const struct layout *at = &walk->code->vm->at;
-    uint64_t slot = cursor.fp + at->call_wrapper_slot * WORD;
+    uint64_t slot = cursor.fp + (uint64_t)SLOT_CALL_WRAPPER * WORD;
     uint64_t wrapper = walk_word(walk, slot);
     if (cursor.fp < cursor.sp || wrapper <= cursor.fp)
         return failure_at(walk, slot);
@@ -183,8 +189,7 @@ static bool is_in_continuation_run(struct walk *walk, struct cursor cursor)
 static enum walk_end cross_gap(struct walk *walk, struct cursor cursor, struct cursor *caller)
 {
     for (uint64_t i = 0; i < GAP_WORDS_MAX && !walk->has_gap; i++) {
-        uint64_t slot = cursor.sp + i * WORD;
-        *caller = walk_return(walk, slot, walk_word(walk, slot - WORD));
+        *caller = walk_frame_record(walk, cursor.sp + (i - 1) * WORD);
         if (is_in_continuation_run(walk, *caller)) {
             walk->has_gap = true;
             walk->gap = walk->activations.count;
@@ -212,8 +217,7 @@ static enum walk_end leave_blob(struct walk *walk, struct start start, struct cu
     if (blob.kind == BLOB_NATIVE_WRAPPER &&
         !walk_add_method(walk, blob_method(walk->code->vm, &blob), 0, cursor))
         return WALK_LOST;
-    uint64_t slot = cursor.sp + blob.frame_size - WORD;
-    *caller = walk_return(walk, slot, walk_word(walk, slot - WORD));
+    *caller = walk_frame_record(walk, cursor.sp + blob.frame_size - 2 * WORD);
     return WALK_ON;
 }
 

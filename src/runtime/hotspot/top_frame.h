@@ -7,5 +7,9 @@
 
 #include "runtime/hotspot/walk.h"
 
+/* If pc is in generated code that the JVM's own code calls, moves the registers to that caller. */
+void top_frame_leave_jvm_leaf(struct walk *walk, struct registers *registers);
+
 /* `interrupted`: pc is where the thread was caught, not a return address from native code. */
-enum walk_end top_walk(struct walk *walk, const struct registers *registers, bool interrupted);
+enum walk_end top_frame_walk(struct walk *walk, const struct registers *registers,
+                             bool interrupted);

@@ -1,23 +1,14 @@
-#include "runtime/hotspot/top.h"
+#include "runtime/hotspot/top_frame.h"
 
-#include "runtime/hotspot/instructions.h"
+#include "runtime/hotspot/top_frame_cpu.h"
 #include "runtime/hotspot/unexported.h"
 
 #define SEARCH_WORDS 256
-#define CPU_RBX 3
 
 /* JDK 8's inlined mathematics borrows words under a compiled frame: so many, until it calls out. */
 #define FEW_WORDS 4
 
-struct top {
-    struct walk *walk;
-    struct cursor cursor;
-    uint64_t rax, rbx, r13; /* 0 if unknown */
-    bool interrupted;
-    enum walk_end end; /* of the attempt that counted */
-};
-
-static bool attempt(struct top *top, struct start start)
+static bool attempt(struct top_frame *top, struct start start)
 {
     struct walk *walk = top->walk;
     size_t before = walk->activations.count;
@@ -31,42 +22,42 @@ static bool attempt(struct top *top, struct start start)
 }
 
 /* A call to a routine that cannot stop for the collector leaves no record, so allow for that. */
-static bool attempt_caller(struct top *top, struct cursor caller)
+static bool attempt_caller(struct top_frame *top, struct cursor caller)
 {
     return attempt(top, (struct start){caller, .inexact = true});
 }
 
-static bool attempt_as_it_is(struct top *top, uint64_t sp)
+static uint64_t bytecode_pointer(const struct top_frame *top)
 {
-    struct cursor cursor = {top->cursor.pc, sp, top->cursor.fp};
-    return attempt(top, (struct start){cursor, true, top->interrupted, top->r13});
+    return registers_get(top->registers, REGISTER_BYTECODE_POINTER);
 }
 
-static struct cursor return_at(const struct top *top, uint64_t slot)
+static bool attempt_as_it_is(struct top_frame *top, uint64_t sp)
+{
+    struct cursor cursor = {top->cursor.pc, sp, top->cursor.fp};
+    return attempt(top, (struct start){cursor, true, top->interrupted, bytecode_pointer(top)});
+}
+
+static struct cursor return_at(const struct top_frame *top, uint64_t slot)
 {
     return walk_return(top->walk, slot, top->cursor.fp);
 }
 
-static struct cursor return_above_saved_fp(const struct top *top, uint64_t slot)
-{
-    return walk_return(top->walk, slot + WORD, walk_word(top->walk, slot));
-}
-
-/* On the way into the interpreter, and in adapters, r13 has the caller's sp. */
-static bool attempt_method_entry(struct top *top)
+static bool attempt_method_entry(struct top_frame *top)
 {
     struct walk *walk = top->walk;
     struct cursor cursor = top->cursor;
-    if (top->r13 < cursor.sp || top->r13 >= walk->stack_end)
+    uint64_t sender_sp = cpu_sender_sp(top);
+    if (sender_sp < cursor.sp || sender_sp >= walk->stack_end)
         return false;
-    struct cursor framed = return_above_saved_fp(top, cursor.fp);
-    framed.sp = top->r13;
-    if ((cursor.fp == cursor.sp || walk_slot(walk, cursor.fp, SLOT_CALLER_SP) == top->r13) &&
+    struct cursor framed = walk_frame_record(walk, cursor.fp);
+    framed.sp = sender_sp;
+    if ((cursor.fp == cursor.sp || walk_slot(walk, cursor.fp, SLOT_CALLER_SP) == sender_sp) &&
         attempt(top, (struct start){.cursor = framed}))
         return true;
     const struct cursor callers[] = {
-        {walk_word(walk, cursor.sp), top->r13, cursor.fp},
-        {top->rax, top->r13, cursor.fp},
+        {cpu_frameless_caller(top).pc, sender_sp, cursor.fp},
+        {cpu_return_address_at_entry(top), sender_sp, cursor.fp},
     };
     for (size_t i = 0; i < COUNT_OF(callers); i++)
         if (attempt(top, (struct start){.cursor = callers[i]}))
@@ -74,29 +65,25 @@ static bool attempt_method_entry(struct top *top)
     return false;
 }
 
-static bool attempt_interpreter(struct top *top)
+static bool attempt_interpreter(struct top_frame *top)
 {
     struct walk *walk = top->walk;
     const struct method *method =
         methods_at(walk->methods, walk_slot(walk, top->cursor.fp, SLOT_METHOD));
-    bool in_body = !top->interrupted || (method && top->r13 - method->code < method->code_size);
-    /* On the way out, r13 has the return address and rbx the caller's sp. */
-    struct start leaving = {.cursor = {top->r13, top->rbx, top->cursor.fp}};
+    bool in_body =
+        !top->interrupted || (method && bytecode_pointer(top) - method->code < method->code_size);
+    struct start leaving = {.cursor = cpu_caller_at_exit(top)};
     if (!in_body && (attempt_method_entry(top) || attempt(top, leaving)))
         return true;
     return attempt_as_it_is(top, MIN(top->cursor.sp, top->cursor.fp)) ||
-           attempt_caller(top, return_at(top, top->cursor.sp));
+           attempt_caller(top, cpu_frameless_caller(top));
 }
 
-static bool attempt_shape(struct top *top, const struct blob *blob, enum shape shape,
-                          uint32_t bytecode)
+/* For a method whose frame is not whole, so that its records say nothing of the caller. */
+static bool attempt_partial(struct top_frame *top, const struct blob *blob, struct cursor caller,
+                            uint32_t bytecode)
 {
     struct walk *walk = top->walk;
-    uint64_t sp = top->cursor.sp;
-    if (shape == SHAPE_WHOLE)
-        return attempt_as_it_is(top, sp);
-    struct cursor caller =
-        shape == SHAPE_SAVED_FP ? return_above_saved_fp(top, sp) : return_at(top, sp);
     if (walk_add_method(walk, blob_method(walk->code->vm, blob), bytecode, top->cursor) &&
         attempt(top, (struct start){.cursor = caller}))
         return true;
@@ -105,7 +92,7 @@ static bool attempt_shape(struct top *top, const struct blob *blob, enum shape s
 }
 
 /* Where the outermost method was last seen before this point. */
-static uint32_t last_bytecode(struct top *top, const struct blob *blob)
+static uint32_t last_bytecode(struct top_frame *top, const struct blob *blob)
 {
     const struct site *site = blob->kind == BLOB_COMPILED
                                   ? code_site_near(top->walk->code, blob, top->cursor.pc, true)
@@ -114,10 +101,11 @@ static uint32_t last_bytecode(struct top *top, const struct blob *blob)
 }
 
 /* A method that calls nothing and cannot fail may have no record at all. */
-static bool attempt_unrecorded(struct top *top, const struct blob *blob)
+static bool attempt_unrecorded(struct top_frame *top, const struct blob *blob)
 {
     struct walk *walk = top->walk;
-    struct cursor caller = return_above_saved_fp(top, top->cursor.sp + blob->frame_size - 2 * WORD);
+    struct cursor caller =
+        walk_frame_record(top->walk, top->cursor.sp + blob->frame_size - 2 * WORD);
     /* The prologue may have made room for fp and not stored it yet. */
     const uint64_t fps[] = {caller.fp, top->cursor.fp};
     if (!walk_add_method(walk, blob_method(walk->code->vm, blob), 0, top->cursor))
@@ -131,7 +119,7 @@ static bool attempt_unrecorded(struct top *top, const struct blob *blob)
     return false;
 }
 
-static bool attempt_borrowing(struct top *top, uint64_t fewest_words, uint64_t most_words)
+static bool attempt_borrowing(struct top_frame *top, uint64_t fewest_words, uint64_t most_words)
 {
     for (uint64_t words = fewest_words; words <= most_words; words++)
         if (attempt_as_it_is(top, top->cursor.sp + words * WORD))
@@ -139,26 +127,20 @@ static bool attempt_borrowing(struct top *top, uint64_t fewest_words, uint64_t m
     return false;
 }
 
-static bool attempt_compiled(struct top *top, const struct blob *blob)
+static bool attempt_compiled(struct top_frame *top, const struct blob *blob)
 {
-    struct vm *vm = top->walk->code->vm;
-    uint64_t pc = top->cursor.pc;
-    uint32_t size = (uint32_t)blob->frame_size;
     /* A whole frame, taken for granted, can reach the root through what earlier calls left. */
-    enum shape built = top->interrupted
-                           ? shape_in_prologue(&vm->reader, blob_entry(vm, blob, pc), pc, size)
-                           : SHAPE_WHOLE;
-    if (built != SHAPE_WHOLE && attempt_shape(top, blob, built, 0))
+    struct cursor caller;
+    if (top->interrupted && cpu_caller_in_prologue(top, blob, &caller) &&
+        attempt_partial(top, blob, caller, 0))
         return true;
-    enum shape left = top->interrupted ? shape_in_epilogue(&vm->reader, pc, size,
-                                                           blob->kind == BLOB_NATIVE_WRAPPER)
-                                       : SHAPE_WHOLE;
-    if (left != SHAPE_WHOLE && attempt_shape(top, blob, left, last_bytecode(top, blob)))
+    if (top->interrupted && cpu_caller_in_epilogue(top, blob, &caller) &&
+        attempt_partial(top, blob, caller, last_bytecode(top, blob)))
         return true;
     return attempt_as_it_is(top, top->cursor.sp) || attempt_unrecorded(top, blob) ||
            attempt_borrowing(top, 1, FEW_WORDS) ||
-           attempt_shape(top, blob, SHAPE_RETURN_ADDRESS, 0) ||
-           attempt_shape(top, blob, SHAPE_SAVED_FP, 0) ||
+           attempt_partial(top, blob, cpu_frameless_caller(top), 0) ||
+           attempt_partial(top, blob, walk_frame_record(top->walk, top->cursor.sp), 0) ||
            attempt_borrowing(top, FEW_WORDS + 1, SEARCH_WORDS);
 }
 
@@ -166,24 +148,24 @@ static bool is_interpreted_frame(struct walk *walk, uint64_t fp)
 {
     uint64_t caller_sp = walk_slot(walk, fp, SLOT_CALLER_SP);
     bool found = caller_sp > fp && caller_sp < walk->stack_end &&
-                 code_contains(walk->code, walk_slot(walk, fp, SLOT_RETURN_ADDRESS)) &&
+                 code_contains(walk->code, walk_frame_record(walk, fp).pc) &&
                  walk_add_interpreted(walk, (struct start){.cursor.fp = fp});
     walk_rewind(walk, 0);
     return found;
 }
 
-static bool search_for_return_address(struct top *top)
+static bool search_for_return_address(struct top_frame *top)
 {
     for (uint64_t i = 0; i < SEARCH_WORDS; i++) {
         uint64_t slot = top->cursor.sp + i * WORD;
-        if (attempt_caller(top, return_above_saved_fp(top, slot - WORD)) ||
+        if (attempt_caller(top, walk_frame_record(top->walk, slot - WORD)) ||
             attempt_caller(top, return_at(top, slot)))
             return true;
     }
     return false;
 }
 
-static bool attempt_stub(struct top *top, const struct blob *blob)
+static bool attempt_stub(struct top_frame *top, const struct blob *blob)
 {
     struct cursor cursor = top->cursor;
     uint64_t call_stub = top->walk->code->call_stub_return;
@@ -193,16 +175,16 @@ static bool attempt_stub(struct top *top, const struct blob *blob)
     if (blob->frame_size > 0 && attempt_as_it_is(top, cursor.sp))
         return true;
     if (top->interrupted &&
-        (attempt_caller(top, return_at(top, cursor.sp)) || attempt_method_entry(top) ||
+        (attempt_caller(top, cpu_frameless_caller(top)) || attempt_method_entry(top) ||
          attempt_caller(top, return_at(top, cursor.sp + WORD))))
         return true;
     /* A stub that builds no frame leaves fp at a caller's, and going by that would skip frames. */
     bool has_frame = cursor.fp >= cursor.sp && !is_interpreted_frame(top->walk, cursor.fp);
-    return (has_frame && attempt_caller(top, return_above_saved_fp(top, cursor.fp))) ||
+    return (has_frame && attempt_caller(top, walk_frame_record(top->walk, cursor.fp))) ||
            (blob->kind != BLOB_STUB && attempt_as_it_is(top, cursor.sp));
 }
 
-static bool attempt_by_code(struct top *top)
+static bool attempt_by_code(struct top_frame *top)
 {
     struct blob blob;
     if (code_is_interpreter(top->walk->code, top->cursor.pc))
@@ -224,21 +206,27 @@ static uint64_t guess_fp(struct walk *walk, uint64_t sp)
     return 0;
 }
 
-static uint64_t value_of(const struct registers *registers, unsigned which)
+static struct cursor cursor_of(const struct registers *registers)
 {
-    return registers_know(registers, which) ? registers->value[which] : 0;
+    return (struct cursor){registers->value[CPU_PC], registers->value[CPU_SP],
+                           registers->value[CPU_FP]};
 }
 
-enum walk_end top_walk(struct walk *walk, const struct registers *registers, bool interrupted)
+void top_frame_leave_jvm_leaf(struct walk *walk, struct registers *registers)
 {
-    struct top top = {
-        .walk = walk,
-        .cursor = {registers->value[CPU_PC], registers->value[CPU_SP], registers->value[CPU_FP]},
-        .rax = value_of(registers, CPU_RAX),
-        .rbx = value_of(registers, CPU_RBX),
-        .r13 = value_of(registers, CPU_R13),
-        .interrupted = interrupted,
-    };
+    struct top_frame top = {walk, registers, .cursor = cursor_of(registers)};
+    struct blob blob;
+    if (code_is_interpreter(walk->code, top.cursor.pc) ||
+        !code_blob_at(walk->code, top.cursor.pc, &blob) || blob.kind != BLOB_JVM_LEAF)
+        return;
+    struct cursor caller = cpu_frameless_caller(&top);
+    registers_set(registers, CPU_PC, caller.pc);
+    registers_set(registers, CPU_SP, caller.sp);
+}
+
+enum walk_end top_frame_walk(struct walk *walk, const struct registers *registers, bool interrupted)
+{
+    struct top_frame top = {walk, registers, cursor_of(registers), .interrupted = interrupted};
     if (!registers_know(registers, CPU_FP))
         top.cursor.fp = guess_fp(walk, top.cursor.sp);
     if (attempt_by_code(&top))

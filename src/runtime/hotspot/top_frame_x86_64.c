@@ -1,9 +1,18 @@
-#include "runtime/hotspot/instructions.h"
+/* No instruction is decoded in full: the JIT compilers emit a few patterns, and these are sought.
+ */
+#include "runtime/hotspot/top_frame_cpu.h"
 
 #include <string.h>
 #include <sys/param.h>
 
 #define LOOP_TAIL_MAX 256
+
+/* How much of a compiled frame is on the stack. */
+enum shape {
+    SHAPE_WHOLE,
+    SHAPE_SAVED_FP, /* the caller's fp and the return address */
+    SHAPE_RETURN_ADDRESS,
+};
 
 enum {
     PUSH_FP = 0x55,
@@ -33,7 +42,8 @@ static size_t stack_adjustment(const uint8_t *bytes, uint8_t operation, uint32_t
  * After checks of the class and of the stack's room, a frame is built by pushing fp and lowering
  * sp, or by lowering sp a word further and storing fp.
  */
-enum shape shape_in_prologue(struct reader *reader, uint64_t entry, uint64_t pc, uint32_t size)
+static enum shape shape_in_prologue(struct reader *reader, uint64_t entry, uint64_t pc,
+                                    uint32_t size)
 {
     uint8_t bytes[96];
     if (pc <= entry)
@@ -54,7 +64,8 @@ enum shape shape_in_prologue(struct reader *reader, uint64_t entry, uint64_t pc,
 }
 
 /* A frame is taken down by raising sp and popping fp. A poll may come before the return. */
-enum shape shape_in_epilogue(struct reader *reader, uint64_t pc, uint32_t size, bool by_leave)
+static enum shape shape_in_epilogue(struct reader *reader, uint64_t pc, uint32_t size,
+                                    bool by_leave)
 {
     enum {
         BEHIND = 32
@@ -77,6 +88,53 @@ enum shape shape_in_epilogue(struct reader *reader, uint64_t pc, uint32_t size, 
     return SHAPE_WHOLE;
 }
 
+struct cursor cpu_frameless_caller(const struct top_frame *top)
+{
+    return walk_return(top->walk, top->cursor.sp, top->cursor.fp);
+}
+
+static bool caller_by_shape(const struct top_frame *top, enum shape shape, struct cursor *caller)
+{
+    *caller = shape == SHAPE_SAVED_FP ? walk_frame_record(top->walk, top->cursor.sp)
+                                      : cpu_frameless_caller(top);
+    return shape != SHAPE_WHOLE;
+}
+
+bool cpu_caller_in_prologue(const struct top_frame *top, const struct blob *blob,
+                            struct cursor *caller)
+{
+    struct vm *vm = top->walk->code->vm;
+    uint64_t pc = top->cursor.pc;
+    enum shape shape =
+        shape_in_prologue(&vm->reader, blob_entry(vm, blob, pc), pc, (uint32_t)blob->frame_size);
+    return caller_by_shape(top, shape, caller);
+}
+
+bool cpu_caller_in_epilogue(const struct top_frame *top, const struct blob *blob,
+                            struct cursor *caller)
+{
+    enum shape shape =
+        shape_in_epilogue(&top->walk->code->vm->reader, top->cursor.pc, (uint32_t)blob->frame_size,
+                          blob->kind == BLOB_NATIVE_WRAPPER);
+    return caller_by_shape(top, shape, caller);
+}
+
+uint64_t cpu_sender_sp(const struct top_frame *top)
+{
+    return registers_get(top->registers, X86_64_R13);
+}
+
+uint64_t cpu_return_address_at_entry(const struct top_frame *top)
+{
+    return registers_get(top->registers, X86_64_RAX);
+}
+
+struct cursor cpu_caller_at_exit(const struct top_frame *top)
+{
+    return (struct cursor){registers_get(top->registers, X86_64_R13),
+                           registers_get(top->registers, X86_64_RBX), top->cursor.fp};
+}
+
 /* Where the bytes at `address` lead if they are a jump; else 0. */
 static uint64_t jump_target(const uint8_t *bytes, uint64_t address)
 {
@@ -90,7 +148,8 @@ static uint64_t jump_target(const uint8_t *bytes, uint64_t address)
     return operand ? address + operand + sizeof distance + (uint64_t)distance : 0;
 }
 
-bool jumps_back(struct reader *reader, uint64_t start, uint64_t end, uint64_t low, uint64_t high)
+bool cpu_jumps_back(struct reader *reader, uint64_t start, uint64_t end, uint64_t low,
+                    uint64_t high)
 {
     uint8_t bytes[LOOP_TAIL_MAX + 8];
     size_t length = MIN(end - start, LOOP_TAIL_MAX);

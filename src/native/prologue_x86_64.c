@@ -1,4 +1,4 @@
-#include "native/prologue.h"
+#include "native/prologue_x86_64.h"
 
 #include <string.h>
 #include <sys/param.h>

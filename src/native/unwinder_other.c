@@ -1,5 +1,5 @@
-/* On a CPU whose stacks htt cannot walk, libunwind is not linked and no step succeeds. */
-#include "native/cfi.h"
+/* On a CPU whose stacks htt cannot walk, no step succeeds. */
+#include "native/unwinder_cpu.h"
 
 struct cfi *cfi_create(struct address_space *space, const struct memory *memory)
 {
@@ -35,5 +35,23 @@ bool cfi_function(struct cfi *cfi, uint64_t address, uint64_t *start, uint64_t *
 {
     (void)cfi;
     *start = *end = address;
+    return false;
+}
+
+enum cfi_step cpu_step_at_rest(struct native_walk *walk, enum cfi_step needs)
+{
+    (void)walk;
+    return needs;
+}
+
+bool cpu_step_out_of_leaf(struct native_walk *walk, const struct module *module)
+{
+    (void)walk, (void)module;
+    return false;
+}
+
+bool cpu_step_by_frame_pointer(struct native_walk *walk)
+{
+    (void)walk;
     return false;
 }
