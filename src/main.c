@@ -95,6 +95,8 @@ static struct request request_of(const struct options *options)
     };
     if (!options_typed(options, "type"))
         request.type = sources_suggest_type(options->when, request.type);
+    if (options->tasks)
+        request.jobs[JOB_TASKS] = (struct job_order){.ticket = 1, .each_round = true};
     text_store(request.targets, sizeof request.targets, options->targets ? options->targets : "");
     if (options->batch) {
         request.top = options->threads == OPTION_ALL ? ALL_THREADS : (size_t)options->threads;

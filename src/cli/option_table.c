@@ -52,6 +52,8 @@ const struct option_row option_table[] = {
     {"format", 'f', "FORMAT", VALUE_CHOICE, INTO(format), .configurable = true,
      .choice = format_choice, .help = "the form of the report (text)"},
     {"output", 'o', "FILE", VALUE_PATH, INTO(output), .help = "write the report there"},
+    {"tasks", 0, NULL, VALUE_ON, INTO(tasks),
+     .help = "add goroutines or virtual threads, by stack"},
 
     {"theme", 0, "NAME|FILE", VALUE_PATH, INTO(theme), .configurable = true, .heading = "Screen",
      .help = "dark, light, high-contrast, mono, or your own"},

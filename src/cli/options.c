@@ -225,6 +225,7 @@ bool options_settle(struct options *options, bool output_is_terminal, struct err
 {
     if (options_typed(options, "format") || options->output || !output_is_terminal)
         options->batch = true;
+    options->batch = options->batch || options->tasks;
     if (options->interval == OPTION_UNSET)
         options->interval = options->batch ? 500 * MILLISECOND : SECOND;
     if (options->count == OPTION_UNSET)

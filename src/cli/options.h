@@ -32,6 +32,7 @@ struct options {
     int64_t threads; /* or OPTION_ALL */
     int64_t format;  /* an enum report_format */
     char *output;
+    bool tasks;
 
     char *theme;
     bool mouse;

@@ -22,6 +22,7 @@ static void release_interval_parts(void *value)
     shared_release(interval->jvm.version);
     shared_release(interval->jvm.gc);
     shared_release(interval->jvm.last_pause_cause);
+    shared_release(interval->task_survey);
     for (size_t i = 0; i < interval->threads.count; i++) {
         shared_prefetch(interval->threads.items[MIN(i + 16, interval->threads.count - 1)]);
         shared_release(interval->threads.items[i]);
@@ -73,6 +74,7 @@ struct interval *interval_copy(const struct interval *original)
     shared_retain(copy->jvm.version);
     shared_retain(copy->jvm.gc);
     shared_retain(copy->jvm.last_pause_cause);
+    shared_retain(copy->task_survey);
     array_each (thread, &original->threads)
         array_push(&copy->threads, shared_retain(*thread));
     array_each (executor, &original->executors)

@@ -9,6 +9,7 @@
 
 #include "model/job.h"
 #include "model/process_list.h"
+#include "model/tasks.h"
 #include "model/thread.h"
 
 typedef ARRAY(const struct thread *) thread_list;
@@ -68,6 +69,7 @@ struct interval {
     struct system_figures system;
     struct jvm_figures jvm;
     ARRAY(struct executor) executors;
+    const struct task_survey *task_survey; /* NULL if it has no goroutines or virtual threads */
 
     thread_list threads;       /* all of them, idle ones too, by rising tid */
     size_t omitted;            /* threads that a JSON capture left out of `threads`... */

@@ -8,6 +8,7 @@ libhtt_a_SOURCES += \
 	%D%/reason.c %D%/reason.h \
 	%D%/request.c %D%/request.h \
 	%D%/stack.c %D%/stack.h \
+	%D%/tasks.c %D%/tasks.h \
 	%D%/thread.c %D%/thread.h \
 	%D%/wait.c %D%/wait.h
 

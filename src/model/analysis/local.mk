@@ -9,4 +9,5 @@ libhtt_a_SOURCES += \
 	%D%/locks.c %D%/locks.h \
 	%D%/pools.c %D%/pools.h \
 	%D%/profile.c %D%/profile.h \
+	%D%/task_words.c %D%/task_words.h \
 	%D%/format.c %D%/format.h

@@ -1,6 +1,7 @@
 #include "report/json/jobs.h"
 
 #include "report/json/row.h"
+#include "report/json/tasks.h"
 
 #define KEY_JOBS "jobs"
 
@@ -11,7 +12,7 @@ static const struct {
 } kinds[JOB_KIND_COUNT] = {
     [JOB_HEAP] = {"heap", NULL, NULL},
 
-    [JOB_TASKS] = {"tasks", NULL, NULL},
+    [JOB_TASKS] = {"tasks", tasks_write_json, tasks_read_json},
 };
 
 static const char *const state_names[JOB_STATE_COUNT] = {
@@ -35,12 +36,9 @@ static const struct field job_fields[] = {
 #define RECORD struct job_order
 
 static const struct field order_fields[] = {
-    ROW("ticket", ticket, SERIAL),
-    ROW("pid", pid, ID),
-    ROW("each_round", each_round, FLAG),
-    ROW("quick", quick, FLAG),
-    ROW("argument", argument, FIELD_BUFFER),
-    {0},
+    ROW("ticket", ticket, SERIAL),           ROW("pid", pid, ID),
+    ROW("each_round", each_round, FLAG),     ROW("quick", quick, FLAG),
+    ROW("argument", argument, FIELD_BUFFER), {0},
 };
 
 static void write_result(struct emitter *out, enum job_kind kind, const void *result)

@@ -8,4 +8,5 @@ libhtt_a_SOURCES += \
 	%D%/read_round.c %D%/read_round.h \
 	%D%/row.h \
 	%D%/schema.c %D%/schema.h \
+	%D%/tasks.c %D%/tasks.h \
 	%D%/write.c %D%/write.h

@@ -1,0 +1,87 @@
+/*
+ * Tasks are the threads that a runtime schedules by itself: goroutines and virtual threads. There
+ * can be millions, so they are kept only as groups of those that are alike.
+ *
+ * Both `struct tasks` and `struct task_survey` are shared values (see base/shared.h).
+ */
+#pragma once
+
+#include "base/map.h"
+#include "model/stack.h"
+#include "model/wait.h"
+
+#define TASK_NAMES_MAX 5
+
+/* So many tasks on one lock are a crowd. Fewer meet there by chance on a busy server. */
+#define TASK_CROWD 16
+
+enum task_kind {
+    TASK_GOROUTINE,
+    TASK_VIRTUAL_THREAD,
+    TASK_KIND_COUNT,
+};
+
+/* "goroutine", "virtual thread". */
+extern const char *const task_kind_names[TASK_KIND_COUNT];
+
+/* It owns a reference to each label, frame and stack. */
+struct task_group {
+    enum task_kind kind;
+    size_t count;
+    bool estimated;                    /* `count` is scaled up from a sample */
+    const char *names[TASK_NAMES_MAX]; /* of the first few, and then NULL: "worker", "#42" */
+
+    const char *state; /* in the runtime's words: "chan receive", "TIMED_WAITING" */
+    const struct stack *stack;
+    const struct frame *creator; /* the call that started them, or NULL */
+    bool pinned;                 /* each keeps a thread of the scheduler while it waits */
+
+    /*
+     * Its `kind` is WAIT_LOCK if they wait for a lock. If that is the same one for all, it has an
+     * `id`, and its `name` and `peer.name` are set as far as they are known.
+     */
+    struct wait lock;
+    unsigned deadlock; /* which cycle of waits they are in, from 1; else 0 */
+};
+
+struct tasks {
+    ARRAY(struct task_group) groups; /* largest first */
+};
+
+/* Without groups, and with one reference. */
+struct tasks *tasks_create(void);
+
+size_t tasks_count(const struct tasks *tasks);
+
+/* Collects tasks one by one. A zeroed one is empty. */
+struct tasks_builder {
+    struct map groups;
+    size_t added;
+};
+
+/* Adds one task that is `like` this, but for the count and names. `name` may be NULL. */
+void tasks_builder_add(struct tasks_builder *builder, const struct task_group *like, uint64_t id,
+                       const char *name);
+
+/* Leaves the builder empty. The result may be changed until it is shared. */
+struct tasks *tasks_builder_finish(struct tasks_builder *builder);
+
+/* Keeps the first `count` groups at most. */
+void tasks_truncate(struct tasks *tasks, size_t count);
+
+/* What a runtime learns of its tasks in each interval, unasked and at little cost. */
+struct task_survey {
+    enum task_kind kind;
+    size_t count;
+    bool estimated;
+
+    /* If the count keeps growing: from what, and for how long. Else both are 0. */
+    size_t grown_from;
+    double growing_ms;
+
+    /* The largest groups, if the count keeps growing or there may be a crowd on a lock; or NULL. */
+    const struct tasks *sample;
+};
+
+/* A zeroed one with one reference. */
+struct task_survey *task_survey_create(void);

@@ -1,0 +1,40 @@
+#include "report/text/tasks.h"
+
+#include "model/analysis/format.h"
+#include "model/analysis/task_words.h"
+
+static void write_frame(const struct page *page, const char *prefix, const struct frame *frame)
+{
+    AUTO_FREE char *text = format_frame(frame);
+    page_line(page, "%s%s", prefix, text);
+}
+
+static void write_group(const struct page *page, const struct task_group *group)
+{
+    AUTO_FREE char *count = format_task_count(group->kind, group->count, group->estimated);
+    AUTO_FREE char *names = format_task_names(group);
+    AUTO_FREE char *lock = format_task_lock(group);
+    page_end_line(page);
+    page_line(page, "%s [%s%s%s]: %s", count, group->state, group->pinned ? ", pinned" : "",
+              group->deadlock ? ", deadlocked" : "", names);
+    if (lock)
+        page_line(page, "  waiting for %s", lock);
+    for (size_t i = 0; i < group->stack->depth; i++)
+        write_frame(page, "    ", group->stack->frames[i]);
+    if (group->stack->truncated)
+        page_line(page, "    ... cut short: %s", group->stack->truncated);
+    if (group->creator)
+        write_frame(page, "  created by ", group->creator);
+}
+
+void page_write_tasks(const struct page *page)
+{
+    const struct tasks *tasks = page->interval->jobs[JOB_TASKS].result;
+    if (!tasks)
+        return;
+    page_end_line(page);
+    page_line(page, "Tasks: %zu, in %zu group%s", tasks_count(tasks), tasks->groups.count,
+              plural(tasks->groups.count));
+    array_each (group, &tasks->groups)
+        write_group(page, group);
+}
