@@ -47,7 +47,8 @@ struct interval *interval_create(void)
     struct jvm_figures *jvm = &interval->jvm;
     jvm->pause = jvm->last_pause_ms = jvm->pausing_ms = jvm->classes = jvm->classes_per_s = NAN;
     jvm->live_threads = jvm->peak_threads = jvm->daemon_threads = jvm->started_threads = NAN;
-    jvm->heap_used = jvm->heap_capacity = NAN;
+    jvm->heap_used = jvm->heap_capacity = jvm->heap_max = NAN;
+    jvm->heap_live = jvm->heap_live_before = jvm->heap_trend_ms = NAN;
     return interval;
 }
 

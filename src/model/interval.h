@@ -38,7 +38,9 @@ struct jvm_figures {
 
     double classes, classes_per_s;
     double live_threads, peak_threads, daemon_threads, started_threads;
-    double heap_used, heap_capacity; /* bytes */
+    double heap_used, heap_capacity, heap_max; /* bytes: in use, committed, and -Xmx */
+    double heap_live;                          /* what survives a collection of the old generation */
+    double heap_live_before, heap_trend_ms;    /* what did so earlier, and how long ago */
 };
 
 /* A thread pool as its runtime keeps it. Its threads carry its id. */

@@ -44,6 +44,10 @@ static const struct field jvm_fields[] = {
     ROW("started_threads", jvm.started_threads, AMOUNT),
     ROW("heap_used", jvm.heap_used, AMOUNT),
     ROW("heap_capacity", jvm.heap_capacity, AMOUNT),
+    ROW("heap_max", jvm.heap_max, AMOUNT),
+    ROW("heap_live", jvm.heap_live, AMOUNT),
+    ROW("heap_live_before", jvm.heap_live_before, AMOUNT),
+    ROW("heap_trend_ms", jvm.heap_trend_ms, AMOUNT),
     {0},
 };
 
