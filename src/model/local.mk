@@ -1,4 +1,5 @@
 libhtt_a_SOURCES += \
+	%D%/heap.c %D%/heap.h \
 	%D%/idle.c %D%/idle.h \
 	%D%/interval.c %D%/interval.h \
 	%D%/job.c %D%/job.h \

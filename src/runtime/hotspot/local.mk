@@ -34,3 +34,4 @@ endif
 if OTHER_CPU
 libhtt_a_SOURCES += %D%/top_frame_other.c
 endif
+include %D%/census/local.mk

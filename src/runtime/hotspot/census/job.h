@@ -1,0 +1,9 @@
+/* JOB_HEAP: a census, within what the machine can bear. */
+#pragma once
+
+#include "runtime/hotspot/heap.h"
+#include "runtime/runtime.h"
+
+/* As the `jobs` of a runtime_type. */
+const void *census_run_job(struct heap *heap, const struct process *process,
+                           const struct job_run *run, struct error *error);

@@ -1,0 +1,320 @@
+#include "runtime/hotspot/census/walker.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "runtime/hotspot/census/unexported.h"
+#include "runtime/hotspot/unexported.h"
+
+/* All that tells an object's class and size lies within so many bytes of its start. */
+#define HEADER_SIZE 256
+
+/* One header in some thousands is chance. So many in a row hardly ever are. */
+#define HEADERS_TO_TRUST 3
+
+#define PAUSE_POLL (500 * MICROSECOND)
+#define PAUSE_PATIENCE (300 * MILLISECOND) /* most young pauses are shorter */
+
+bool walker_init(struct walker *walker, struct heap *heap, struct error *error)
+{
+    *walker = (struct walker){.heap = heap};
+    if (!region_map_init(&walker->map, heap, error))
+        return false;
+    walker->classes = class_table_create(heap);
+    walker->window = alloc_zeroed(1, WALKER_WINDOW + HEADER_SIZE);
+    return true;
+}
+
+void walker_deinit(struct walker *walker)
+{
+    free(walker->window);
+    class_table_destroy(walker->classes);
+    region_map_deinit(&walker->map);
+}
+
+bool walker_pause(const struct walker *walker)
+{
+    if (!region_map_epoch_now(&walker->map).collecting)
+        return false;
+    clock_poll_until(NULL, 0, clock_now() + PAUSE_POLL);
+    return true;
+}
+
+void walker_survey(struct walker *walker)
+{
+    region_map_read(&walker->map);
+    class_table_expect_more(walker->classes);
+}
+
+void walker_survey_between_pauses(struct walker *walker)
+{
+    int64_t deadline = clock_now() + PAUSE_PATIENCE;
+    while (clock_now() < deadline && walker_pause(walker))
+        continue;
+    walker_survey(walker);
+}
+
+static uint32_t load32(const unsigned char *bytes)
+{
+    uint32_t value;
+    memcpy(&value, bytes, sizeof value);
+    return value;
+}
+
+static uint64_t load64(const unsigned char *bytes)
+{
+    uint64_t value;
+    memcpy(&value, bytes, sizeof value);
+    return value;
+}
+
+/* Nothing past the top is touched: under ZGC, to read a page is to allocate it. */
+static void read_padded(const struct walker *walker, uint64_t address, unsigned char *buffer,
+                        size_t size)
+{
+    const struct memory *memory = walker->heap->vm->reader.memory;
+    size_t got = memory->read(memory, address, buffer, MIN(size, walker->region.top - address));
+    memset(buffer + got, 0, size - got);
+}
+
+/* Every position in the window is followed by a whole header's worth of bytes. */
+static void fill_window(struct walker *walker, uint64_t address, uint64_t wanted)
+{
+    walker->window_start = address;
+    walker->window_size = CLAMP(wanted, WORD, WALKER_WINDOW);
+    read_padded(walker, address, walker->window, walker->window_size + HEADER_SIZE);
+}
+
+static bool in_window(const struct walker *walker, uint64_t address)
+{
+    return address - walker->window_start < walker->window_size;
+}
+
+static const unsigned char *header_at(struct walker *walker, uint64_t address)
+{
+    if (!in_window(walker, address))
+        fill_window(walker, address, walker->stop - address);
+    return walker->window + (address - walker->window_start);
+}
+
+const unsigned char *walker_field(struct walker *walker, uint64_t address)
+{
+    /* Fields are not read in the order in which they lie, so the window reaches back a little. */
+    if (!in_window(walker, address))
+        fill_window(walker, address - MIN(address - walker->region.bottom, HEADER_SIZE),
+                    WALKER_WINDOW);
+    return header_at(walker, address);
+}
+
+static uint64_t class_word(const struct vm *vm, const unsigned char *header)
+{
+    if (vm->compact_headers)
+        return load64(header) >> vm->at.mark_class_shift % 64;
+    return vm->compressed_classes ? load32(header + WORD) : load64(header + WORD);
+}
+
+uint64_t walker_class_word(const struct walker *walker, uint64_t address)
+{
+    const struct vm *vm = walker->heap->vm;
+    unsigned char header[2 * WORD];
+    bool read = memory_read(vm->reader.memory, address, header, sizeof header);
+    return read ? class_word(vm, header) : 0;
+}
+
+/* The frames are followed by a bit for each place that could hold a reference. */
+static uint64_t chunk_size(const struct vm *vm, int32_t shape, uint64_t stack_words)
+{
+    uint64_t bits = stack_words << vm->compressed_oops;
+    return shape_instance_size(shape) + (stack_words + howmany(bits, 64)) * WORD;
+}
+
+static uint64_t varying_size(const struct vm *vm, const struct object_class *class,
+                             const unsigned char *header)
+{
+    if (class->size_offset > HEADER_SIZE - sizeof(uint32_t))
+        return 0;
+    uint64_t count = load32(header + class->size_offset);
+    uint64_t size = count * WORD;
+    if (class->sizing == SIZING_ARRAY)
+        size = shape_header_size(class->shape) + (count << shape_element_shift(class->shape));
+    else if (class->sizing == SIZING_CHUNK)
+        size = chunk_size(vm, class->shape, count);
+    return (size + vm->object_alignment - 1) & -(uint64_t)vm->object_alignment;
+}
+
+/* Whether an object that fits in the region starts with this header. */
+static inline bool decode(struct walker *walker, uint64_t address, const unsigned char *header,
+                          struct object *object)
+{
+    const struct vm *vm = walker->heap->vm;
+    const struct object_class *class = class_table_find(walker->classes, class_word(vm, header));
+    if (!class)
+        return false;
+    uint64_t size = class->sizing == SIZING_FIXED ? shape_instance_size(class->shape)
+                                                  : varying_size(vm, class, header);
+    *object = (struct object){address, size, class};
+    return size > 0 && size <= walker->region.top - address;
+}
+
+static uint64_t end_of(const struct walker *walker, const struct object *object)
+{
+    uint64_t alignment = walker->region.alignment;
+    uint64_t size = walker->region.has_free_lists ? MAX(object->size, CMS_CHUNK_MIN) : object->size;
+    return object->address + ((size + alignment - 1) & -alignment);
+}
+
+/* The size of CMS's free chunk that starts with this header; 0 if it is none. */
+static uint64_t free_chunk_size(const struct walker *walker, uint64_t address,
+                                const unsigned char *header)
+{
+    if (!walker->region.has_free_lists)
+        return 0;
+    uint64_t first = load64(header);
+    uint64_t words = load64(header + WORD) & 1 ? first : 0;
+    if (walker->heap->vm->compressed_oops)
+        words = (first & CMS_FREE_MASK) == CMS_FREE_MARK ? first >> CMS_SIZE_SHIFT : 0;
+    return words <= (walker->region.top - address) / WORD ? words * WORD : 0;
+}
+
+/* A locked object's mark can be any pointer, so a search passes those by. They are few. */
+static bool has_plain_mark(const struct walker *walker, const unsigned char *header)
+{
+    uint64_t mark = load64(header);
+    if ((mark & MARK_MASK) == MARK_FORWARDED)
+        return walker->map.epoch.collecting;
+    if ((mark & MARK_MASK) != MARK_UNLOCKED)
+        return false;
+    if (walker->heap->vm->compact_headers)
+        return !(mark & MARK_COMPACT_GAP);
+    return mark & MARK_BIASED || mark >> MARK_HASH_END == 0;
+}
+
+static bool starts_objects(struct walker *walker, uint64_t address)
+{
+    const unsigned char *header = header_at(walker, address);
+    if (!has_plain_mark(walker, header))
+        return false;
+    unsigned char distant[HEADER_SIZE];
+    for (unsigned found = 1;; found++) {
+        struct object object;
+        uint64_t free = found > 1 ? free_chunk_size(walker, address, header) : 0;
+        if (!free && !decode(walker, address, header, &object))
+            return false;
+        address = free ? address + free : end_of(walker, &object);
+        if (found == HEADERS_TO_TRUST || address >= walker->region.top)
+            return true;
+        header = in_window(walker, address) ? header_at(walker, address) : distant;
+        if (header == distant)
+            read_padded(walker, address, distant, sizeof distant);
+    }
+}
+
+static const struct hole *next_hole(struct walker *walker)
+{
+    const struct region_map *map = &walker->map;
+    while (walker->hole < map->holes.count &&
+           map->holes.items[walker->hole].end <= walker->position)
+        walker->hole++;
+    return walker->hole < map->holes.count ? &map->holes.items[walker->hole] : NULL;
+}
+
+/* Moves to where objects start again, or to a hole, which objects follow for certain. */
+static void search(struct walker *walker)
+{
+    const struct hole *hole = next_hole(walker);
+    uint64_t limit = hole ? MIN(hole->start, walker->stop) : walker->stop;
+    while (walker->position < limit && !starts_objects(walker, walker->position))
+        walker->position += walker->region.alignment;
+}
+
+/* Moves past one stretch that is known to hold no live object, if one starts here. */
+static bool pass_obstacle(struct walker *walker)
+{
+    const struct region *region = &walker->region;
+    const struct hole *hole = next_hole(walker);
+    uint64_t from = walker->position;
+    if (from < region->marked_top)
+        walker->position = marking_next(&walker->map.marking, walker->map.epoch.marks, from,
+                                        MIN(region->marked_top, walker->stop));
+    else if (hole && hole->start <= from)
+        walker->position = hole->end;
+    else if (region->has_free_lists)
+        walker->position += free_chunk_size(walker, from, header_at(walker, from));
+    else
+        walker->obstacle = hole ? hole->start : UINT64_MAX;
+    return walker->position != from;
+}
+
+static void recover(struct walker *walker, const unsigned char *header)
+{
+    if (class_table_catch_up(walker->classes, class_word(walker->heap->vm, header)))
+        return;
+    uint64_t from = walker->position;
+    if (walker->region.kind == REGION_HUMONGOUS) {
+        /* It is still being cleared, and gets its class last. */
+        walker->position = walker->region.top;
+        return;
+    }
+    walker->position += walker->region.alignment;
+    if (from >= walker->region.marked_top)
+        search(walker);
+    walker->skipped += walker->position - from;
+}
+
+/* Shenandoah leaves the original of an object behind until all references have been updated. */
+static bool is_left_behind(const struct walker *walker, const unsigned char *header)
+{
+    return walker->heap->vm->collector == COLLECTOR_SHENANDOAH &&
+           (load64(header) & MARK_MASK) == MARK_FORWARDED;
+}
+
+bool walker_next(struct walker *walker, struct object *object)
+{
+    while (walker->position < walker->stop) {
+        if (walker->position >= walker->obstacle && pass_obstacle(walker))
+            continue;
+        const unsigned char *header = header_at(walker, walker->position);
+        if (!decode(walker, walker->position, header, object)) {
+            recover(walker, header);
+            continue;
+        }
+        bool alone = walker->region.kind == REGION_HUMONGOUS;
+        walker->position = alone ? walker->region.top : end_of(walker, object);
+        if (!is_left_behind(walker, header))
+            return true;
+    }
+    return false;
+}
+
+static size_t first_hole_after(const struct region_map *map, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = map->holes.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (map->holes.items[middle].end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void walker_start(struct walker *walker, const struct region *region, uint64_t from, uint64_t stop)
+{
+    walker->region = *region;
+    walker->position = from;
+    walker->stop =
+        MIN(stop, region->kind == REGION_HUMONGOUS ? region->bottom + WORD : region->top);
+    walker->skipped = 0;
+    walker->obstacle = 0;
+    walker->hole = first_hole_after(&walker->map, from);
+    walker->window_size = 0;
+}
+
+void walker_start_anywhere(struct walker *walker, const struct region *region, uint64_t from,
+                           uint64_t stop)
+{
+    walker_start(walker, region, from, stop);
+    if (from > region->bottom && from >= region->marked_top)
+        search(walker);
+}
