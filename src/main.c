@@ -102,6 +102,12 @@ static struct request request_of(const struct options *options)
         request.top = options->threads == OPTION_ALL ? ALL_THREADS : (size_t)options->threads;
         request.may_stop = !options->no_stop && !options->record && !options->when;
     }
+    if (options->heap) {
+        struct job_order *order = &request.jobs[JOB_HEAP];
+        *order = (struct job_order){.ticket = 1, .each_round = true};
+        text_store(order->argument, sizeof order->argument,
+                   options->holders ? options->holders : "");
+    }
     return request;
 }
 

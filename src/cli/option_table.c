@@ -51,6 +51,8 @@ const struct option_row option_table[] = {
      .help = "threads in a report (3)"},
     {"format", 'f', "FORMAT", VALUE_CHOICE, INTO(format), .configurable = true,
      .choice = format_choice, .help = "the form of the report (text)"},
+    {"heap", 0, NULL, VALUE_ON, INTO(heap), .help = "add a JVM's class histogram; growth with -n"},
+    {"holders", 0, "CLASS", VALUE_TEXT, INTO(holders), .help = "and what holds that class"},
     {"output", 'o', "FILE", VALUE_PATH, INTO(output), .help = "write the report there"},
     {"tasks", 0, NULL, VALUE_ON, INTO(tasks),
      .help = "add goroutines or virtual threads, by stack"},

@@ -216,6 +216,12 @@ static bool check_combination(const struct options *options, struct error *error
     if (options->batch && !options->targets && !options->command && !options->replay)
         return contradiction(error, "a report needs a process",
                              "give -p PID, -p NAME, -- COMMAND or --replay FILE");
+    if (options->holders && strlen(options->holders) >= JOB_ARGUMENT_MAX)
+        return contradiction(error, "the name after --holders is too long",
+                             "leave out its package");
+    if (options->heap && !options->record && options->format != FORMAT_TEXT &&
+        options->format != FORMAT_JSON)
+        return contradiction(error, "this format has no place for the heap", "use text or json");
     if (!options->batch && options_typed(options, "count"))
         return contradiction(error, "-n counts reports, and the screen prints none", "add -b");
     return true;
@@ -223,6 +229,8 @@ static bool check_combination(const struct options *options, struct error *error
 
 bool options_settle(struct options *options, bool output_is_terminal, struct error *error)
 {
+    options->heap |= options->holders != NULL;
+    options->batch |= options->heap;
     if (options_typed(options, "format") || options->output || !output_is_terminal)
         options->batch = true;
     options->batch = options->batch || options->tasks;

@@ -33,6 +33,8 @@ struct options {
     int64_t format;  /* an enum report_format */
     char *output;
     bool tasks;
+    bool heap;
+    char *holders;
 
     char *theme;
     bool mouse;

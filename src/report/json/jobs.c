@@ -1,5 +1,6 @@
 #include "report/json/jobs.h"
 
+#include "report/json/heap.h"
 #include "report/json/row.h"
 #include "report/json/tasks.h"
 
@@ -10,7 +11,7 @@ static const struct {
     void (*write)(struct emitter *out, const void *result); /* one value */
     const void *(*read)(json_t *value, struct error *error);
 } kinds[JOB_KIND_COUNT] = {
-    [JOB_HEAP] = {"heap", NULL, NULL},
+    [JOB_HEAP] = {"heap", census_write_json, census_read_json},
 
     [JOB_TASKS] = {"tasks", tasks_write_json, tasks_read_json},
 };

@@ -1,6 +1,7 @@
 libhtt_a_SOURCES += \
 	%D%/emit.c %D%/emit.h \
 	%D%/field.c %D%/field.h \
+	%D%/heap.c %D%/heap.h \
 	%D%/jobs.c %D%/jobs.h \
 	%D%/pack.c %D%/pack.h \
 	%D%/processes.c %D%/processes.h \

@@ -1,4 +1,5 @@
 libhtt_a_SOURCES += \
+	%D%/heap.c %D%/heap.h \
 	%D%/page.c %D%/page.h \
 	%D%/tables.c %D%/tables.h \
 	%D%/text.c \
