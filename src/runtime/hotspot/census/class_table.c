@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/hotspot/census/loaders.h"
+#include "runtime/hotspot/census/unexported.h"
 
 /* In `listed`, for a class that has not been needed yet, and for one that could not be read. */
 static struct object_class unread, unreadable;
@@ -95,7 +96,7 @@ static uint64_t klass_of(const struct heap *heap, uint64_t word)
     return heap->vm->compressed_classes ? heap->class_base + (word << heap->class_shift) : word;
 }
 
-const struct object_class *class_table_search(struct class_table *table, uint64_t word)
+const struct class_entry *class_table_search(struct class_table *table, uint64_t word)
 {
     uint64_t klass = klass_of(table->heap, word);
     struct object_class *class = word ? map_get(&table->listed, klass) : NULL;
@@ -105,8 +106,10 @@ const struct object_class *class_table_search(struct class_table *table, uint64_
     }
     if (!class || class == &unreadable)
         return NULL;
-    table->cache[class_cache_slot(word)] = (struct class_cache_entry){word, class};
-    return class;
+    uint64_t fixed_size = class->sizing == SIZING_FIXED ? shape_instance_size(class->shape) : 0;
+    struct class_entry *entry = &table->cache[class_cache_slot(word)];
+    *entry = (struct class_entry){word, class, fixed_size};
+    return entry;
 }
 
 bool class_table_catch_up(struct class_table *table, uint64_t word)

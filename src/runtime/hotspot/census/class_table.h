@@ -25,6 +25,12 @@ struct object_class {
     bool filler;          /* its instances only plug holes in the heap */
 };
 
+struct class_entry {
+    uint64_t word;
+    const struct object_class *class;
+    uint64_t fixed_size; /* of its instances, or 0. Here it is one load nearer than in `class`. */
+};
+
 #define CLASS_CACHE_BITS 12
 
 struct class_table {
@@ -34,10 +40,7 @@ struct class_table {
     /* Private. */
     struct map listed; /* by Klass: its object_class, or a marker until that is needed */
     bool stale;
-    struct class_cache_entry {
-        uint64_t word;
-        const struct object_class *class;
-    } cache[1 << CLASS_CACHE_BITS];
+    struct class_entry cache[1 << CLASS_CACHE_BITS];
 };
 
 struct class_table *class_table_create(struct heap *heap);
@@ -47,18 +50,18 @@ void class_table_destroy(struct class_table *table);
 void class_table_expect_more(struct class_table *table);
 
 /* For class_table_find(). */
-const struct object_class *class_table_search(struct class_table *table, uint64_t word);
+const struct class_entry *class_table_search(struct class_table *table, uint64_t word);
 
 static inline size_t class_cache_slot(uint64_t word)
 {
     return (word * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - CLASS_CACHE_BITS);
 }
 
-/* NULL if the word names no listed class. */
-static inline const struct object_class *class_table_find(struct class_table *table, uint64_t word)
+/* NULL if the word names no listed class. The result lasts until the next call. */
+static inline const struct class_entry *class_table_find(struct class_table *table, uint64_t word)
 {
-    const struct class_cache_entry *entry = &table->cache[class_cache_slot(word)];
-    return entry->word == word ? entry->class : class_table_search(table, word);
+    const struct class_entry *entry = &table->cache[class_cache_slot(word)];
+    return entry->word == word && word ? entry : class_table_search(table, word);
 }
 
 /* For a word that should name a class and did not: reads the lists again, if that could help. */

@@ -31,9 +31,9 @@ static void count_chunk(struct walker *walker, const struct region *region, uint
 {
     struct tally *tally = region->kind == REGION_EDEN ? &histogram->eden : &histogram->lasting;
     walker_start_anywhere(walker, region, start, start + CHUNK);
-    for (struct object object; walker_next(walker, &object);) {
-        uint64_t times = object.size > walker->map.bytes / HIT_SHARE_MAX / scale ? 1 : scale;
-        tally_add(tally, object.class->index, (struct amount){times, times * object.size});
+    for (const struct object *object; (object = walker_next(walker));) {
+        uint64_t times = object->size > walker->map.bytes / HIT_SHARE_MAX / scale ? 1 : scale;
+        tally_add(tally, object->class->index, (struct amount){times, times * object->size});
     }
 }
 

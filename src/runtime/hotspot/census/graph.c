@@ -148,11 +148,16 @@ static uint64_t expand(const struct heap *heap, uint32_t reference)
 
 void graph_guess_places(struct graph *graph, uint64_t word, uint32_t places[GRAPH_GUESSES])
 {
-    const struct heap *heap = graph->walker->heap;
-    bool compressed = heap->vm->compressed_oops;
-    places[0] = word % WORD ? 0 : graph_place(graph, word);
-    places[1] = compressed ? graph_place(graph, expand(heap, (uint32_t)word)) : 0;
-    places[2] = compressed ? graph_place(graph, expand(heap, (uint32_t)(word >> 32))) : 0;
+    struct heap *heap = graph->walker->heap;
+    uint64_t guesses[GRAPH_GUESSES] = {word % WORD ? 0 : word};
+    if (heap->vm->compressed_oops) {
+        guesses[1] = expand(heap, (uint32_t)word);
+        guesses[2] = expand(heap, (uint32_t)(word >> 32));
+    } else if (heap->zgc.vm && guesses[0]) {
+        heap_guess(heap, word, guesses);
+    }
+    for (size_t i = 0; i < GRAPH_GUESSES; i++)
+        places[i] = graph_place(graph, guesses[i]);
 }
 
 node graph_node(const struct graph *graph, uint32_t place)
@@ -195,19 +200,22 @@ static bool is_over_cap(const struct builder *builder)
            builder->order->memory_cap;
 }
 
-/* One array can be gigabytes long, so this minds the cap by itself. */
+/* One object can be gigabytes long, so the loops over its parts ask this at each. */
+static bool must_leave(const struct builder *builder, uint64_t part)
+{
+    return part % SLICE == SLICE - 1 && (is_over_cap(builder) || builder->graph->walker->broke_off);
+}
+
 static void add_elements(struct builder *builder, const struct object *array)
 {
     struct graph *graph = builder->graph;
     size_t step = reference_size(graph->walker->heap);
     uint64_t length = load(graph->walker, array->address + array->class->size_offset, 4);
     uint64_t start = shape_header_size(array->class->shape);
-    for (uint64_t i = 0; i < MIN(length, array->size / step); i++) {
+    for (uint64_t i = 0; i < MIN(length, array->size / step) && !must_leave(builder, i); i++) {
         uint32_t place = place_at(graph, array, start + i * step);
         if (place)
             array_push(&graph->edges, place);
-        if (i % SLICE == SLICE - 1 && is_over_cap(builder))
-            return;
     }
 }
 
@@ -229,9 +237,11 @@ static void add_statics(struct graph *graph, const struct object *mirror, node n
                 array_push(&graph->edges, place_at(graph, mirror, field->offset));
 }
 
-static void add_frames(struct graph *graph, const struct object *chunk)
+static void add_frames(struct builder *builder, const struct object *chunk)
 {
-    for (uint64_t at = shape_instance_size(chunk->class->shape); at < chunk->size; at += WORD) {
+    struct graph *graph = builder->graph;
+    for (uint64_t at = shape_instance_size(chunk->class->shape);
+         at < chunk->size && !must_leave(builder, at / WORD); at += WORD) {
         uint32_t places[GRAPH_GUESSES];
         graph_guess_places(graph, load(graph->walker, chunk->address + at, WORD), places);
         for (size_t i = 0; i < GRAPH_GUESSES; i++)
@@ -275,7 +285,7 @@ static void add_object(struct builder *builder, const struct object *object, uin
     else if (class->sizing == SIZING_MIRROR)
         add_statics(graph, object, number);
     else if (class->sizing == SIZING_CHUNK)
-        add_frames(graph, object);
+        add_frames(builder, object);
     if (class->java->name == builder->order->sampled_class)
         sample(builder, object, number);
 }
@@ -309,11 +319,11 @@ static enum graph_outcome add_region(struct builder *builder, const struct regio
         if (graph->young_moved && region->kind >= REGION_SURVIVOR)
             break;
         walker_start(walker, region, from, from + SLICE);
-        for (struct object object; walker_next(walker, &object);) {
-            uint32_t place = graph_place(graph, object.address);
+        for (const struct object *object; (object = walker_next(walker));) {
+            uint32_t place = graph_place(graph, object->address);
             /* In a damaged heap two objects could start within one place. */
             if (place && !(graph->starts[place / 64] >> place % 64))
-                add_object(builder, &object, place);
+                add_object(builder, object, place);
         }
         outcome = look_up_from_work(builder, builder->done + from - region->bottom);
     }

@@ -26,8 +26,8 @@
 /* ...in which reading where a region is counts as much as walking so many bytes... */
 #define SURVEY_COST 8192
 /* ...or when the JVM is paused nearly all the time. A stopped JVM may be so for ever. */
-#define WAITING_MAX SECOND
 #define WAITING_PER_GIB SECOND
+#define WAITING_GIB_MAX 5
 
 struct account {
     struct region region;
@@ -125,7 +125,7 @@ static bool is_out_of_patience(const struct count *count)
 {
     uint64_t bytes = count->walker->map.bytes;
     return count->work > WALKS_MAX * MAX(bytes, WORK_MIN) ||
-           count->waited >= WAITING_MAX + (int64_t)(bytes >> 30) * WAITING_PER_GIB;
+           count->waited >= (int64_t)CLAMP(bytes >> 30, 1, WAITING_GIB_MAX) * WAITING_PER_GIB;
 }
 
 /* Waits for a pause to end, reads where the objects are now, and brings the accounts in line. */
@@ -160,15 +160,14 @@ static bool resurvey(struct count *count)
 static void walk_slice(struct count *count, struct account *account)
 {
     struct walker *walker = count->walker;
-    struct object object;
     uint64_t first = 0;
     uint64_t last = 0;
     tally_clear(&count->slice);
     walker_start(walker, &account->region, account->walked, account->walked + SLICE);
-    while (walker_next(walker, &object)) {
-        tally_add(&count->slice, object.class->index, (struct amount){1, object.size});
-        first = first ? first : object.address;
-        last = object.address;
+    while (walker_fill_batch(walker)) {
+        tally_count(&count->slice, walker->batch, walker->found);
+        first = first ? first : walker->batch[0].address;
+        last = walker->batch[walker->found - 1].address;
     }
     count->work += MIN(walker->position - account->walked, SLICE);
     if (account->region.kind != REGION_OLD || !first)

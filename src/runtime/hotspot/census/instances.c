@@ -33,9 +33,9 @@ static bool search_region(struct search *search, const struct region *region)
                              100 * done / (double)walker->map.bytes))
             return false;
         walker_start(walker, region, from, from + SLICE);
-        for (struct object object; walker_next(walker, &object);)
-            if (is_wanted(search, object.class) && search->found->objects.count < search->limit)
-                array_push(&search->found->objects, object.address);
+        for (const struct object *object; (object = walker_next(walker));)
+            if (is_wanted(search, object->class) && search->found->objects.count < search->limit)
+                array_push(&search->found->objects, object->address);
     }
     search->done += region->top - region->bottom;
     return true;

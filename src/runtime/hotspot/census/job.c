@@ -33,7 +33,7 @@ static double largely_swapped(const struct process *process)
 static bool warn_of_swap(struct progress *progress)
 {
     for (int64_t end = clock_now() + WARNING_TIME; clock_now() < end;) {
-        if (!progress_report(progress, "warning: about to read much of it back from swap", NAN))
+        if (!progress_report(progress, "warning: it is largely swapped out", NAN))
             return false;
         clock_poll_until(NULL, 0, clock_now() + 10 * MILLISECOND);
     }
@@ -52,12 +52,12 @@ const void *census_run_job(struct heap *heap, const struct process *process,
                            const struct job_run *run, struct error *error)
 {
     double swapped = largely_swapped(process);
-    if (swapped && run->quick) {
+    if (swapped > 0 && run->quick) {
         error_set(error, ERROR_FAILED, "%s of this JVM is swapped out", format_size(swapped).text);
         error_suggest(error, "ask again to read it back in, which is slow and takes that memory");
         return NULL;
     }
-    if (swapped && !warn_of_swap(run->progress))
+    if (swapped > 0 && !warn_of_swap(run->progress))
         return NULL;
 
     struct census_order order = {
@@ -73,7 +73,7 @@ const void *census_run_job(struct heap *heap, const struct process *process,
     heap_init(&fresh, heap->vm, &classes);
     struct census *census = census_take(&fresh, &order, error);
     classes_forget(&classes);
-    if (census && swapped)
+    if (census && swapped > 0)
         census_note(census, "%s of this JVM was swapped out, and its heap has been read back in",
                     format_size(swapped).text);
     return census;

@@ -3,6 +3,7 @@ libhtt_a_SOURCES += \
 	%D%/class_table.c %D%/class_table.h \
 	%D%/estimate.c \
 	%D%/graph.c %D%/graph.h \
+	%D%/header.h \
 	%D%/histogram.c %D%/histogram.h \
 	%D%/holders.c %D%/holders.h \
 	%D%/instances.c %D%/instances.h \

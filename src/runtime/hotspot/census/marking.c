@@ -14,7 +14,8 @@ static bool is_bitmap(const struct marking *marking, uint64_t address)
     return peek(&vm->reader, address, &bitmap, sizeof bitmap) &&
            bitmap.heap_start == marking->heap_start && bitmap.heap_words == heap_words &&
            bitmap.shift < 8 && WORD << bitmap.shift == vm->object_alignment &&
-           bitmap.bit_count == heap_words >> bitmap.shift;
+           peek64(&vm->reader, address + mark_bits_offset(vm->jdk) + WORD) ==
+               heap_words >> bitmap.shift;
 }
 
 /*
@@ -44,6 +45,7 @@ void marking_init(struct marking *marking, struct vm *vm)
     *marking = (struct marking){
         .vm = vm,
         .heap_start = peek64(&vm->reader, vm->heap + vm->at.heap_reserved),
+        .shift = (unsigned)__builtin_ctz(vm->object_alignment),
         .top_in_region = g1_marked_top_offset(vm->jdk, vm->at.g1_region_size),
     };
     if (vm->collector != COLLECTOR_G1 || !marking->top_in_region)
@@ -59,7 +61,7 @@ uint64_t marking_bits(const struct marking *marking)
         return 0;
     struct reader *reader = &marking->vm->reader;
     uint64_t bitmap = peek64(reader, marking->previous) + marking->fields;
-    return peek64(reader, bitmap + offsetof(struct mark_bitmap, bits));
+    return peek64(reader, bitmap + mark_bits_offset(marking->vm->jdk));
 }
 
 uint64_t marking_top(const struct marking *marking, uint64_t region, uint64_t bottom, uint64_t top)
@@ -68,17 +70,27 @@ uint64_t marking_top(const struct marking *marking, uint64_t region, uint64_t bo
     return marked > bottom && marked <= top && marked % WORD == 0 ? marked : 0;
 }
 
-uint64_t marking_next(const struct marking *marking, uint64_t bits, uint64_t address,
-                      uint64_t limit)
+void marking_use(struct marking *marking, uint64_t bits)
 {
-    struct vm *vm = marking->vm;
-    unsigned shift = (unsigned)__builtin_ctz(vm->object_alignment);
+    marking->bits = bits;
+    marking->word_index = UINT64_MAX;
+}
+
+uint64_t marking_read_word(struct marking *marking, uint64_t index)
+{
+    marking->word_index = index;
+    marking->word = peek64(&marking->vm->reader, marking->bits + index * WORD);
+    return marking->word;
+}
+
+uint64_t marking_next(struct marking *marking, uint64_t address, uint64_t limit)
+{
+    unsigned shift = marking->shift;
     while (address < limit) {
-        uint64_t bit = (address - marking->heap_start) >> shift;
-        uint64_t marks = peek64(&vm->reader, bits + bit / 64 * WORD) >> bit % 64;
+        uint64_t marks = marking_from(marking, address);
         if (marks)
             return MIN(address + ((uint64_t)__builtin_ctzll(marks) << shift), limit);
-        address += (64 - bit % 64) << shift;
+        address += (64 - ((address - marking->heap_start) >> shift) % 64) << shift;
     }
     return limit;
 }

@@ -157,10 +157,9 @@ static bool spread(struct roots *roots, bool weakly, struct progress *progress)
 static void reach_referents(struct roots *roots)
 {
     const struct graph *graph = roots->graph;
-    for (size_t i = 0; i < roots->searched; i++) {
-        node object = roots->queue[i];
+    for (node object = 1; object < graph->class_of.count; object++) {
         size_t weak = graph->classes.items[graph->class_of.items[object]].weak;
-        if (weak != SIZE_MAX)
+        if (weak != SIZE_MAX && roots->parents[object])
             reach(roots, edge_target(graph, object, weak), object);
     }
 }

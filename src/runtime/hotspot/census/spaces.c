@@ -53,6 +53,8 @@ static void add_g1_region(struct region_map *map, uint64_t region)
     uint64_t bottom = follow(vm, region, at->g1_bottom);
     uint64_t top = follow(vm, region, at->g1_top);
 
+    if (top - bottom > G1_REGION_MAX && !(type & G1_HUMONGOUS_BIT))
+        return;
     if (type == G1_EDEN || type == G1_SURVIVOR) {
         add(map, type == G1_EDEN ? REGION_EDEN : REGION_SURVIVOR, bottom, top);
     } else if (type & G1_HUMONGOUS_BIT && type & G1_CONTINUES_BIT) {

@@ -15,7 +15,7 @@ void tally_clear(struct tally *tally)
     tally->present.count = 0;
 }
 
-void tally_admit(struct tally *tally, uint32_t class)
+__attribute__((cold)) static void admit(struct tally *tally, uint32_t class)
 {
     if (class >= tally->capacity) {
         size_t capacity = 2 * ((size_t) class + 1);
@@ -25,6 +25,20 @@ void tally_admit(struct tally *tally, uint32_t class)
         tally->capacity = capacity;
     }
     array_push(&tally->present, class);
+}
+
+void tally_add(struct tally *tally, uint32_t class, struct amount amount)
+{
+    if (class >= tally->capacity || !tally->amounts[class].instances)
+        admit(tally, class);
+    tally->amounts[class].instances += amount.instances;
+    tally->amounts[class].bytes += amount.bytes;
+}
+
+void tally_count(struct tally *tally, const struct object *objects, size_t count)
+{
+    for (const struct object *object = objects; object < objects + count; object++)
+        tally_add(tally, object->class->index, (struct amount){1, object->size});
 }
 
 struct amount tally_get(const struct tally *tally, uint32_t class)

@@ -25,17 +25,10 @@ typedef ARRAY(struct packed_amount) packed_tally;
 void tally_deinit(struct tally *tally);
 void tally_clear(struct tally *tally);
 
-/* For tally_add(). */
-void tally_admit(struct tally *tally, uint32_t class);
-
 /* `amount` must have instances. */
-static inline void tally_add(struct tally *tally, uint32_t class, struct amount amount)
-{
-    if (class >= tally->capacity || !tally->amounts[class].instances)
-        tally_admit(tally, class);
-    tally->amounts[class].instances += amount.instances;
-    tally->amounts[class].bytes += amount.bytes;
-}
+void tally_add(struct tally *tally, uint32_t class, struct amount amount);
+
+void tally_count(struct tally *tally, const struct object *objects, size_t count);
 
 struct amount tally_get(const struct tally *tally, uint32_t class);
 

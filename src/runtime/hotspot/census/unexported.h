@@ -62,6 +62,9 @@ enum {
     G1_CONTINUES_BIT = 1,
 };
 
+/* heapRegionBounds.hpp */
+#define G1_REGION_MAX (UINT64_C(512) << 20)
+
 /*
  * HeapRegion::_prev_top_at_mark_start (heapRegion.hpp), or 0 if unknown. The size of the structure
  * shows whether this build has it where the JDK's own do. From JDK 20 there is no need for it,
@@ -76,12 +79,18 @@ static inline uint64_t g1_marked_top_offset(unsigned jdk, uint64_t region_size)
     return jdk == 17 && region_size == 296 ? 224 : 0;
 }
 
-/* The fields of a marking bitmap (markBitMap.hpp). A pointer to a vtable may come before them. */
+/* The first fields of a marking bitmap (markBitMap.hpp). A pointer to a vtable may come before
+ * them. */
 struct mark_bitmap {
     uint64_t heap_start, heap_words;
     uint32_t shift; /* a bit stands for 2^shift words */
-    uint64_t bits, bit_count;
 };
+
+/* Where its pointer to the bits lies, followed by their number. JDK 8 has an allocator first. */
+static inline uint64_t mark_bits_offset(unsigned jdk)
+{
+    return jdk == 8 ? 56 : 24;
+}
 
 /* A chunk on CMS's free lists (freeChunk.hpp). */
 enum {

@@ -3,11 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "runtime/hotspot/census/unexported.h"
-#include "runtime/hotspot/unexported.h"
-
-/* All that tells an object's class and size lies within so many bytes of its start. */
-#define HEADER_SIZE 256
+#include "runtime/hotspot/census/header.h"
 
 /* One header in some thousands is chance. So many in a row hardly ever are. */
 #define HEADERS_TO_TRUST 3
@@ -54,27 +50,14 @@ void walker_survey_between_pauses(struct walker *walker)
     walker_survey(walker);
 }
 
-static uint32_t load32(const unsigned char *bytes)
-{
-    uint32_t value;
-    memcpy(&value, bytes, sizeof value);
-    return value;
-}
-
-static uint64_t load64(const unsigned char *bytes)
-{
-    uint64_t value;
-    memcpy(&value, bytes, sizeof value);
-    return value;
-}
-
 /* Nothing past the top is touched: under ZGC, to read a page is to allocate it. */
-static void read_padded(const struct walker *walker, uint64_t address, unsigned char *buffer,
+static bool read_padded(const struct walker *walker, uint64_t address, unsigned char *buffer,
                         size_t size)
 {
     const struct memory *memory = walker->heap->vm->reader.memory;
     size_t got = memory->read(memory, address, buffer, MIN(size, walker->region.top - address));
     memset(buffer + got, 0, size - got);
+    return got > 0;
 }
 
 /* Every position in the window is followed by a whole header's worth of bytes. */
@@ -82,7 +65,8 @@ static void fill_window(struct walker *walker, uint64_t address, uint64_t wanted
 {
     walker->window_start = address;
     walker->window_size = CLAMP(wanted, WORD, WALKER_WINDOW);
-    read_padded(walker, address, walker->window, walker->window_size + HEADER_SIZE);
+    walker->broke_off |=
+        !read_padded(walker, address, walker->window, walker->window_size + HEADER_SIZE);
 }
 
 static bool in_window(const struct walker *walker, uint64_t address)
@@ -106,40 +90,12 @@ const unsigned char *walker_field(struct walker *walker, uint64_t address)
     return header_at(walker, address);
 }
 
-static uint64_t class_word(const struct vm *vm, const unsigned char *header)
-{
-    if (vm->compact_headers)
-        return load64(header) >> vm->at.mark_class_shift % 64;
-    return vm->compressed_classes ? load32(header + WORD) : load64(header + WORD);
-}
-
 uint64_t walker_class_word(const struct walker *walker, uint64_t address)
 {
     const struct vm *vm = walker->heap->vm;
     unsigned char header[2 * WORD];
     bool read = memory_read(vm->reader.memory, address, header, sizeof header);
-    return read ? class_word(vm, header) : 0;
-}
-
-/* The frames are followed by a bit for each place that could hold a reference. */
-static uint64_t chunk_size(const struct vm *vm, int32_t shape, uint64_t stack_words)
-{
-    uint64_t bits = stack_words << vm->compressed_oops;
-    return shape_instance_size(shape) + (stack_words + howmany(bits, 64)) * WORD;
-}
-
-static uint64_t varying_size(const struct vm *vm, const struct object_class *class,
-                             const unsigned char *header)
-{
-    if (class->size_offset > HEADER_SIZE - sizeof(uint32_t))
-        return 0;
-    uint64_t count = load32(header + class->size_offset);
-    uint64_t size = count * WORD;
-    if (class->sizing == SIZING_ARRAY)
-        size = shape_header_size(class->shape) + (count << shape_element_shift(class->shape));
-    else if (class->sizing == SIZING_CHUNK)
-        size = chunk_size(vm, class->shape, count);
-    return (size + vm->object_alignment - 1) & -(uint64_t)vm->object_alignment;
+    return read ? header_class_word(vm, header) : 0;
 }
 
 /* Whether an object that fits in the region starts with this header. */
@@ -147,12 +103,12 @@ static inline bool decode(struct walker *walker, uint64_t address, const unsigne
                           struct object *object)
 {
     const struct vm *vm = walker->heap->vm;
-    const struct object_class *class = class_table_find(walker->classes, class_word(vm, header));
-    if (!class)
+    const struct class_entry *entry =
+        class_table_find(walker->classes, header_class_word(vm, header));
+    if (!entry)
         return false;
-    uint64_t size = class->sizing == SIZING_FIXED ? shape_instance_size(class->shape)
-                                                  : varying_size(vm, class, header);
-    *object = (struct object){address, size, class};
+    uint64_t size = header_object_size(vm, entry, header);
+    *object = (struct object){address, size, entry->class};
     return size > 0 && size <= walker->region.top - address;
 }
 
@@ -169,30 +125,16 @@ static uint64_t free_chunk_size(const struct walker *walker, uint64_t address,
 {
     if (!walker->region.has_free_lists)
         return 0;
-    uint64_t first = load64(header);
-    uint64_t words = load64(header + WORD) & 1 ? first : 0;
-    if (walker->heap->vm->compressed_oops)
-        words = (first & CMS_FREE_MASK) == CMS_FREE_MARK ? first >> CMS_SIZE_SHIFT : 0;
+    uint64_t words = header_free_words(walker->heap->vm, header);
     return words <= (walker->region.top - address) / WORD ? words * WORD : 0;
 }
 
-/* A locked object's mark can be any pointer, so a search passes those by. They are few. */
-static bool has_plain_mark(const struct walker *walker, const unsigned char *header)
-{
-    uint64_t mark = load64(header);
-    if ((mark & MARK_MASK) == MARK_FORWARDED)
-        return walker->map.epoch.collecting;
-    if ((mark & MARK_MASK) != MARK_UNLOCKED)
-        return false;
-    if (walker->heap->vm->compact_headers)
-        return !(mark & MARK_COMPACT_GAP);
-    return mark & MARK_BIASED || mark >> MARK_HASH_END == 0;
-}
-
+/* This passes locked objects by, which are few. A full collection marks all the living. */
 static bool starts_objects(struct walker *walker, uint64_t address)
 {
     const unsigned char *header = header_at(walker, address);
-    if (!has_plain_mark(walker, header))
+    if (!header_is_unlocked(walker->heap->vm, header) &&
+        !(walker->map.epoch.collecting && header_is_forwarded(header)))
         return false;
     unsigned char distant[HEADER_SIZE];
     for (unsigned found = 1;; found++) {
@@ -223,7 +165,8 @@ static void search(struct walker *walker)
 {
     const struct hole *hole = next_hole(walker);
     uint64_t limit = hole ? MIN(hole->start, walker->stop) : walker->stop;
-    while (walker->position < limit && !starts_objects(walker, walker->position))
+    while (walker->position < limit && !walker->broke_off &&
+           !starts_objects(walker, walker->position))
         walker->position += walker->region.alignment;
 }
 
@@ -234,8 +177,8 @@ static bool pass_obstacle(struct walker *walker)
     const struct hole *hole = next_hole(walker);
     uint64_t from = walker->position;
     if (from < region->marked_top)
-        walker->position = marking_next(&walker->map.marking, walker->map.epoch.marks, from,
-                                        MIN(region->marked_top, walker->stop));
+        walker->position =
+            marking_next(&walker->map.marking, from, MIN(region->marked_top, walker->stop));
     else if (hole && hole->start <= from)
         walker->position = hole->end;
     else if (region->has_free_lists)
@@ -247,7 +190,7 @@ static bool pass_obstacle(struct walker *walker)
 
 static void recover(struct walker *walker, const unsigned char *header)
 {
-    if (class_table_catch_up(walker->classes, class_word(walker->heap->vm, header)))
+    if (class_table_catch_up(walker->classes, header_class_word(walker->heap->vm, header)))
         return;
     uint64_t from = walker->position;
     if (walker->region.kind == REGION_HUMONGOUS) {
@@ -258,32 +201,83 @@ static void recover(struct walker *walker, const unsigned char *header)
     walker->position += walker->region.alignment;
     if (from >= walker->region.marked_top)
         search(walker);
+    if (walker->broke_off)
+        walker->position = walker->region.top;
     walker->skipped += walker->position - from;
 }
 
 /* Shenandoah leaves the original of an object behind until all references have been updated. */
 static bool is_left_behind(const struct walker *walker, const unsigned char *header)
 {
-    return walker->heap->vm->collector == COLLECTOR_SHENANDOAH &&
-           (load64(header) & MARK_MASK) == MARK_FORWARDED;
+    return walker->heap->vm->collector == COLLECTOR_SHENANDOAH && header_is_forwarded(header);
 }
 
-bool walker_next(struct walker *walker, struct object *object)
+/* Deals with whatever is at the position: an obstacle, an object, or bytes that make no sense. */
+static void step(struct walker *walker)
 {
-    while (walker->position < walker->stop) {
-        if (walker->position >= walker->obstacle && pass_obstacle(walker))
-            continue;
-        const unsigned char *header = header_at(walker, walker->position);
-        if (!decode(walker, walker->position, header, object)) {
-            recover(walker, header);
+    if (walker->position >= walker->obstacle && pass_obstacle(walker))
+        return;
+    struct object *object = &walker->batch[walker->found];
+    const unsigned char *header = header_at(walker, walker->position);
+    if (!decode(walker, walker->position, header, object)) {
+        recover(walker, header);
+        return;
+    }
+    bool alone = walker->region.kind == REGION_HUMONGOUS;
+    walker->position = alone ? walker->region.top : end_of(walker, object);
+    walker->found += !is_left_behind(walker, header);
+}
+
+/*
+ * Takes the ordinary objects that follow in the window, and leaves the first of any other kind to
+ * step(). Nearly all the time of a census that is not the kernel's is spent in this loop.
+ */
+static void sprint(struct walker *walker)
+{
+    const struct vm *vm = walker->heap->vm;
+    const struct region region = walker->region;
+    const struct hole *hole = next_hole(walker);
+    const uint64_t start = walker->window_start;
+    const uint64_t limit =
+        MIN(MIN(walker->stop, start + walker->window_size), hole ? hole->start : UINT64_MAX);
+    const uint64_t least = region.has_free_lists ? CMS_CHUNK_MIN : 0;
+    const uint64_t slack = region.alignment - 1;
+    struct class_entry last = {0};
+    uint64_t at = walker->position;
+    size_t found = walker->found;
+
+    while (found < WALKER_BATCH && at >= start && at < limit) {
+        if (at < region.marked_top && !marking_is_set(&walker->map.marking, at)) {
+            at = marking_next(&walker->map.marking, at, MIN(region.marked_top, limit));
             continue;
         }
-        bool alone = walker->region.kind == REGION_HUMONGOUS;
-        walker->position = alone ? walker->region.top : end_of(walker, object);
-        if (!is_left_behind(walker, header))
-            return true;
+        const unsigned char *header = walker->window + (at - start);
+        /* In a run of one class, the CPU need not wait for a lookup to find the next object. */
+        uint64_t word = header_class_word(vm, header);
+        if (word != last.word || !word) {
+            const struct class_entry *entry = class_table_find(walker->classes, word);
+            if (!entry)
+                break;
+            last = *entry;
+        }
+        uint64_t size = header_object_size(vm, &last, header);
+        if (size - 1 >= region.top - at || header_is_forwarded(header) ||
+            (region.has_free_lists && header_free_words(vm, header)))
+            break;
+        walker->batch[found++] = (struct object){at, size, last.class};
+        at += (MAX(size, least) + slack) & ~slack;
     }
-    return false;
+    walker->position = at;
+    walker->found = found;
+}
+
+bool walker_fill_batch(struct walker *walker)
+{
+    walker->taken = walker->found = 0;
+    while (walker->found == 0 && walker->position < walker->stop)
+        step(walker);
+    sprint(walker);
+    return walker->found > 0;
 }
 
 static size_t first_hole_after(const struct region_map *map, uint64_t address)
@@ -306,9 +300,12 @@ void walker_start(struct walker *walker, const struct region *region, uint64_t f
     walker->stop =
         MIN(stop, region->kind == REGION_HUMONGOUS ? region->bottom + WORD : region->top);
     walker->skipped = 0;
+    walker->broke_off = false;
     walker->obstacle = 0;
     walker->hole = first_hole_after(&walker->map, from);
     walker->window_size = 0;
+    walker->taken = walker->found = 0;
+    marking_use(&walker->map.marking, walker->map.epoch.marks);
 }
 
 void walker_start_anywhere(struct walker *walker, const struct region *region, uint64_t from,

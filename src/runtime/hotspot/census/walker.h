@@ -13,6 +13,8 @@
 /* Large enough to hide the cost of a system call, and small enough to stay in the CPU's cache. */
 #define WALKER_WINDOW (128 * 1024)
 
+#define WALKER_BATCH 256
+
 struct object {
     uint64_t address, size;
     const struct object_class *class;
@@ -25,6 +27,9 @@ struct walker {
 
     uint64_t position; /* where the next object is looked for */
     uint64_t skipped;  /* bytes since walker_start() that held no object that it knew */
+    bool broke_off;    /* since then, it has come to memory that cannot be read */
+    struct object batch[WALKER_BATCH];
+    size_t found; /* how many it holds */
 
     /* Private. */
     struct region region;
@@ -33,6 +38,7 @@ struct walker {
     size_t hole;       /* the first that is not behind */
     uint64_t window_start, window_size;
     unsigned char *window;
+    size_t taken;
 };
 
 /* Fails with ERROR_UNSUPPORTED. Call walker_deinit() either way. */
@@ -55,7 +61,16 @@ void walker_start(struct walker *walker, const struct region *region, uint64_t f
 void walker_start_anywhere(struct walker *walker, const struct region *region, uint64_t from,
                            uint64_t stop);
 
-bool walker_next(struct walker *walker, struct object *object);
+/* Puts the next objects in `batch`. False if there are no more. */
+bool walker_fill_batch(struct walker *walker);
+
+/* The same one at a time; NULL at the end. Until then, `position` is some objects ahead. */
+static inline const struct object *walker_next(struct walker *walker)
+{
+    if (walker->taken == walker->found && !walker_fill_batch(walker))
+        return NULL;
+    return &walker->batch[walker->taken++];
+}
 
 /* A field of at most a word in the region, until the next call. Zeros if it cannot be read. */
 const unsigned char *walker_field(struct walker *walker, uint64_t address);
