@@ -11,6 +11,8 @@ struct unwinder {
     struct cfi *cfi;
     bool with_lines;
     uint64_t foreign_start, foreign_end;
+    foreign_code_namer *namer;
+    void *namer_context;
     const char *module_without_tables;
 };
 
@@ -41,6 +43,12 @@ void unwinder_set_foreign_code(struct unwinder *unwinder, uint64_t start, uint64
 {
     unwinder->foreign_start = start;
     unwinder->foreign_end = end;
+}
+
+void unwinder_set_namer(struct unwinder *unwinder, foreign_code_namer *namer, void *context)
+{
+    unwinder->namer = namer;
+    unwinder->namer_context = context;
 }
 
 const char *unwinder_module_without_tables(const struct unwinder *unwinder)
@@ -166,13 +174,21 @@ enum unwind_end unwinder_walk(struct unwinder *unwinder, const struct capture *c
     return walk_modules(unwinder, &walk, builder);
 }
 
+static bool add_foreign(const struct unwinder *unwinder, uint64_t place,
+                        struct stack_builder *builder)
+{
+    const struct frame *frame =
+        unwinder->namer ? unwinder->namer(unwinder->namer_context, place) : NULL;
+    return frame ? stack_builder_push(builder, frame) : add_nameless(builder, "[jit]");
+}
+
 void unwinder_walk_all(struct unwinder *unwinder, const struct capture *capture,
                        struct stack_builder *builder)
 {
     struct registers registers = capture->registers;
     struct native_walk walk = start_walk(unwinder, capture, &registers);
     while (walk_modules(unwinder, &walk, builder) == UNWIND_FOREIGN_CODE &&
-           add_nameless(builder, "[jit]")) {
+           add_foreign(unwinder, native_walk_place(&walk), builder)) {
         if (!cpu_step_by_frame_pointer(&walk)) {
             cut(builder, "generated code that keeps no frame pointer");
             return;

@@ -26,6 +26,12 @@ void unwinder_set_detail(struct unwinder *unwinder, bool with_lines);
 /* Makes a range foreign code although a file backs it, for a runtime that has its own tables. */
 void unwinder_set_foreign_code(struct unwinder *unwinder, uint64_t start, uint64_t end);
 
+/* The frame for an address in foreign code, which stays the namer's; NULL if it has no name. */
+typedef const struct frame *foreign_code_namer(void *context, uint64_t address);
+
+/* From now on unwinder_walk_all() asks `namer` before it falls back on "[jit]". NULL ends that. */
+void unwinder_set_namer(struct unwinder *unwinder, foreign_code_namer *namer, void *context);
+
 /* A module that had no unwind record for some frame, or NULL. The label stays the unwinder's. */
 const char *unwinder_module_without_tables(const struct unwinder *unwinder);
 

@@ -12,10 +12,17 @@ libhtt_a_SOURCES += \
 	%D%/process.c %D%/process.h \
 	%D%/syscall.c %D%/syscall.h \
 	%D%/process_names.c %D%/process_names.h \
+	%D%/procps.h \
 	%D%/registers.h \
 	%D%/rights.c %D%/rights.h \
 	%D%/stop.c %D%/stop.h \
 	%D%/task.c %D%/task.h
+
+if LIBPROCPS
+libhtt_a_SOURCES += %D%/procps_3.c
+else
+libhtt_a_SOURCES += %D%/procps_4.c
+endif
 
 if X86_64
 libhtt_a_SOURCES += %D%/cpu_x86_64.c

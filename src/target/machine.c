@@ -1,19 +1,18 @@
 #include "target/machine.h"
 
-#include <libproc2/meminfo.h>
 #include <libproc2/misc.h>
 #include <libproc2/pids.h>
-#include <libproc2/stat.h>
 #include <math.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "target/proc_text.h"
+#include "target/procps.h"
 
 struct machine {
-    struct stat_info *stat;
-    struct meminfo_info *memory;
+    struct procps *procps;
+    struct procps_reading previous;
     struct pids_info *pids;
     int64_t listed_at;
     long cpus;
@@ -35,16 +34,14 @@ enum column {
 struct machine *machine_create(void)
 {
     struct machine *machine = NEW(struct machine);
-    procps_stat_new(&machine->stat);
-    procps_meminfo_new(&machine->memory);
-    machine->cpus = procps_cpu_count();
+    machine->procps = procps_create();
+    machine->cpus = sysconf(_SC_NPROCESSORS_ONLN);
     return machine;
 }
 
 void machine_destroy(struct machine *machine)
 {
-    procps_stat_unref(&machine->stat);
-    procps_meminfo_unref(&machine->memory);
+    procps_destroy(machine->procps);
     procps_pids_unref(&machine->pids);
     free(machine);
 }
@@ -56,23 +53,22 @@ static double percent(double part, double whole)
 
 void machine_read_load(struct machine *machine, struct machine_load *load)
 {
-    enum stat_item stat_items[] = {STAT_TIC_SUM_DELTA_BUSY, STAT_TIC_SUM_DELTA_TOTAL,
-                                   STAT_SYS_PROC_RUNNING};
-    enum meminfo_item memory_items[] = {MEMINFO_MEM_USED, MEMINFO_MEM_TOTAL};
-    *load = (struct machine_load){.cpu = NAN, .load = NAN, .memory = NAN};
-    procps_loadavg(&load->load, NULL, NULL);
-
-    struct stat_stack *stat = procps_stat_select(machine->stat, stat_items, COUNT_OF(stat_items));
-    if (stat) {
-        load->cpu =
-            percent((double)stat->head[0].result.sl_int, (double)stat->head[1].result.sl_int);
-        load->crowded = (long)stat->head[2].result.ul_int > machine->cpus;
-    }
-    struct meminfo_stack *memory =
-        procps_meminfo_select(machine->memory, memory_items, COUNT_OF(memory_items));
-    if (memory)
-        load->memory =
-            percent((double)memory->head[0].result.ul_int, (double)memory->head[1].result.ul_int);
+    struct procps_reading now = {0};
+    const struct procps_reading *before = &machine->previous;
+    procps_read(machine->procps, &now);
+    double ticks = now.all_ticks - before->all_ticks;
+    *load = (struct machine_load){
+        .cpu = percent(ticks - (now.idle_ticks - before->idle_ticks), ticks),
+        .steal = percent(now.stolen_ticks - before->stolen_ticks, ticks),
+        .cpus = machine->cpus > 0 ? (double)machine->cpus : (double)NAN,
+        .memory = percent(now.memory_used, now.memory),
+        .memory_total = now.memory > 0 ? now.memory * 1024 : (double)NAN,
+        .swap = percent(now.swap_used, now.swap),
+        .crowded = now.runnable > machine->cpus,
+    };
+    if (getloadavg(&load->load, 1) != 1)
+        load->load = NAN;
+    machine->previous = now;
 }
 
 static bool is_watchable(const struct pids_result *row)

@@ -1,4 +1,4 @@
-/* The machine as a whole and its processes, by way of libproc2. */
+/* The machine as a whole and its processes, by way of procps. */
 #pragma once
 
 #include <stddef.h>
@@ -9,9 +9,13 @@
 struct machine;
 
 struct machine_load {
-    double cpu;    /* percent busy since the previous reading */
-    double load;   /* over one minute */
-    double memory; /* percent in use */
+    double cpu;          /* percent busy since the previous reading */
+    double steal;        /* the part of that which a hypervisor gave to others */
+    double cpus;         /* online */
+    double load;         /* over one minute */
+    double memory;       /* percent in use */
+    double memory_total; /* bytes */
+    double swap;         /* percent in use; NAN if there is none */
     bool crowded;  /* more threads are runnable than there are CPUs */
 };
 

@@ -52,7 +52,7 @@ static int open_event(pid_t tid, int64_t period, bool with_kernel)
         .exclude_callchain_kernel = !with_kernel,
         .use_clockid = 1,
         .clockid = CLOCK_MONOTONIC,
-        .wakeup_events = 2,
+        .wakeup_events = 1, /* an interpreter's frames are read later, so the sooner the better */
     };
     return (int)syscall(SYS_perf_event_open, &event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }

@@ -28,7 +28,7 @@ struct ring;
 struct ring *ring_open(pid_t tid, int64_t period, enum perf_refusal *refusal);
 void ring_close(struct ring *ring);
 
-/* For poll(2): readable when the ring is half full, and hung up as below. */
+/* For poll(2): readable when it has a sample, and hung up as below. */
 int ring_fd(const struct ring *ring);
 
 /* The thread is gone, or has gained rights by exec. No more samples will come. */
