@@ -2,7 +2,7 @@
 #pragma once
 
 #include "native/address_space.h"
-#include "target/capture.h"
+#include "native/cfi_stack.h"
 
 struct cfi;
 
@@ -17,20 +17,16 @@ enum cfi_step {
     CFI_FAILED,
 };
 
-/* `memory` serves the stack of a thread at rest where its capture ends. */
-struct cfi *cfi_create(struct address_space *space, const struct memory *memory);
+/* Both must outlive it. */
+struct cfi *cfi_create(struct address_space *space, struct stack_reader *stack);
 void cfi_destroy(struct cfi *cfi);
 
 /* Starts, or starts again, at a frame. `in_call` says that its pc is a return address. */
-void cfi_start(struct cfi *cfi, const struct capture *capture, const struct registers *registers,
-               bool in_call);
+void cfi_start(struct cfi *cfi, const struct registers *registers, bool in_call);
 
 /* `registers` are the frame's. On a step they become the caller's pc, sp and, if known, fp. Else
  * start again. */
 enum cfi_step cfi_step(struct cfi *cfi, struct registers *registers);
-
-/* A word of the stack that was started on. */
-bool cfi_stack_word(struct cfi *cfi, uint64_t address, uint64_t *word);
 
 /* The extent of the function around `address`, as its unwind record has it. */
 bool cfi_function(struct cfi *cfi, uint64_t address, uint64_t *start, uint64_t *end);

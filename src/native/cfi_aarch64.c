@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "base/map.h"
-#include "native/cfi_stack.h"
 #include "native/prologue_aarch64.h"
 #include "target/cpu.h"
 
@@ -22,7 +21,7 @@ struct cfi {
     struct map rules;    /* by address */
     uint64_t generation; /* of the space, when they were last emptied */
 
-    struct stack_reader stack;
+    struct stack_reader *stack;
     bool in_call;
 };
 
@@ -32,11 +31,11 @@ struct function_records {
     struct cfi_record cie, fde;
 };
 
-struct cfi *cfi_create(struct address_space *space, const struct memory *memory)
+struct cfi *cfi_create(struct address_space *space, struct stack_reader *stack)
 {
     struct cfi *cfi = NEW(struct cfi);
     cfi->space = space;
-    cfi->stack.memory = memory;
+    cfi->stack = stack;
     return cfi;
 }
 
@@ -46,17 +45,10 @@ void cfi_destroy(struct cfi *cfi)
     free(cfi);
 }
 
-void cfi_start(struct cfi *cfi, const struct capture *capture, const struct registers *registers,
-               bool in_call)
+void cfi_start(struct cfi *cfi, const struct registers *registers, bool in_call)
 {
     (void)registers;
-    stack_reader_start(&cfi->stack, capture);
     cfi->in_call = in_call;
-}
-
-bool cfi_stack_word(struct cfi *cfi, uint64_t address, uint64_t *word)
-{
-    return stack_reader_word(&cfi->stack, address, word);
 }
 
 static struct unwind_entry table_entry(struct cfi *cfi, const struct module *module, uint64_t index)
@@ -161,7 +153,7 @@ static enum cfi_step step_past_signal(struct cfi *cfi, struct registers *registe
     uint64_t saved = registers->value[CPU_SP] + SIGNAL_FRAME_REGISTERS;
     uint64_t values[AARCH64_REGISTER_COUNT];
     for (size_t i = 0; i < COUNT_OF(values); i++)
-        if (!cfi_stack_word(cfi, saved + i * sizeof *values, &values[i]))
+        if (!stack_reader_word(cfi->stack, saved + i * sizeof *values, &values[i]))
             return CFI_PAST_COPY;
     cpu_registers_from_perf(values, registers);
     return CFI_STEPPED_PAST_SIGNAL;
@@ -181,7 +173,7 @@ static enum cfi_step apply(struct cfi *cfi, struct cfi_rule rule, uint64_t cfa,
     uint64_t operand = (uint64_t)rule.operand;
     switch (rule.kind) {
     case RULE_ON_STACK:
-        return cfi_stack_word(cfi, cfa + operand, value) ? CFI_STEPPED : CFI_PAST_COPY;
+        return stack_reader_word(cfi->stack, cfa + operand, value) ? CFI_STEPPED : CFI_PAST_COPY;
     case RULE_IN_REGISTER:
         if (operand >= CPU_REGISTER_COUNT || !registers_know(registers, (unsigned)operand))
             return lack_of(operand);

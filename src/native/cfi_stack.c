@@ -1,5 +1,15 @@
 #include "native/cfi_stack.h"
 
+void stack_reader_init(struct stack_reader *reader, const struct memory *memory)
+{
+    *reader = (struct stack_reader){.memory = memory, .outer.memory = memory};
+}
+
+void stack_reader_deinit(struct stack_reader *reader)
+{
+    outer_stacks_deinit(&reader->outer);
+}
+
 void stack_reader_start(struct stack_reader *reader, const struct capture *capture)
 {
     reader->capture = capture;
@@ -12,7 +22,7 @@ bool stack_reader_word(struct stack_reader *reader, uint64_t address, uint64_t *
     if (capture_word(reader->capture, address, word) || capture_word(window, address, word))
         return true;
     if (!reader->capture->off_cpu)
-        return false; /* it has run on: what is there now could make a false stack look whole */
+        return outer_stacks_word(&reader->outer, reader->capture, address, word);
     window->address = address - address % STACK_WINDOW_SIZE;
     window->size = reader->memory->read(reader->memory, window->address, reader->window_bytes,
                                         sizeof reader->window_bytes);

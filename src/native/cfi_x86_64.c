@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/map.h"
-#include "native/cfi_stack.h"
 
 /* An address that is not canonical, at which libunwind is shown a table that htt built. */
 #define OWN_TABLE UINT64_C(0x4000000000000000)
@@ -41,7 +40,7 @@ struct cfi {
     uint64_t generation; /* of the space, when the caches were last emptied */
 
     /* The walk. libunwind's cursor lags behind it, and catches up only where it is needed. */
-    struct stack_reader stack;
+    struct stack_reader *stack;
     struct registers first;
     bool in_call;
     unw_cursor_t cursor;
@@ -54,11 +53,6 @@ struct cfi {
     unsigned reads, stack_reads;
     enum cfi_step obstacle; /* what was last refused */
 };
-
-bool cfi_stack_word(struct cfi *cfi, uint64_t address, uint64_t *word)
-{
-    return stack_reader_word(&cfi->stack, address, word);
-}
 
 static bool own_table_word(const unwind_index *table, uint64_t address, uint64_t *word)
 {
@@ -76,10 +70,10 @@ static bool read_word(struct cfi *cfi, uint64_t address, uint64_t *word)
         return true;
     const struct mapping *mapping = maps_find(address_space_maps(cfi->space), address);
     if (mapping && (mapping->inode || mapping->executable) &&
-        !capture_word(cfi->stack.capture, address, word))
+        !capture_word(cfi->stack->capture, address, word))
         return address_space_read(cfi->space, address, word, sizeof *word);
     cfi->stack_reads++;
-    if (cfi_stack_word(cfi, address, word))
+    if (stack_reader_word(cfi->stack, address, word))
         return true;
     cfi->obstacle = CFI_PAST_COPY;
     return false;
@@ -152,7 +146,7 @@ static int find_registered_code(unw_addr_space_t unused, unw_word_t *list, void 
     return -UNW_ENOINFO;
 }
 
-struct cfi *cfi_create(struct address_space *space, const struct memory *memory)
+struct cfi *cfi_create(struct address_space *space, struct stack_reader *stack)
 {
     unw_accessors_t accessors = {
         .find_proc_info = find_record,
@@ -163,7 +157,7 @@ struct cfi *cfi_create(struct address_space *space, const struct memory *memory)
     };
     struct cfi *cfi = NEW(struct cfi);
     cfi->space = space;
-    cfi->stack.memory = memory;
+    cfi->stack = stack;
     cfi->libunwind = alloc_checked(unw_create_addr_space(&accessors, 0));
     unw_set_caching_policy(cfi->libunwind, UNW_CACHE_GLOBAL);
     return cfi;
@@ -176,10 +170,8 @@ void cfi_destroy(struct cfi *cfi)
     free(cfi);
 }
 
-void cfi_start(struct cfi *cfi, const struct capture *capture, const struct registers *registers,
-               bool in_call)
+void cfi_start(struct cfi *cfi, const struct registers *registers, bool in_call)
 {
-    stack_reader_start(&cfi->stack, capture);
     cfi->first = *registers;
     cfi->first.value[CPU_PC] -= in_call; /* libunwind takes the first pc as it is */
     cfi->in_call = in_call;
@@ -268,11 +260,11 @@ static enum cfi_step take_shortcut(struct cfi *cfi, const struct shortcut *short
     uint64_t sp = registers->value[base] + shortcut->distance;
     uint64_t pc;
     uint64_t fp;
-    if (!cfi_stack_word(cfi, sp - WORD, &pc))
+    if (!stack_reader_word(cfi->stack, sp - WORD, &pc))
         return CFI_PAST_COPY;
     if (!pc)
         return CFI_AT_ROOT;
-    if (shortcut->saved_fp && cfi_stack_word(cfi, sp - shortcut->saved_fp, &fp))
+    if (shortcut->saved_fp && stack_reader_word(cfi->stack, sp - shortcut->saved_fp, &fp))
         registers_set(registers, CPU_FP, fp);
     else if (shortcut->saved_fp && sp - shortcut->saved_fp >= registers->value[CPU_SP])
         registers->known = 0; /* below sp, it has been popped back into its register */

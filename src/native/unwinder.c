@@ -7,7 +7,7 @@
 
 struct unwinder {
     struct address_space *space;
-    const struct memory *memory;
+    struct stack_reader stack;
     struct cfi *cfi;
     bool with_lines;
     uint64_t foreign_start, foreign_end;
@@ -20,8 +20,8 @@ struct unwinder *unwinder_create(struct address_space *space, const struct memor
 {
     struct unwinder *unwinder = NEW(struct unwinder);
     unwinder->space = space;
-    unwinder->memory = memory;
-    unwinder->cfi = cfi_create(space, memory);
+    stack_reader_init(&unwinder->stack, memory);
+    unwinder->cfi = cfi_create(space, &unwinder->stack);
     return unwinder;
 }
 
@@ -30,6 +30,7 @@ void unwinder_destroy(struct unwinder *unwinder)
     if (!unwinder)
         return;
     cfi_destroy(unwinder->cfi);
+    stack_reader_deinit(&unwinder->stack);
     shared_release(unwinder->module_without_tables);
     free(unwinder);
 }
@@ -51,6 +52,11 @@ void unwinder_set_namer(struct unwinder *unwinder, foreign_code_namer *namer, vo
     unwinder->namer_context = context;
 }
 
+struct outer_stacks *unwinder_outer_stacks(struct unwinder *unwinder)
+{
+    return &unwinder->stack.outer;
+}
+
 const char *unwinder_module_without_tables(const struct unwinder *unwinder)
 {
     return unwinder->module_without_tables;
@@ -58,7 +64,7 @@ const char *unwinder_module_without_tables(const struct unwinder *unwinder)
 
 static void restart(const struct native_walk *walk)
 {
-    cfi_start(walk->cfi, walk->capture, walk->registers, walk->in_call);
+    cfi_start(walk->cfi, walk->registers, walk->in_call);
 }
 
 /* After a step that the tables had no part in. */
@@ -157,12 +163,12 @@ static struct native_walk start_walk(struct unwinder *unwinder, const struct cap
 {
     struct native_walk walk = {
         .space = unwinder->space,
-        .memory = unwinder->memory,
         .cfi = unwinder->cfi,
-        .capture = capture,
+        .stack = &unwinder->stack,
         .registers = registers,
         .in_call = registers->value[CPU_PC] != capture->registers.value[CPU_PC],
     };
+    stack_reader_start(walk.stack, capture);
     restart(&walk);
     return walk;
 }

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "model/stack.h"
-#include "target/capture.h"
-#include "target/memory.h"
+#include "target/outer_stack.h"
 
 struct address_space;
 struct unwinder;
@@ -15,7 +14,7 @@ enum unwind_end {
     UNWIND_CUT,          /* could not go on; the builder has the reason */
 };
 
-/* Both must outlive it. `memory` serves the stack of a thread at rest where its capture ends. */
+/* Both must outlive it. `memory` serves a stack where its capture ends. */
 struct unwinder *unwinder_create(struct address_space *space, const struct memory *memory);
 void unwinder_destroy(struct unwinder *unwinder);
 
@@ -31,6 +30,9 @@ typedef const struct frame *foreign_code_namer(void *context, uint64_t address);
 
 /* From now on unwinder_walk_all() asks `namer` before it falls back on "[jit]". NULL ends that. */
 void unwinder_set_namer(struct unwinder *unwinder, foreign_code_namer *namer, void *context);
+
+/* For a runtime's own walker, to go on past the end of a running thread's capture. */
+struct outer_stacks *unwinder_outer_stacks(struct unwinder *unwinder);
 
 /* A module that had no unwind record for some frame, or NULL. The label stays the unwinder's. */
 const char *unwinder_module_without_tables(const struct unwinder *unwinder);

@@ -72,8 +72,8 @@ struct frame_record {
 static bool read_record(const struct native_walk *walk, uint64_t at, struct frame_record *record)
 {
     if (at % WORD || at < walk->registers->value[CPU_SP] ||
-        !cfi_stack_word(walk->cfi, at, &record->fp) ||
-        !cfi_stack_word(walk->cfi, at + WORD, &record->return_address))
+        !stack_reader_word(walk->stack, at, &record->fp) ||
+        !stack_reader_word(walk->stack, at + WORD, &record->return_address))
         return false;
     record->return_address = cpu_code_address(record->return_address);
     return is_return_address(walk, record->return_address, &record->callee);
@@ -163,7 +163,8 @@ static uint64_t past_plt_stub(const struct native_walk *walk, uint64_t address)
                         ? aarch64_plt_slot(code, address)
                         : 0;
     uint64_t target;
-    return slot && memory_read(walk->memory, slot, &target, sizeof target) ? target : address;
+    return slot && memory_read(walk->stack->memory, slot, &target, sizeof target) ? target
+                                                                                  : address;
 }
 
 static void add_callee(const struct search *search, struct callees *callees, uint64_t address)
@@ -246,7 +247,7 @@ static bool step_to_callee_of(struct search *search, uint64_t slot)
     struct native_walk *walk = search->walk;
     uint64_t saved;
     uint64_t target;
-    if (!cfi_stack_word(walk->cfi, slot, &saved) ||
+    if (!stack_reader_word(walk->stack, slot, &saved) ||
         !is_return_address(walk, cpu_code_address(saved), &target) || !target)
         return false;
     struct callees callees = callees_of(search, target);
@@ -318,7 +319,7 @@ enum cfi_step cpu_step_at_rest(struct native_walk *walk, enum cfi_step needs)
     struct registers *registers = walk->registers;
     uint64_t fp;
     if (needs == CFI_NEEDS_LINK && step_without_link(walk)) {
-        cfi_start(walk->cfi, walk->capture, registers, true);
+        cfi_start(walk->cfi, registers, true);
         return CFI_STEPPED;
     }
     if (needs != CFI_NEEDS_FP ||

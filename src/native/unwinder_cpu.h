@@ -9,9 +9,8 @@
 /* A walk that has reached some frame. */
 struct native_walk {
     struct address_space *space;
-    const struct memory *memory;
     struct cfi *cfi;
-    const struct capture *capture;
+    struct stack_reader *stack;
     struct registers *registers; /* of that frame */
     bool in_call;                /* its pc is a return address */
     enum {

@@ -1,9 +1,9 @@
 /* On a CPU whose stacks htt cannot walk, no step succeeds. */
 #include "native/unwinder_cpu.h"
 
-struct cfi *cfi_create(struct address_space *space, const struct memory *memory)
+struct cfi *cfi_create(struct address_space *space, struct stack_reader *stack)
 {
-    (void)space, (void)memory;
+    (void)space, (void)stack;
     return NULL;
 }
 
@@ -12,23 +12,15 @@ void cfi_destroy(struct cfi *cfi)
     (void)cfi;
 }
 
-void cfi_start(struct cfi *cfi, const struct capture *capture, const struct registers *registers,
-               bool in_call)
+void cfi_start(struct cfi *cfi, const struct registers *registers, bool in_call)
 {
-    (void)cfi, (void)capture, (void)registers, (void)in_call;
+    (void)cfi, (void)registers, (void)in_call;
 }
 
 enum cfi_step cfi_step(struct cfi *cfi, struct registers *registers)
 {
     (void)cfi, (void)registers;
     return CFI_FAILED;
-}
-
-bool cfi_stack_word(struct cfi *cfi, uint64_t address, uint64_t *word)
-{
-    (void)cfi, (void)address;
-    *word = 0;
-    return false;
 }
 
 bool cfi_function(struct cfi *cfi, uint64_t address, uint64_t *start, uint64_t *end)

@@ -13,7 +13,7 @@ static bool read_return(const struct native_walk *walk, uint64_t slot, uint64_t 
     struct address_space *space = walk->space;
     unsigned char around[CALL_LENGTH_MAX + TRAMPOLINE_LENGTH];
     if (slot % WORD || slot < walk->registers->value[CPU_SP] ||
-        !cfi_stack_word(walk->cfi, slot, address))
+        !stack_reader_word(walk->stack, slot, address))
         return false;
     const struct mapping *code = maps_find(address_space_maps(space), *address);
     if (!code || !code->executable)
@@ -64,7 +64,7 @@ enum cfi_step cpu_step_at_rest(struct native_walk *walk, enum cfi_step needs)
 {
     if (!recover_frame_pointer(walk))
         return needs;
-    cfi_start(walk->cfi, walk->capture, walk->registers, walk->in_call);
+    cfi_start(walk->cfi, walk->registers, walk->in_call);
     return cfi_step(walk->cfi, walk->registers);
 }
 
@@ -82,7 +82,7 @@ bool cpu_step_by_frame_pointer(struct native_walk *walk)
     uint64_t callee;
     if (!registers_know(walk->registers, CPU_FP) ||
         !read_return(walk, fp + WORD, &address, &callee) ||
-        !cfi_stack_word(walk->cfi, fp, &walk->registers->value[CPU_FP]))
+        !stack_reader_word(walk->stack, fp, &walk->registers->value[CPU_FP]))
         return false;
     return_through(walk, fp + WORD, address);
     return true;

@@ -7,6 +7,7 @@ libhtt_a_SOURCES += \
 	%D%/machine.c %D%/machine.h \
 	%D%/maps.c %D%/maps.h \
 	%D%/memory.c %D%/memory.h \
+	%D%/outer_stack.c %D%/outer_stack.h \
 	%D%/perf.c %D%/perf.h \
 	%D%/proc_text.c %D%/proc_text.h \
 	%D%/process.c %D%/process.h \

@@ -27,11 +27,13 @@ void rights_read(const struct process *process, struct rights *rights)
 {
     AUTO_FREE char *own = read_own("/proc/self/status");
     AUTO_FREE char *target = process_read_file(process, "status", NULL);
-    const char *capabilities = find_field(own, "CapEff:");
+    const char *effective = find_field(own, "CapEff:");
+    uint64_t capabilities = effective ? strtoull(effective, NULL, 16) : 0;
     *rights = (struct rights){
         .own_uid = geteuid(),
         .target_uid = (uid_t)parse_field(target ? target : "", "Uid:"),
-        .can_trace = capabilities && (strtoull(capabilities, NULL, 16) >> CAP_SYS_PTRACE & 1),
+        .can_trace = capabilities >> CAP_SYS_PTRACE & 1,
+        .is_admin = capabilities >> CAP_SYS_ADMIN & 1,
         .filtered = parse_field(own, "Seccomp:") > 0,
         .yama_scope = read_setting("/proc/sys/kernel/yama/ptrace_scope"),
         .perf_paranoid = read_setting("/proc/sys/kernel/perf_event_paranoid"),
@@ -76,9 +78,12 @@ char *rights_explain_ptrace(const struct rights *rights)
 
 char *rights_explain_perf(const struct rights *rights)
 {
-    if (rights->own_uid != 0 && rights->perf_paranoid > 2)
-        return text_format("kernel.perf_event_paranoid is %d; set it to 2, or use sudo",
-                           rights->perf_paranoid);
+    /* Levels above 2 are a patch of Debian's and Ubuntu's, which CAP_PERFMON does not satisfy. */
+    if (rights->perf_paranoid > 2 && !rights->is_admin)
+        return text_format("kernel.perf_event_paranoid is %d; %s", rights->perf_paranoid,
+                           rights->own_uid == 0
+                               ? "grant htt CAP_SYS_ADMIN (docker: --cap-add SYS_ADMIN)"
+                               : "set it to 2, or use sudo");
     if (rights->filtered)
         return text_copy("a seccomp filter forbids perf; allow it (docker: --cap-add PERFMON)");
     return text_copy(rights->own_uid == 0 ? "perf is refused; grant htt CAP_PERFMON"

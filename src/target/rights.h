@@ -8,6 +8,7 @@ struct rights {
     uid_t own_uid, target_uid;
     bool dumpable;  /* the target has not changed its credentials, nor asked for privacy */
     bool can_trace; /* htt has CAP_SYS_PTRACE */
+    bool is_admin;  /* htt has CAP_SYS_ADMIN */
     bool filtered;  /* htt runs under a seccomp filter, as in a container */
     int yama_scope; /* kernel.yama.ptrace_scope; 0 without Yama */
     int perf_paranoid;

@@ -23,6 +23,11 @@ enum unwind_end unwinder_walk(__attribute__((unused)) struct unwinder *unwinder,
     return UNWIND_CUT;
 }
 
+struct outer_stacks *unwinder_outer_stacks(__attribute__((unused)) struct unwinder *unwinder)
+{
+    return NULL;
+}
+
 static void require(bool condition, const char *what)
 {
     if (!condition) {

@@ -106,13 +106,22 @@ def test_only_an_inlined_top_is_marked_approximate(jvm):
     assert marked
 
 
-def test_a_stack_deeper_than_its_copy_says_so(jvm):
+def test_a_stack_deeper_than_its_copy_is_whole_from_the_second_sample(jvm):
     target = jvm("Busy", "deep", flags=["-Xint"])
-    stack = wait_until(lambda: [stack for stack in sample(target.pid, "busy", 10)
-                                if "Busy.calls" in java_names(stack)], "the descent")[0]
-    names = java_names(stack)
-    assert "copy" in stack["truncated"]
-    assert set(names[names.index("Busy.calls") + 1:]) == {"Busy.descend"} and len(names) > 500
+
+    def descended():
+        stacks = sample(target.pid, "busy", 50)
+        return all("Busy.calls" in java_names(stack) for stack in stacks) and stacks
+
+    stacks = wait_until(descended, "the descent")
+    for stack in stacks:
+        names = java_names(stack)
+        if stack["truncated"]:
+            assert "copy" in stack["truncated"] and len(names) > 500
+            assert set(names[names.index("Busy.calls") + 1:]) == {"Busy.descend"}
+        else:
+            assert reaches_root(stack) and names.count("Busy.descend") == 3001
+    assert stacks[0]["truncated"] and sum(map(reaches_root, stacks)) > 0.8 * len(stacks)
 
 
 @pytest.mark.parametrize("mode", [[], ["-Xint"], ["-Xcomp", "-XX:TieredStopAtLevel=1"]], ids=str)

@@ -5,7 +5,7 @@ TARGETS = %D%/scene %D%/duty %D%/signals %D%/deny %D%/plugins
 TARGET_FILES = %D%/scene.c %D%/duty.c %D%/signals.c %D%/deny.c %D%/plugins.c
 check_DATA = $(TARGETS)
 CLEANFILES += $(TARGETS)
-EXTRA_DIST += $(TARGET_FILES) %D%/chain.c %D%/queue.cpp %D%/locks.rs %D%/spin.go
+EXTRA_DIST += $(TARGET_FILES) %D%/chain.c %D%/deep.c %D%/queue.cpp %D%/locks.rs %D%/spin.go
 
 $(TARGETS): $(TARGET_FILES)
 	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(TARGET_CC) -O2 -g -o $@ $(srcdir)/$@.c

@@ -88,6 +88,7 @@ bool jvm_walk(struct jvm *jvm, pid_t tid, const struct capture *capture, struct 
         .code = &jvm->code,
         .methods = &jvm->methods,
         .stack = capture,
+        .outer = capture->off_cpu ? NULL : unwinder_outer_stacks(unwinder),
         .thread = thread->address,
         .stack_end = thread->stack_end,
     };

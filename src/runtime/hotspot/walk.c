@@ -10,10 +10,22 @@
 /* Room for the most arguments that a method can have, and the frame that enters a continuation. */
 #define GAP_WORDS_MAX 300
 
+static bool is_past_copy(const struct walk *walk, uint64_t address)
+{
+    return address + WORD > walk->stack->address + walk->stack->size && address < walk->stack_end;
+}
+
+static bool read_word(const struct walk *walk, uint64_t address, uint64_t *word)
+{
+    return capture_word(walk->stack, address, word) ||
+           (walk->outer && is_past_copy(walk, address) &&
+            outer_stacks_word(walk->outer, walk->stack, address, word));
+}
+
 uint64_t walk_word(const struct walk *walk, uint64_t address)
 {
     uint64_t word;
-    return capture_word(walk->stack, address, &word) ? word : 0;
+    return read_word(walk, address, &word) ? word : 0;
 }
 
 uint64_t walk_slot(const struct walk *walk, uint64_t fp, int slot)
@@ -45,8 +57,7 @@ void walk_rewind(struct walk *walk, size_t count)
 /* Why a step failed that needed the word at `address`. */
 static enum walk_end failure_at(const struct walk *walk, uint64_t address)
 {
-    uint64_t copied = walk->stack->address + walk->stack->size;
-    return address + WORD > copied && address < walk->stack_end ? WALK_PAST_COPY : WALK_LOST;
+    return is_past_copy(walk, address) ? WALK_PAST_COPY : WALK_LOST;
 }
 
 bool walk_add_method(struct walk *walk, uint64_t method, uint32_t bytecode, struct cursor cursor)
@@ -137,8 +148,8 @@ static enum walk_end follow_anchor(struct walk *walk, uint64_t anchor, struct cu
     const struct layout *at = &walk->code->vm->at;
     uint64_t sp;
     uint64_t fp;
-    if (!capture_word(walk->stack, anchor + at->anchor_sp, &sp) ||
-        !capture_word(walk->stack, anchor + at->anchor_fp, &fp))
+    if (!read_word(walk, anchor + at->anchor_sp, &sp) ||
+        !read_word(walk, anchor + at->anchor_fp, &fp))
         return failure_at(walk, anchor + at->anchor_fp);
     if (!sp)
         return WALK_ROOT;
@@ -236,10 +247,10 @@ enum walk_end walk_from(struct walk *walk, struct start start)
     while (walk->activations.count <= STACK_DEPTH_MAX) {
         struct cursor caller = {0};
         enum walk_end end = ++walk->steps > STEPS_MAX ? WALK_LOST : step(walk, start, &caller);
-        if (end != WALK_ON)
-            return end;
-        if (caller.sp <= start.cursor.sp || caller.sp > walk->stack_end)
-            return WALK_LOST;
+        if (end == WALK_ON && (caller.sp <= start.cursor.sp || caller.sp > walk->stack_end))
+            end = WALK_LOST;
+        if (end != WALK_ON) /* past the copy, a word that has changed reads as 0 */
+            return end == WALK_LOST ? failure_at(walk, start.cursor.sp) : end;
         /* A stub has no activation, and its caller is then still the first. */
         start =
             (struct start){caller, .inexact = start.inexact && walk->activations.count == first};

@@ -6,7 +6,7 @@
 
 #include "runtime/hotspot/code.h"
 #include "runtime/hotspot/methods.h"
-#include "target/capture.h"
+#include "target/outer_stack.h"
 
 struct cursor {
     uint64_t pc, sp, fp;
@@ -40,8 +40,9 @@ struct walk {
     struct code *code;
     struct methods *methods;
     const struct capture *stack;
-    uint64_t thread;    /* the JavaThread */
-    uint64_t stack_end; /* which the copy may fall short of */
+    struct outer_stacks *outer; /* for what lies past the copy; may be NULL */
+    uint64_t thread;            /* the JavaThread */
+    uint64_t stack_end;         /* which the copy may fall short of */
 
     ARRAY(struct activation) activations; /* innermost first */
     unsigned steps;                       /* over all attempts, to bound them */
@@ -65,7 +66,7 @@ enum walk_end walk_from(struct walk *walk, struct start start);
 /* Keeps the first `count` activations. */
 void walk_rewind(struct walk *walk, size_t count);
 
-/* 0 outside the copy. */
+/* 0 if it is not known. */
 uint64_t walk_word(const struct walk *walk, uint64_t address);
 uint64_t walk_slot(const struct walk *walk, uint64_t fp, int slot);
 
