@@ -6,6 +6,7 @@
 #include "report/json/jobs.h"
 #include "report/json/processes.h"
 #include "report/json/schema.h"
+#include "report/json/tasks.h"
 
 /* Numbers interned values in the order in which they first come. */
 struct numbering {
@@ -97,6 +98,7 @@ static void pack_interval(struct packer *packer, const struct interval *interval
     emit_close(out, ']');
     schema_write_deadlocks(out, interval);
     jobs_pack(out, interval);
+    task_survey_write_json(out, interval);
     if (interval->machine) {
         emit_open(out, KEY_MACHINE, '{');
         processes_write(out, interval->machine, true);

@@ -2,5 +2,6 @@ libhtt_a_SOURCES += \
 	%D%/heap.c %D%/heap.h \
 	%D%/page.c %D%/page.h \
 	%D%/tables.c %D%/tables.h \
+	%D%/tasks.c %D%/tasks.h \
 	%D%/text.c \
 	%D%/threads.c %D%/threads.h

@@ -2,12 +2,7 @@
 
 #include "model/analysis/format.h"
 #include "model/analysis/task_words.h"
-
-static void write_frame(const struct page *page, const char *prefix, const struct frame *frame)
-{
-    AUTO_FREE char *text = format_frame(frame);
-    page_line(page, "%s%s", prefix, text);
-}
+#include "report/text/threads.h"
 
 static void write_group(const struct page *page, const struct task_group *group)
 {
@@ -19,12 +14,13 @@ static void write_group(const struct page *page, const struct task_group *group)
               group->deadlock ? ", deadlocked" : "", names);
     if (lock)
         page_line(page, "  waiting for %s", lock);
-    for (size_t i = 0; i < group->stack->depth; i++)
-        write_frame(page, "    ", group->stack->frames[i]);
+    page_write_frames(page, group->stack->frames, group->stack->depth);
     if (group->stack->truncated)
         page_line(page, "    ... cut short: %s", group->stack->truncated);
-    if (group->creator)
-        write_frame(page, "  created by ", group->creator);
+    if (group->creator) {
+        AUTO_FREE char *creator = format_frame(group->creator);
+        page_line(page, "  created by %s", creator);
+    }
 }
 
 void page_write_tasks(const struct page *page)
