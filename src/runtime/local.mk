@@ -4,4 +4,5 @@ libhtt_a_SOURCES += \
 	%D%/runtime.h \
 	%D%/runtimes.c %D%/runtimes.h
 
+include %D%/go/local.mk
 include %D%/hotspot/local.mk

@@ -1,7 +1,10 @@
 #include "runtime/runtimes.h"
 
+#include "runtime/go/go.h"
+
 /* The most particular first, since a process gets only one. */
 static const struct runtime_type *const runtime_types[] = {
+    &go_runtime,
     NULL,
 };
 

@@ -1,7 +1,7 @@
 # `make fuzz` needs a build of its own, by clang:
 #   configure CC=clang CFLAGS='-g -O1 -fsanitize=address,undefined,fuzzer-no-link'
 
-FUZZERS = %D%/code %D%/elf %D%/hotspot %D%/names %D%/options %D%/proc %D%/recording %D%/rules
+FUZZERS = %D%/code %D%/elf %D%/go %D%/hotspot %D%/names %D%/options %D%/proc %D%/recording %D%/rules
 EXTRA_PROGRAMS += $(FUZZERS)
 %C%_hotspot_SOURCES = %D%/hotspot.c tests/java/fake_jvm.c
 $(FUZZERS): AM_LDFLAGS = -fsanitize=fuzzer

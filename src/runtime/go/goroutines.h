@@ -1,0 +1,29 @@
+/* Lists goroutines as runtime.Stack() does, but without stopping the world. */
+#pragma once
+
+#include "base/worker.h"
+#include "model/tasks.h"
+#include "native/address_space.h"
+#include "runtime/go/scheduler.h"
+
+/* All must have been set up, and the scheduler begun. */
+struct goroutine_source {
+    struct pclntab *table;
+    struct scheduler *scheduler;
+    struct address_space *space; /* for the names of locks that are variables */
+};
+
+/* These two take `picks` entries of the list, evenly spread: all, if that is its count. */
+
+/* NULL if it was cancelled. */
+struct tasks *goroutines_list(const struct goroutine_source *source, struct g_list list,
+                              uint64_t picks, struct progress *progress);
+
+struct goroutine_counts {
+    size_t live;
+    size_t on_semaphore; /* which is how they wait for a lock */
+};
+
+/* Reads no stacks. */
+struct goroutine_counts goroutines_count(const struct goroutine_source *source, struct g_list list,
+                                         uint64_t picks);
