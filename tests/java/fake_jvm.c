@@ -78,17 +78,19 @@ static size_t read_everything(struct fake_jvm *fake, struct jvm *jvm)
     size_t frames = 0;
     jvm_refresh(jvm);
     array_each (thread, &fake->threads) {
-        struct java_identity identity = {0};
-        struct java_status status = {0};
+        struct thread_identity identity = {0};
+        struct thread_status status = {0};
         uint64_t bytes;
-        jvm_identify(jvm, thread->tid, &identity);
-        jvm_status(jvm, thread->tid, thread->capture.off_cpu ? &thread->call : NULL, &status);
+        jvm_thread_identity(jvm, thread->tid, &identity);
+        jvm_thread_status(jvm, thread->tid, thread->capture.off_cpu ? &thread->call : NULL,
+                          &status);
+        jvm_resolve_wait(jvm, thread->tid, &status.wait);
         jvm_allocated(jvm, thread->tid, &bytes);
         jvm_stack_end(jvm, thread->tid);
         AUTO_RELEASE const struct stack *stack = fake_jvm_walk(jvm, thread);
         frames += stack->depth;
         shared_release(identity.name);
-        shared_release(status.lock_name);
+        wait_clear(&status.wait);
     }
     AUTO_RELEASE struct interval *interval = interval_create();
     jvm_observe(jvm, clock_now());

@@ -3,6 +3,8 @@ EXTRA_DIST += tests/support/java.py tests/support/java_dump.py tests/support/ope
 	%D%/targets/Loader.java %D%/targets/Plugin0000000.java %D%/targets/Resting.java \
 	%D%/targets/Stage.java %D%/targets/Turmoil.java %D%/targets/newer/Upcall.java \
 	%D%/targets/newer/Virtual.java
+EXTRA_DIST += %D%/targets/Hoard.java %D%/targets/Initialisers.java %D%/targets/Moving.java \
+	%D%/targets/Pools.java %D%/targets/Waits.java
 EXTRA_DIST += %D%/targets/Specimen.java %D%/conftest.py \
 	%D%/test_at_rest.py %D%/test_incidents.py %D%/test_opensearch.py %D%/test_running.py \
 	%D%/test_sick.py

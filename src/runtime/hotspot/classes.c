@@ -143,6 +143,7 @@ struct field_reader {
     struct packed next;
     uint64_t pool;
     uint32_t left;
+    uint32_t injected; /* how many more the JVM has added for itself, where it says so */
 };
 
 static struct field_reader open_fields(struct vm *vm, const struct java_class *class)
@@ -161,7 +162,7 @@ static struct field_reader open_fields(struct vm *vm, const struct java_class *c
     }
     uint32_t count = packed_unsigned(&fields.next);
     fields.left = MIN(count, FIELDS_MAX);
-    packed_unsigned(&fields.next); /* how many more the JVM has added for itself */
+    fields.injected = packed_unsigned(&fields.next);
     return fields;
 }
 
@@ -202,5 +203,22 @@ uint32_t class_field_offset(struct vm *vm, const struct java_class *class, const
     while (next_field(&fields, &field, text))
         if (!(field.access & ACCESS_STATIC) && strcmp(text, name) == 0)
             return field.offset;
+    return 0;
+}
+
+/* Their names are not in the class's pool, but in the JVM's own table of symbols. */
+uint32_t class_injected_offset(struct vm *vm, const struct java_class *class, const char *name)
+{
+    struct field_reader fields = open_fields(vm, class);
+    for (uint32_t i = 0; i < fields.left + MIN(fields.injected, FIELDS_MAX) && fields.injected;
+         i++) {
+        struct field field = next_packed_field(&fields.next);
+        char text[NAME_SIZE];
+        if (i >= fields.left &&
+            symbol_text(vm, peek64(&vm->reader, vm->at.vm_symbols + field.name * WORD), text,
+                        sizeof text) &&
+            strcmp(text, name) == 0)
+            return field.offset;
+    }
     return 0;
 }

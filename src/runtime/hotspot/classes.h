@@ -54,5 +54,8 @@ const field_list *class_fields(struct classes *classes, const struct java_class 
 /* The offset of an instance field that this very class declares; 0 if it declares none such. */
 uint32_t class_field_offset(struct vm *vm, const struct java_class *class, const char *name);
 
+/* The same for a field that the JVM added to the class, from JDK 21 on. */
+uint32_t class_injected_offset(struct vm *vm, const struct java_class *class, const char *name);
+
 /* A name from a constant pool. False if that entry holds none. */
 bool pool_text(struct vm *vm, uint64_t pool, uint32_t index, char *text, size_t size);

@@ -9,9 +9,23 @@ const char *collector_name(const struct vm *vm);
 /* The kind of pause that one of the COUNTED_COLLECTORS stands for, such as "G1 young". */
 const char *collector_pause_name(const struct vm *vm, unsigned index);
 
+/* The cause of such a pause as the JVM's log gives it, from the one in its counters. */
+const char *collector_pause_cause(const struct vm *vm, unsigned index, const char *counted);
+
 /* In bytes. Capacity is what is committed now; it is 0 if the heap cannot be sized. */
 struct heap_usage {
     uint64_t used, capacity;
+    uint64_t kept; /* what is in use but for eden, where that can hold only new objects */
 };
 
 struct heap_usage collector_heap_usage(const struct vm_counters *counters);
+
+/* The generation that `parallel_young` or `parallel_old` leads to. They are static before JDK 27.
+ */
+uint64_t collector_parallel_generation(struct vm *vm, uint64_t row);
+
+/*
+ * G1 books a region of eden when it is full, so at first it books nothing. This gives the bytes in
+ * that first region, and keeps the region's address in `region`, which starts as 0.
+ */
+uint64_t collector_g1_unbooked(struct vm *vm, uint64_t *region);

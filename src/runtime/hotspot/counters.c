@@ -28,6 +28,9 @@ static const char *const names[COUNTER_COUNT] = {
     [COUNTER_COLLECTOR_EXIT] = "sun.gc.collector.0.lastExitTime",
     [COUNTER_COLLECTOR_EXIT + 1] = "sun.gc.collector.1.lastExitTime",
     [COUNTER_COLLECTOR_EXIT + 2] = "sun.gc.collector.2.lastExitTime",
+    [COUNTER_COLLECTOR_RUNS] = "sun.gc.collector.0.invocations",
+    [COUNTER_COLLECTOR_RUNS + 1] = "sun.gc.collector.1.invocations",
+    [COUNTER_COLLECTOR_RUNS + 2] = "sun.gc.collector.2.invocations",
 };
 
 void counters_find(struct vm_counters *counters)

@@ -2,11 +2,16 @@
 
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "runtime/hotspot/unexported.h"
 
 #define STRING_LENGTH_MAX 1024
 #define NO_SUCH_FIELD UINT32_MAX
+
+/* A concurrent collector gives no sign when it moves an object, so an address is trusted this long.
+ */
+#define CONCURRENT_EPOCH (20 * MILLISECOND)
 
 static const struct {
     const char *class, *name;
@@ -19,11 +24,16 @@ static const struct {
     [THREAD_BLOCKER] = {"java.lang.Thread", "parkBlocker"},
     [THREAD_STATUS] = {"java.lang.Thread", "threadStatus"},
     [THREAD_DAEMON] = {"java.lang.Thread", "daemon"},
+    [THREAD_TASK] = {"java.lang.Thread", "target"},
     [THREAD_HOLDER] = {"java.lang.Thread", "holder"},
+    [HOLDER_TASK] = {"java.lang.Thread$FieldHolder", "task"},
     [HOLDER_STATUS] = {"java.lang.Thread$FieldHolder", "threadStatus"},
     [HOLDER_DAEMON] = {"java.lang.Thread$FieldHolder", "daemon"},
     [LOCK_OWNER] = {"java.util.concurrent.locks.AbstractOwnableSynchronizer",
                     "exclusiveOwnerThread"},
+    [FUTURE_RUNNER] = {"java.util.concurrent.FutureTask", "runner"},
+    [COMPLETION_NEXT] = {"java.util.concurrent.CompletableFuture$Completion", "next"},
+    [FORK_JOIN_WORKER_POOL] = {"java.util.concurrent.ForkJoinWorkerThread", "pool"},
     [CLASS_LOADER] = {"java.lang.Class", "classLoader"},
     [CLASS_MODULE] = {"java.lang.Class", "module"},
     [LOADER_NAME] = {"java.lang.ClassLoader", "name"},
@@ -51,6 +61,8 @@ void heap_init(struct heap *heap, struct vm *vm, struct classes *classes)
     *heap = (struct heap){
         .vm = vm,
         .classes = classes,
+        .start = peek64(&vm->reader, vm->heap + vm->at.heap_reserved),
+        .size = peek64(&vm->reader, vm->heap + vm->at.heap_reserved + WORD) * WORD,
         .oop_base = peek64(&vm->reader, vm->at.oop_base),
         .oop_shift = peek8(&vm->reader, vm->at.oop_shift) % 32,
         .class_base = peek64(&vm->reader, vm->at.class_base),
@@ -108,6 +120,12 @@ bool heap_refers_to(struct heap *heap, uint64_t reference, uint64_t object)
     return false;
 }
 
+/* ZGC's addresses have colours, or lie in several ranges. */
+bool heap_may_hold(const struct heap *heap, uint64_t address)
+{
+    return address && (uses_zgc(heap) || !heap->size || address - heap->start < heap->size);
+}
+
 const struct java_class *heap_class_of(struct heap *heap, uint64_t object)
 {
     struct vm *vm = heap->vm;
@@ -137,6 +155,11 @@ uint64_t heap_field(struct heap *heap, uint64_t object, enum java_field field)
         return object + *offset;
     *offset = NO_SUCH_FIELD;
     return 0;
+}
+
+bool heap_lacks(const struct heap *heap, enum java_field field)
+{
+    return heap->offsets[field] == NO_SUCH_FIELD;
 }
 
 uint64_t heap_load(struct heap *heap, uint64_t slot)
@@ -299,4 +322,11 @@ bool heap_stood_still(struct heap *heap, struct heap_watch since)
 {
     struct heap_watch now = heap_watch(heap);
     return !since.collecting && !now.collecting && now.collections == since.collections;
+}
+
+uint64_t heap_epoch(struct heap *heap)
+{
+    if (uses_zgc(heap) || heap->vm->collector == COLLECTOR_SHENANDOAH)
+        return (uint64_t)(clock_now() / CONCURRENT_EPOCH);
+    return (uint64_t)vm_collections(heap->vm) << 1 | vm_is_collecting(heap->vm);
 }

@@ -16,10 +16,15 @@ enum java_field {
     THREAD_BLOCKER,
     THREAD_STATUS,
     THREAD_DAEMON,
+    THREAD_TASK,
     THREAD_HOLDER,
+    HOLDER_TASK,
     HOLDER_STATUS,
     HOLDER_DAEMON,
     LOCK_OWNER,
+    FUTURE_RUNNER,
+    COMPLETION_NEXT,
+    FORK_JOIN_WORKER_POOL,
     CLASS_LOADER,
     CLASS_MODULE,
     LOADER_NAME,
@@ -42,7 +47,8 @@ struct heap {
     struct vm *vm;
     struct classes *classes;
     struct zgc zgc;
-    bool readable; /* false under a collector whose references htt cannot follow */
+    bool readable;        /* false under a collector whose references htt cannot follow */
+    uint64_t start, size; /* of the addresses reserved for it */
     uint64_t oop_base, class_base;
     unsigned oop_shift, class_shift;
     uint32_t offsets[JAVA_FIELD_COUNT]; /* 0 until first needed */
@@ -63,6 +69,9 @@ uint64_t heap_expand(struct heap *heap, uint32_t reference);
  */
 size_t heap_guess(struct heap *heap, uint64_t reference, uint64_t objects[HEAP_GUESSES_MAX]);
 bool heap_refers_to(struct heap *heap, uint64_t reference, uint64_t object);
+
+/* False if the address is certainly outside the heap. It costs no read. */
+bool heap_may_hold(const struct heap *heap, uint64_t address);
 
 /* NULL if there is no object there. */
 const struct java_class *heap_class_of(struct heap *heap, uint64_t object);
@@ -110,3 +119,9 @@ struct heap_watch {
 
 struct heap_watch heap_watch(struct heap *heap);
 bool heap_stood_still(struct heap *heap, struct heap_watch since);
+
+/* A number that changes when objects may have moved. */
+uint64_t heap_epoch(struct heap *heap);
+
+/* Whether the field was looked for in its class, and this JDK has none such. */
+bool heap_lacks(const struct heap *heap, enum java_field field);

@@ -57,11 +57,7 @@ static void hotspot_describe(struct runtime *runtime, int64_t now, struct interv
 
 static bool hotspot_identify(struct runtime *runtime, pid_t tid, struct thread_identity *identity)
 {
-    struct java_identity java;
-    if (!jvm_identify(jvm_of(runtime), tid, &java))
-        return false;
-    *identity = (struct thread_identity){.name = java.name, .daemon = java.daemon};
-    return true;
+    return jvm_thread_identity(jvm_of(runtime), tid, identity);
 }
 
 static bool hotspot_allocated(struct runtime *runtime, pid_t tid, uint64_t *bytes)
@@ -72,19 +68,12 @@ static bool hotspot_allocated(struct runtime *runtime, pid_t tid, uint64_t *byte
 static bool hotspot_status(struct runtime *runtime, pid_t tid, const struct syscall_info *call,
                            struct thread_status *status)
 {
-    struct java_status java;
-    if (!jvm_status(jvm_of(runtime), tid, call, &java))
-        return false;
-    status->state = java.state;
-    status->reason = java.reason;
-    if (reason_is_lock(java.reason))
-        status->wait = (struct wait){
-            .kind = WAIT_LOCK,
-            .id = java.lock_id,
-            .name = java.lock_name,
-            .peer.tid = java.lock_holder,
-        };
-    return true;
+    return jvm_thread_status(jvm_of(runtime), tid, call, status);
+}
+
+static void hotspot_resolve_wait(struct runtime *runtime, pid_t tid, struct wait *wait)
+{
+    jvm_resolve_wait(jvm_of(runtime), tid, wait);
 }
 
 static uint64_t hotspot_stack_end(struct runtime *runtime, pid_t tid)
@@ -111,6 +100,7 @@ const struct runtime_type hotspot_runtime = {
     .identify = hotspot_identify,
     .allocated = hotspot_allocated,
     .status = hotspot_status,
+    .resolve_wait = hotspot_resolve_wait,
     .stack_end = hotspot_stack_end,
     .walk = hotspot_walk,
 };

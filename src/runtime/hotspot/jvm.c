@@ -34,10 +34,15 @@ struct jvm *jvm_open(const struct memory *memory, const struct maps *maps, struc
     jvm->methods.heap = &jvm->heap;
     code_init(&jvm->code, &jvm->vm);
     jvm->threads.heap = &jvm->heap;
-    jvm->locks.threads = &jvm->threads;
+    jvm->awaited_ids.threads = &jvm->threads;
+    jvm->monitor_owners.threads = &jvm->threads;
+    jvm->searches =
+        (struct searches){.threads = &jvm->threads, .code = &jvm->code, .methods = &jvm->methods};
+    jvm->executors.threads = &jvm->threads;
     jvm->counters.vm = &jvm->vm;
     jvm->pauses.counters = &jvm->counters;
     jvm->pauses.threads = &jvm->threads;
+    jvm->survivors.counters = &jvm->counters;
     jvm->collections = vm_collections(&jvm->vm);
     jvm_refresh(jvm);
     return jvm;
@@ -55,7 +60,10 @@ void jvm_close(struct jvm *jvm)
     if (!jvm)
         return;
     pauses_deinit(&jvm->pauses);
-    locks_forget(&jvm->locks);
+    executors_deinit(&jvm->executors);
+    searches_deinit(&jvm->searches);
+    monitor_owners_forget(&jvm->monitor_owners);
+    awaited_ids_deinit(&jvm->awaited_ids);
     threads_deinit(&jvm->threads);
     code_forget(&jvm->code);
     forget_classes(jvm);
@@ -86,7 +94,7 @@ void jvm_refresh(struct jvm *jvm)
     reader_forget(&jvm->vm.reader);
     counters_find(&jvm->counters);
     threads_refresh(&jvm->threads);
-    locks_forget(&jvm->locks);
+    monitor_owners_forget(&jvm->monitor_owners);
     /* Concurrent collectors unload long after they have counted the collection. */
     int64_t lifetime = counts_unloading(jvm) ? CACHE_LIFETIME : SECOND / 4;
     if (clock_now() - jvm->cached_since > lifetime)
@@ -104,6 +112,7 @@ struct java_thread *jvm_begin(struct jvm *jvm, pid_t tid)
 void jvm_observe(struct jvm *jvm, int64_t now)
 {
     pauses_observe(&jvm->pauses, now);
+    survivors_observe(&jvm->survivors, now);
 }
 
 static void describe_classes(struct jvm *jvm, int64_t now, struct jvm_figures *figures)
@@ -121,6 +130,58 @@ static void describe_classes(struct jvm *jvm, int64_t now, struct jvm_figures *f
     jvm->described_at = now;
 }
 
+static double size_or_unknown(uint64_t bytes)
+{
+    return bytes ? (double)bytes : (double)NAN;
+}
+
+static void describe_heap(struct jvm *jvm, int64_t now, struct jvm_figures *figures)
+{
+    struct vm *vm = &jvm->vm;
+    struct heap_usage usage = collector_heap_usage(&jvm->counters);
+    if (vm->collector == COLLECTOR_G1 && usage.capacity && !vm_collections(vm) &&
+        usage.used == usage.kept)
+        usage.used += collector_g1_unbooked(vm, &jvm->g1_first_region);
+    figures->heap_used = size_or_unknown(usage.used);
+    figures->heap_capacity = size_or_unknown(usage.capacity);
+    figures->heap_max = size_or_unknown(vm->heap_max);
+    survivors_describe(&jvm->survivors, now, figures);
+}
+
+/* Without these rows htt reads the rest of a JVM as ever. */
+static const char *lacking_feature(const struct vm *vm)
+{
+    const struct layout *at = &vm->at;
+    if (!has(at->thread_entering) || !has(at->monitor_owner) || !has(at->monitor_object))
+        return "holders of monitors";
+    if (!has(at->class_init_thread))
+        return "waits for a class's initialisation";
+    if (!has(at->thread_allocated) || !has(at->tlab_top))
+        return "allocation rates";
+    return NULL;
+}
+
+static void add_notes(struct jvm *jvm, struct interval *interval)
+{
+    static const char cure[] = "htt does not know where this JDK keeps that; try a later htt";
+    const char *lacking = lacking_feature(&jvm->vm);
+    bool counts = counters_have(&jvm->counters, COUNTER_SAFEPOINTS);
+    if (!counts)
+        interval_note(interval, "no paused share and no class or thread counts: this JVM keeps no "
+                                "counters; start it without -XX:-UsePerfData");
+    if (!jvm->heap.readable)
+        interval_note(interval, "no Java thread names, states or locks: htt cannot follow the "
+                                "references of this JDK's ZGC");
+    else if (heap_lacks(&jvm->heap, LOCK_OWNER) || heap_lacks(&jvm->heap, THREAD_BLOCKER))
+        interval_note(interval, "no holders of java.util.concurrent locks: %s", cure);
+    if (lacking)
+        interval_note(interval, "no %s: %s", lacking, cure);
+    /* CMS is sized from the counters. A reading in a collection can be torn, but only the once. */
+    jvm->heap_was_sized = jvm->heap_was_sized || !isnan(interval->jvm.heap_used);
+    if (!jvm->heap_was_sized && (counts || jvm->vm.collector != COLLECTOR_CMS))
+        interval_note(interval, "no heap in use: %s", cure);
+}
+
 void jvm_describe(struct jvm *jvm, int64_t now, struct interval *interval)
 {
     struct jvm_figures *figures = &interval->jvm;
@@ -133,26 +194,22 @@ void jvm_describe(struct jvm *jvm, int64_t now, struct interval *interval)
     figures->peak_threads = counter_figure(counters, COUNTER_PEAK_THREADS);
     figures->daemon_threads = counter_figure(counters, COUNTER_DAEMON_THREADS);
     figures->started_threads = counter_figure(counters, COUNTER_STARTED_THREADS);
-    struct heap_usage usage = collector_heap_usage(counters);
-    /* G1 counts a region when it is full, so a young JVM has no figure yet. */
-    figures->heap_used = usage.used ? (double)usage.used : (double)NAN;
-    figures->heap_capacity = usage.capacity ? (double)usage.capacity : (double)NAN;
-
-    if (!counters_have(counters, COUNTER_SAFEPOINTS))
-        interval_note(interval, "no paused share and no class or thread counts: this JVM keeps no "
-                                "counters; start it without -XX:-UsePerfData");
-    if (!jvm->heap.readable)
-        interval_note(interval, "no Java thread names, states or locks: htt cannot follow the "
-                                "references of this JDK's ZGC");
+    describe_heap(jvm, now, figures);
+    executors_describe(&jvm->executors, interval);
+    add_notes(jvm, interval);
 }
 
-bool jvm_identify(struct jvm *jvm, pid_t tid, struct java_identity *identity)
+bool jvm_thread_identity(struct jvm *jvm, pid_t tid, struct thread_identity *identity)
 {
     struct java_thread *thread = jvm_begin(jvm, tid);
     if (!thread)
         return false;
     thread_read_identity(&jvm->heap, thread);
-    *identity = (struct java_identity){shared_retain(thread->name), thread->daemon};
+    *identity = (struct thread_identity){
+        .name = shared_retain(thread->name),
+        .daemon = thread->daemon,
+    };
+    executors_identify(&jvm->executors, thread, identity);
     return true;
 }
 
@@ -173,4 +230,23 @@ uint64_t jvm_stack_end(struct jvm *jvm, pid_t tid)
         return 0;
     thread_read_stack(&jvm->vm, thread);
     return thread->stack_end;
+}
+
+bool jvm_identify(struct jvm *jvm, pid_t tid, struct java_identity *identity)
+{
+    struct thread_identity whole = {0};
+    bool known = jvm_thread_identity(jvm, tid, &whole);
+    *identity = (struct java_identity){whole.name, whole.daemon};
+    return known;
+}
+
+bool jvm_status(struct jvm *jvm, pid_t tid, const struct syscall_info *call,
+                struct java_status *status)
+{
+    struct thread_status whole = {0};
+    bool known = jvm_thread_status(jvm, tid, call, &whole);
+    *status = (struct java_status){whole.state, whole.reason, whole.wait.id,
+                                   shared_retain(whole.wait.name), whole.wait.peer.tid};
+    wait_clear(&whole.wait);
+    return known;
 }

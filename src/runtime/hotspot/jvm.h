@@ -6,12 +6,7 @@
  */
 #pragma once
 
-#include "base/error.h"
-#include "model/interval.h"
-#include "native/unwinder.h"
-#include "target/maps.h"
-#include "target/memory.h"
-#include "target/syscall.h"
+#include "runtime/runtime.h"
 
 struct jvm;
 
@@ -39,30 +34,20 @@ void jvm_observe(struct jvm *jvm, int64_t now);
  */
 void jvm_describe(struct jvm *jvm, int64_t now, struct interval *interval);
 
-struct java_identity {
-    const char *name; /* a label for the caller to release; NULL if unreadable just now */
-    bool daemon;
-};
-
 /* False if it is no Java thread: GC workers and the VM thread are not. */
-bool jvm_identify(struct jvm *jvm, pid_t tid, struct java_identity *identity);
+bool jvm_thread_identity(struct jvm *jvm, pid_t tid, struct thread_identity *identity);
 
 /* Bytes allocated since the thread started, or attached itself. It never steps back. */
 bool jvm_allocated(struct jvm *jvm, pid_t tid, uint64_t *bytes);
 
-struct java_status {
-    const char *state;  /* as Thread.State names it; static text, or NULL if unreadable */
-    enum reason reason; /* REASON_UNKNOWN where Java adds nothing to what the kernel says */
+/* What a Java thread is doing now. `call` is NULL if it is running. False as jvm_thread_identity().
+ */
+bool jvm_thread_status(struct jvm *jvm, pid_t tid, const struct syscall_info *call,
+                       struct thread_status *status);
 
-    /* If reason_is_lock(reason): */
-    uint64_t lock_id;
-    const char *lock_name; /* a label for the caller to release, or NULL */
-    pid_t lock_holder;     /* 0 if unknown */
-};
-
-/* What a Java thread is doing now. `call` is NULL if it is running. False as jvm_identify(). */
-bool jvm_status(struct jvm *jvm, pid_t tid, const struct syscall_info *call,
-                struct java_status *status);
+/* Searches for what jvm_thread_status() left out of a wait that lasts. From then on it gives that
+ * too. */
+void jvm_resolve_wait(struct jvm *jvm, pid_t tid, struct wait *wait);
 
 /* The end of a Java thread's stack, so that a copy can take no more than that; 0 if unknown. */
 uint64_t jvm_stack_end(struct jvm *jvm, pid_t tid);
@@ -76,3 +61,21 @@ uint64_t jvm_stack_end(struct jvm *jvm, pid_t tid);
  */
 bool jvm_walk(struct jvm *jvm, pid_t tid, const struct capture *capture, struct unwinder *unwinder,
               struct stack_builder *builder);
+
+/* The same as source/live/java.c takes them. */
+struct java_identity {
+    const char *name;
+    bool daemon;
+};
+
+struct java_status {
+    const char *state;
+    enum reason reason;
+    uint64_t lock_id;
+    const char *lock_name;
+    pid_t lock_holder;
+};
+
+bool jvm_identify(struct jvm *jvm, pid_t tid, struct java_identity *identity);
+bool jvm_status(struct jvm *jvm, pid_t tid, const struct syscall_info *call,
+                struct java_status *status);

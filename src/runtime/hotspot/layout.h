@@ -73,6 +73,7 @@
     /* Classes and methods */ \
     NEED(symbol_length,         "Symbol::_length") \
     NEED(symbol_text,           "Symbol::_body") \
+    WANT(vm_symbols,            "Symbol::_vm_symbols[0]") \
     NEED(class_name,            "Klass::_name") \
     NEED(class_super,           "Klass::_super") \
     NEED(class_shape,           "Klass::_layout_helper") \
@@ -81,6 +82,7 @@
     WANT(loader_is_anonymous,   "ClassLoaderData::_is_anonymous " \
                                 "ClassLoaderData::_is_unsafe_anonymous") \
     WANT(mirror_class,          "java_lang_Class::_klass_offset") \
+    WANT(class_init_thread,     "InstanceKlass::_init_thread") \
     NEED(class_pool,            "InstanceKlass::_constants") \
     NEED(class_fields,          "InstanceKlass::_fieldinfo_stream InstanceKlass::_fields") \
     WANT(class_field_count,     "InstanceKlass::_java_fields_count") \
@@ -89,6 +91,8 @@
     NEED(pool_size,             "sizeof(ConstantPool)") \
     NEED(pool_length,           "ConstantPool::_length") \
     NEED(pool_holder,           "ConstantPool::_pool_holder") \
+    WANT(pool_tags,             "ConstantPool::_tags") \
+    WANT(pool_classes,          "ConstantPool::_resolved_klasses") \
     WANT(pool_source,           "ConstantPool::_source_file_name_index") \
     NEED(method_body,           "Method::_constMethod") \
     NEED(method_access,         "Method::_access_flags") \
@@ -208,6 +212,9 @@
                                 "G1MonitoringSupport::_survivor_committed") \
     WANT(g1_old_capacity,       "G1MonitoringSupport::_old_gen_committed " \
                                 "G1MonitoringSupport::_old_committed") \
+    WANT(g1_old_set,            "G1CollectedHeap::_old_set") \
+    WANT(g1_set_length,         "G1HeapRegionSetBase::_length HeapRegionSetBase::_length " \
+                                "HeapRegionSetBase::_count") \
     WANT(parallel_young,        "ParallelScavengeHeap::_young_gen") \
     WANT(parallel_old,          "ParallelScavengeHeap::_old_gen") \
     WANT(parallel_eden,         "PSYoungGen::_eden_space") \
@@ -229,6 +236,8 @@
     WANT(epsilon_space,         "EpsilonHeap::_space") \
     WANT(shenandoah_generation, "ShenandoahHeap::_global_generation") \
     WANT(shenandoah_used,       "ShenandoahGeneration::_used ShenandoahHeap::_used") \
+    WANT(shenandoah_free_set,   "ShenandoahHeap::_free_set") \
+    WANT(shenandoah_free_set_used, "ShenandoahFreeSet::_total_global_used") \
     WANT(shenandoah_capacity,   "ShenandoahHeap::_committed") \
     /* Where their objects are, for a census */ \
     WANT(heap_reserved,         "CollectedHeap::_reserved") \

@@ -5,17 +5,17 @@ libhtt_a_SOURCES += \
 	%D%/command_line.c %D%/command_line.h \
 	%D%/counters.c %D%/counters.h \
 	%D%/frame_aarch64.h %D%/frame_x86_64.h \
+	%D%/executors.c %D%/executors.h \
 	%D%/heap.c %D%/heap.h \
 	%D%/hotspot.c %D%/hotspot.h \
 	%D%/jvm.c %D%/jvm.h \
 	%D%/layout.c %D%/layout.h \
-	%D%/locks.c %D%/locks.h \
 	%D%/methods.c %D%/methods.h \
 	%D%/monitors.c %D%/monitors.h \
 	%D%/parts.h \
 	%D%/pauses.c %D%/pauses.h \
 	%D%/stacks.c \
-	%D%/status.c \
+	%D%/survivors.c %D%/survivors.h \
 	%D%/tables.c %D%/tables.h \
 	%D%/threads.c %D%/threads.h \
 	%D%/top_frame.c %D%/top_frame.h %D%/top_frame_cpu.h \
@@ -35,3 +35,4 @@ if OTHER_CPU
 libhtt_a_SOURCES += %D%/top_frame_other.c
 endif
 include %D%/census/local.mk
+include %D%/waits/local.mk

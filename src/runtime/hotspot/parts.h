@@ -2,9 +2,14 @@
 #pragma once
 
 #include "runtime/hotspot/code.h"
-#include "runtime/hotspot/locks.h"
+#include "runtime/hotspot/executors.h"
+#include "runtime/hotspot/jvm.h"
 #include "runtime/hotspot/methods.h"
 #include "runtime/hotspot/pauses.h"
+#include "runtime/hotspot/survivors.h"
+#include "runtime/hotspot/waits/awaited.h"
+#include "runtime/hotspot/waits/monitor_owner.h"
+#include "runtime/hotspot/waits/searches.h"
 
 struct jvm {
     struct vm vm;
@@ -13,9 +18,15 @@ struct jvm {
     struct methods methods;
     struct code code;
     struct threads threads;
-    struct locks locks;
+    struct awaited_ids awaited_ids;
+    struct monitor_owners monitor_owners;
+    struct searches searches;
+    struct executors executors;
     struct vm_counters counters;
     struct pauses pauses;
+    struct survivors survivors;
+    uint64_t g1_first_region;
+    bool heap_was_sized;
 
     /* What the caches of classes and methods were filled under. */
     int64_t unloadings;

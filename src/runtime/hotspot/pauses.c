@@ -128,6 +128,8 @@ static int64_t time_of_last_event(const struct pauses *pauses, const struct paus
 struct collection {
     const char *name; /* NULL if there has been none */
     int64_t end, length;
+    unsigned index;
+    bool running; /* the next of its kind has begun */
 };
 
 static struct collection latest_collection(const struct vm_counters *counters)
@@ -137,28 +139,40 @@ static struct collection latest_collection(const struct vm_counters *counters)
         const char *name = collector_pause_name(counters->vm, i);
         int64_t start = counter_value(counters, COUNTER_COLLECTOR_ENTRY + i);
         int64_t end = counter_value(counters, COUNTER_COLLECTOR_EXIT + i);
+        bool running = start > end;
         /* Shenandoah times whole cycles, which start with a pause and are mostly none. */
         if (counters->vm->collector == COLLECTOR_SHENANDOAH)
             start = end = MAX(start, end);
         /* One that has begun again has lost the start of its last. */
         if (name && end > latest.end)
-            latest = (struct collection){name, end, end > start ? end - start : 0};
+            latest = (struct collection){name, end, end > start ? end - start : 0, i, running};
     }
     return latest;
 }
 
-static const char *explain(const struct vm_counters *counters, const char *name, bool slow_to_stop)
+static bool read_cause(const struct vm_counters *counters, enum counter counter, char *cause,
+                       size_t size)
 {
-    char cause[64];
-    bool known = counter_text(counters, COUNTER_LAST_CAUSE, cause, sizeof cause) &&
-                 (strcmp(cause, "No GC") != 0 ||
-                  (counter_text(counters, COUNTER_CAUSE, cause, sizeof cause) &&
-                   strcmp(cause, "No GC") != 0));
+    return counter_text(counters, counter, cause, size) && strcmp(cause, "No GC") != 0;
+}
+
+static const char *explain(const struct vm_counters *counters, struct collection collection,
+                           bool slow_to_stop)
+{
+    const char *name = collection.name;
     if (slow_to_stop)
         return name ? label_format("slow safepoint for %s", name) : label_from("slow safepoint");
     if (!name)
         return label_from("safepoint");
-    return known ? label_format("%s (%s)", name, cause) : label_from(name);
+    /* While a collection runs, the last cause is lost. Its own will do if it is of the same kind.
+     */
+    char cause[64];
+    bool same_kind = collection.running || !vm_is_collecting(counters->vm);
+    if (!read_cause(counters, COUNTER_LAST_CAUSE, cause, sizeof cause) &&
+        !(same_kind && read_cause(counters, COUNTER_CAUSE, cause, sizeof cause)))
+        return label_from(name);
+    return label_format("%s (%s)", name,
+                        collector_pause_cause(counters->vm, collection.index, cause));
 }
 
 /* One or more pauses have ended since the last reading. */
@@ -182,7 +196,7 @@ static void note_last_pause(struct pauses *pauses, const struct pause_reading *r
     if (collection.name || length >= NOTABLE_PAUSE || !pauses->last_cause) {
         bool slow = stopping >= NOTABLE_PAUSE && stopping > length / 2;
         pauses->last_length = length;
-        shared_replace(&pauses->last_cause, explain(pauses->counters, collection.name, slow));
+        shared_replace(&pauses->last_cause, explain(pauses->counters, collection, slow));
     }
     pauses->at_last_end = *reading;
     /* The next may have begun, and then counts among those to come. */
@@ -198,7 +212,7 @@ static void start_observing(struct pauses *pauses, const struct pause_reading *r
     pauses->last_collection_end = collection.end;
     pauses->last_length = collection.length;
     if (collection.length)
-        pauses->last_cause = explain(pauses->counters, collection.name, false);
+        pauses->last_cause = explain(pauses->counters, collection, false);
 }
 
 void pauses_observe(struct pauses *pauses, int64_t now)

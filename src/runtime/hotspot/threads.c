@@ -1,5 +1,7 @@
 #include "runtime/hotspot/threads.h"
 
+#include <inttypes.h>
+
 #include "runtime/hotspot/unexported.h"
 
 #define THREADS_MAX 100000
@@ -149,6 +151,12 @@ void threads_refresh(struct threads *threads)
         threads_deinit(threads);
 }
 
+bool threads_are_current(struct threads *threads)
+{
+    struct listing listing = listing_start(threads->heap->vm);
+    return is_known(threads, listing_next(&listing));
+}
+
 static uint64_t object_slot(struct vm *vm, uint64_t field)
 {
     return objects_are_in_handles(vm->jdk) ? peek64(&vm->reader, field) : field;
@@ -177,12 +185,30 @@ uint64_t thread_object(struct heap *heap, struct java_thread *thread)
     return object_in_slot(heap, thread);
 }
 
+bool threads_include_ended(struct threads *threads)
+{
+    struct vm *vm = threads->heap->vm;
+    return threads->by_tid.count > peek32(&vm->reader, vm->at.thread_count);
+}
+
+bool thread_is_alive(struct heap *heap, struct java_thread *thread)
+{
+    return tid_at(heap->vm, thread->address) == thread->tid &&
+           (thread_object(heap, thread) || vm_is_collecting(heap->vm));
+}
+
 uint64_t thread_mounted(struct heap *heap, const struct java_thread *thread)
 {
     if (!has(heap->vm->at.thread_mounted))
         return 0;
     uint64_t object = heap_handle(heap, thread->address + heap->vm->at.thread_mounted);
     return heap_field(heap, object, VIRTUAL_CARRIER) ? object : 0;
+}
+
+uint64_t thread_current(struct heap *heap, struct java_thread *thread)
+{
+    uint64_t mounted = thread_mounted(heap, thread);
+    return mounted ? mounted : thread_object(heap, thread);
 }
 
 /* From JDK 19, what virtual threads have no use for is in an object apart. */
@@ -196,6 +222,40 @@ static uint64_t platform_field(struct heap *heap, uint64_t object, enum java_fie
 static const char *read_name(struct heap *heap, uint64_t object)
 {
     return heap_string(heap, heap_follow(heap, object, THREAD_NAME));
+}
+
+static bool has_ended(struct heap *heap, uint64_t object)
+{
+    if (heap_field(heap, object, VIRTUAL_CARRIER))
+        return heap_number(heap, object, "state", 0) == VIRTUAL_STATE_TERMINATED;
+    uint64_t field = platform_field(heap, object, THREAD_STATUS, HOLDER_STATUS);
+    return peek32(&heap->vm->reader, field) & STATUS_TERMINATED;
+}
+
+/* Virtual threads have an empty name unless they are given one. */
+static const char *name_or_id(struct heap *heap, uint64_t object)
+{
+    const char *name = read_name(heap, object);
+    if (!name || *name)
+        return name;
+    shared_release(name);
+    return label_format("#%" PRIu64,
+                        peek64(&heap->vm->reader, heap_field(heap, object, THREAD_ID)));
+}
+
+struct wait_peer thread_as_peer(struct heap *heap, uint64_t object)
+{
+    uint64_t carrier = heap_follow(heap, object, VIRTUAL_CARRIER);
+    uint64_t address =
+        peek64(&heap->vm->reader, heap_field(heap, carrier ? carrier : object, THREAD_PEER));
+    pid_t tid = address ? tid_at(heap->vm, address) : 0;
+    if (tid > 0)
+        return (struct wait_peer){.tid = tid};
+    if (has_ended(heap, object))
+        return (struct wait_peer){.name = name_or_id(heap, object), .state = PEER_ENDED};
+    if (!carrier && heap_field(heap, object, VIRTUAL_CARRIER))
+        return (struct wait_peer){.name = name_or_id(heap, object), .state = PEER_UNMOUNTED};
+    return (struct wait_peer){0};
 }
 
 void thread_read_identity(struct heap *heap, struct java_thread *thread)
@@ -228,7 +288,7 @@ void thread_read_status(struct heap *heap, struct java_thread *thread)
         thread->status = peek32(&heap->vm->reader, field);
 }
 
-void thread_read_allocated(struct vm *vm, struct java_thread *thread)
+uint64_t thread_allocated_now(struct vm *vm, const struct java_thread *thread)
 {
     uint64_t buffer = thread->address + vm->at.thread_tlab;
     uint64_t start = peek64(&vm->reader, buffer + vm->at.tlab_start);
@@ -236,7 +296,18 @@ void thread_read_allocated(struct vm *vm, struct java_thread *thread)
     uint64_t booked = peek64(&vm->reader, thread->address + vm->at.thread_allocated);
     /* A reading can fall between the steps in which a full buffer is booked and replaced. */
     bool sound = start && top >= start && top - start <= UINT32_MAX;
-    thread->allocated = MAX(thread->allocated, booked + (sound ? top - start : 0));
+    return booked + (sound ? top - start : 0);
+}
+
+void thread_read_allocated(struct vm *vm, struct java_thread *thread)
+{
+    uint64_t now = thread_allocated_now(vm, thread);
+    thread->allocated = MAX(thread->allocated, now);
+}
+
+uint64_t thread_java_sp(struct vm *vm, const struct java_thread *thread)
+{
+    return peek64(&vm->reader, thread->address + vm->at.thread_anchor + vm->at.anchor_sp);
 }
 
 void thread_read_stack(struct vm *vm, struct java_thread *thread)

@@ -79,9 +79,13 @@ enum {
     ACCESS_NATIVE = 0x100,
 };
 
+/* The tag of a resolved class in a constant pool (the same, 4.4). */
+#define CONSTANT_CLASS 7
+
 /* Thread.threadStatus holds JVMTI's thread state (jvmti.h). */
 enum {
     STATUS_ALIVE = 0x1,
+    STATUS_TERMINATED = 0x2,
     STATUS_RUNNABLE = 0x4,
     STATUS_UNTIMED = 0x10,
     STATUS_TIMED = 0x20,
@@ -90,6 +94,31 @@ enum {
     STATUS_PARKED = 0x200,
     STATUS_BLOCKED = 0x400,
 };
+
+/* VirtualThread.state (VirtualThread.java). */
+#define VIRTUAL_STATE_TERMINATED 99
+
+/* Lower values of a monitor's owner are no thread's id (threadIdentifier.hpp). */
+#define FIRST_THREAD_ID 3
+
+/* JDK 20 to 22 wait for a class on a lock of the JVM's own, not on an object's (JDK-8288064). */
+static inline bool may_initialise_under_vm_monitor(unsigned jdk)
+{
+    return jdk >= 20 && jdk <= 22;
+}
+
+/* CollectedHeap::_total_full_collections is this far past _total_collections (collectedHeap.hpp).
+ */
+#define FULL_COLLECTIONS_AFTER_TOTAL 4
+
+/* From JDK 17, a full collection that G1 needs has a cause of its own (gcCause.hpp). */
+static inline bool g1_names_compaction(unsigned jdk)
+{
+    return jdk >= 17;
+}
+
+/* The type of a region of eden (g1HeapRegionType.hpp). */
+#define G1_EDEN 2
 
 /* The low bits of an object's first word (markWord.hpp). */
 enum {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "runtime/hotspot/unexported.h"
 
 #define FLAGS_MAX 8192
@@ -70,6 +71,15 @@ static void read_flags(struct vm *vm)
         vm->collector = COLLECTOR_Z_GENERATIONAL;
 }
 
+/* A program can load libjvm and never create a JVM. One that does loads libjava early on. */
+static bool has_begun(const struct maps *maps)
+{
+    array_each (mapping, &maps->mappings)
+        if (strcmp(text_base_name(mapping->path), "libjava.so") == 0)
+            return true;
+    return false;
+}
+
 bool vm_init(struct vm *vm, const struct memory *memory, const struct maps *maps,
              struct error *error)
 {
@@ -84,7 +94,8 @@ bool vm_init(struct vm *vm, const struct memory *memory, const struct maps *maps
 
     /* The second thread starts when the flags, the heap and the interpreter are settled. */
     if (peek32(&vm->reader, vm->at.thread_count) < 2)
-        return error_set(error, ERROR_FAILED, "the JVM is still starting");
+        return has_begun(maps) ? error_set(error, ERROR_FAILED, "the JVM is still starting")
+                               : error_set(error, ERROR_GONE, "no JVM has been created");
     reader_forget(&vm->reader);
     vm->heap = peek64(&vm->reader, vm->at.heap);
     read_version(vm);

@@ -3,7 +3,10 @@ import java.io.InputStreamReader;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadInfo;
 import java.lang.management.ThreadMXBean;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 
 /** What the target programs share. Each says "ready", then answers questions on its input. */
 final class Stage {
@@ -13,6 +16,9 @@ final class Stage {
 
     static volatile long sink;
     static volatile Object kept;
+
+    /** Those that only one program can answer. */
+    static final Map<String, Supplier<Object>> questions = new HashMap<>();
 
     static Thread start(String name, Role role) {
         Thread thread = new Thread(() -> {
@@ -99,7 +105,7 @@ final class Stage {
         case "unloaded":
             return ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount();
         default:
-            return "done";
+            return questions.getOrDefault(question, () -> "done").get();
         }
     }
 

@@ -1,0 +1,46 @@
+/*
+ * How much of the heap survives a collection of the old generation.
+ *
+ * The JVM exports no such figure, and a concurrent collector has no instant at which its heap holds
+ * only that. But what is in use is never less, and comes closest just after the garbage has gone.
+ * So the figure is the trough of the sawtooth: the least that was seen in use from the start of one
+ * such collection to the start of the next. Eden is left out where it is apart.
+ */
+#pragma once
+
+#include "model/interval.h"
+#include "runtime/hotspot/counters.h"
+
+#define RECENT_TROUGHS 8
+
+struct trough {
+    int64_t time; /* 0 if there is none */
+    uint64_t bytes;
+};
+
+struct survivors {
+    struct vm_counters *counters;
+
+    /* As they were at the last reading. */
+    bool started;
+    uint64_t full_count, cycle_count;
+    uint64_t g1_old_regions, g1_reclaims;
+
+    /* Since the latest collection began, if htt saw that. */
+    enum {
+        SINCE_UNKNOWN,
+        SINCE_FULL,
+        SINCE_CYCLE,
+    } since;
+    uint64_t first;
+    struct trough lowest;
+
+    struct trough recent[RECENT_TROUGHS]; /* of earlier cycles, latest first */
+    uint64_t live;                        /* 0 while it is unknown */
+    struct trough earlier[2];             /* values of `live` that the trend starts from, in turn */
+};
+
+/* Call it at each sampling instant. It costs one read until a collection has been seen. */
+void survivors_observe(struct survivors *survivors, int64_t now);
+
+void survivors_describe(struct survivors *survivors, int64_t now, struct jvm_figures *figures);

@@ -1,0 +1,277 @@
+/* jvm_thread_status(): what a Java thread is doing, whether by choice, and for whom it waits. */
+#include <linux/futex.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "runtime/hotspot/parts.h"
+#include "runtime/hotspot/unexported.h"
+#include "runtime/hotspot/waits/class_init.h"
+#include "runtime/hotspot/waits/innermost.h"
+#include "runtime/hotspot/waits/readers.h"
+
+/* A lock's queue is followed for no longer than this. */
+#define QUEUE_MAX 1024
+
+static const char *state_name(uint32_t status)
+{
+    if (!(status & STATUS_ALIVE))
+        return NULL;
+    if (status & STATUS_BLOCKED)
+        return "BLOCKED";
+    if (status & STATUS_UNTIMED)
+        return "WAITING";
+    return status & STATUS_TIMED ? "TIMED_WAITING" : "RUNNABLE";
+}
+
+/* The Reference Handler waits inside the JVM, and so looks just like a thread that is halted. */
+static bool waits_for_references(struct jvm *jvm, const struct java_thread *thread)
+{
+    struct vm *vm = &jvm->vm;
+    uint64_t anchor = thread->address + vm->at.thread_anchor;
+    uint64_t pc = peek64(&vm->reader, anchor + vm->at.anchor_pc);
+    uint64_t fp = peek64(&vm->reader, anchor + vm->at.anchor_fp);
+    struct blob blob;
+    bool wrapped = code_blob_at(&jvm->code, pc, &blob) && blob.kind == BLOB_NATIVE_WRAPPER;
+    const struct method *method =
+        methods_at(&jvm->methods, wrapped ? blob_method(vm, &blob)
+                                          : peek64(&vm->reader, fp + (uint64_t)SLOT_METHOD * WORD));
+    return method &&
+           strcmp(method->name, "java.lang.ref.Reference.waitForReferencePendingList") == 0;
+}
+
+/* The JVM's own threads wait for work as RUNNABLE too, but they have no Java frames. */
+static bool was_running_java(struct jvm *jvm, const struct java_thread *thread)
+{
+    return thread_java_sp(&jvm->vm, thread) && !waits_for_references(jvm, thread);
+}
+
+/*
+ * A thread that chose to wait is not halted, though it could not go on just now. One whose timed
+ * wait has run out is: its status still says that it sleeps, but its futex has no time limit.
+ */
+static bool is_halted(struct jvm *jvm, const struct java_thread *thread,
+                      const struct syscall_info *call)
+{
+    struct vm *vm = &jvm->vm;
+    struct futex_wait futex;
+    if (!syscall_futex(call, &futex))
+        return false;
+    bool at_barrier =
+        halts_on_one_futex(vm->jdk) && futex.operation == FUTEX_WAIT_PRIVATE && futex.value % 2;
+    bool overdue = thread->status & STATUS_TIMED && !futex.timed;
+    bool runnable = thread->status & STATUS_RUNNABLE;
+    if (!(at_barrier || overdue || runnable) || thread_state(vm, thread) == vm->at.state_in_native)
+        return false;
+    if (at_barrier)
+        return true;
+    if (runnable && !was_running_java(jvm, thread))
+        return false;
+    pauses_observe(&jvm->pauses, clock_now());
+    return jvm->pauses.latest.paused;
+}
+
+static void explain_entry(struct jvm *jvm, struct java_thread *thread,
+                          const struct awaited *awaited, struct wait *wait)
+{
+    wait->kind = WAIT_LOCK;
+    wait->reason = REASON_MONITOR;
+    if (awaited->monitor)
+        wait->peer = monitor_owner(&jvm->monitor_owners, awaited->monitor, awaited->object);
+    if (wait->peer.tid == thread->tid) /* it has just got it */
+        wait->peer.tid = 0;
+}
+
+static void explain_lock(struct jvm *jvm, struct java_thread *thread, const struct awaited *awaited,
+                         struct wait *wait)
+{
+    struct heap *heap = &jvm->heap;
+    uint64_t owner = heap_follow(heap, awaited->object, LOCK_OWNER);
+    wait->kind = WAIT_LOCK;
+    wait->reason = REASON_JAVA_LOCK;
+    if (!owner && heap_is_a(heap, awaited->object, READ_WRITE_LOCK))
+        wait->peer = searches_reader(&jvm->searches, thread, awaited);
+    else if (owner != thread_current(heap, thread))
+        wait->peer = thread_as_peer(heap, owner);
+}
+
+static void explain_park(struct jvm *jvm, const struct awaited *awaited, struct wait *wait)
+{
+    static const char condition[] =
+        "java.util.concurrent.locks.AbstractQueuedSynchronizer$ConditionObject";
+    static const char long_condition[] =
+        "java.util.concurrent.locks.AbstractQueuedLongSynchronizer$ConditionObject";
+    struct heap *heap = &jvm->heap;
+    uint64_t blocker = awaited->object;
+    uint64_t runner = heap_follow(heap, blocker, FUTURE_RUNNER);
+    bool on_condition =
+        heap_is_a(heap, blocker, condition) || heap_is_a(heap, blocker, long_condition);
+    wait->kind = runner ? WAIT_THREAD : blocker ? WAIT_CONDITION : WAIT_NONE;
+    wait->reason = on_condition ? REASON_CONDITION : REASON_PARK;
+    wait->peer = thread_as_peer(heap, runner);
+}
+
+/* Thread.join waits on the Thread's monitor, but a program may do that for ends of its own. */
+static bool is_joining(struct jvm *jvm, struct java_thread *thread, uint64_t object)
+{
+    if (!heap_field(&jvm->heap, object, THREAD_PEER))
+        return false;
+    struct innermost frames;
+    innermost_init(&frames, &jvm->code, &jvm->methods, thread);
+    bool joining = innermost_include(&frames, "java.lang.Thread.join");
+    innermost_deinit(&frames);
+    return joining;
+}
+
+static void explain_object_wait(struct jvm *jvm, struct java_thread *thread,
+                                const struct awaited *awaited, struct wait *wait)
+{
+    bool joining = is_joining(jvm, thread, awaited->object);
+    wait->kind = joining ? WAIT_THREAD : awaited->object ? WAIT_CONDITION : WAIT_NONE;
+    wait->reason = joining ? REASON_JOIN : REASON_OBJECT_WAIT;
+    if (joining)
+        wait->peer = thread_as_peer(&jvm->heap, awaited->object);
+}
+
+static void name_wait(struct jvm *jvm, struct java_thread *thread, const struct awaited *awaited,
+                      struct wait *wait)
+{
+    struct heap *heap = &jvm->heap;
+    uint64_t object = awaited->object;
+    /* A future is made for one use, so no field is worth searching for. */
+    if (heap_field(heap, object, COMPLETION_NEXT)) {
+        wait->name = label_from("CompletableFuture");
+    } else if (heap_field(heap, object, FUTURE_RUNNER)) {
+        wait->name = label_from("FutureTask");
+    } else if (awaited->class && wait->reason != REASON_JOIN) {
+        wait->name = heap_describe(heap, object);
+        if (!heap_is_a(heap, object, "java.lang.Class"))
+            searches_name(&jvm->searches, thread, awaited, wait);
+    }
+}
+
+static bool is_in_queue(struct heap *heap, uint64_t lock, uint64_t thread)
+{
+    uint64_t node = heap_get(heap, lock, "tail");
+    for (unsigned i = 0; i < QUEUE_MAX && node && thread; i++) {
+        /* JDK 14 renamed the field. */
+        if (heap_get(heap, node, "waiter") == thread || heap_get(heap, node, "thread") == thread)
+            return true;
+        node = heap_get(heap, node, "prev");
+    }
+    return false;
+}
+
+/*
+ * A collection changes references before it moves their objects, so for a while they lead to other
+ * objects. Yet a JVM may do little but collect. Monitors are outside the heap, and a lock whose
+ * queue leads back to the thread is the right one.
+ */
+static bool stands_despite_collection(struct heap *heap, struct java_thread *thread,
+                                      const struct awaited *awaited, const struct wait *wait)
+{
+    return wait->reason == REASON_MONITOR ||
+           (wait->reason == REASON_JAVA_LOCK &&
+            is_in_queue(heap, awaited->object, thread_current(heap, thread)));
+}
+
+static void explain_awaited(struct jvm *jvm, struct java_thread *thread, struct awaited *awaited,
+                            struct wait *wait)
+{
+    if (awaited->class || awaited->monitor)
+        awaited_identify(&jvm->awaited_ids, thread, awaited);
+    wait->id = awaited->id;
+    wait->timed = thread->status & STATUS_TIMED;
+    if (thread->status & STATUS_BLOCKED)
+        explain_entry(jvm, thread, awaited, wait);
+    else if (thread->status & STATUS_IN_WAIT)
+        explain_object_wait(jvm, thread, awaited, wait);
+    else if (awaited_is_lock(&jvm->heap, awaited->object))
+        explain_lock(jvm, thread, awaited, wait);
+    else
+        explain_park(jvm, awaited, wait);
+    name_wait(jvm, thread, awaited, wait);
+}
+
+static void explain_wait(struct jvm *jvm, struct java_thread *thread, struct heap_watch watch,
+                         struct thread_status *status)
+{
+    struct heap *heap = &jvm->heap;
+    struct wait *wait = &status->wait;
+    struct awaited awaited = awaited_read(heap, thread);
+    explain_awaited(jvm, thread, &awaited, wait);
+    if (heap_stood_still(heap, watch) ||
+        (!awaited_still(&jvm->vm, thread) &&
+         stands_despite_collection(heap, thread, &awaited, wait))) {
+        status->reason = wait->reason;
+        awaited.is_lock = wait->kind == WAIT_LOCK;
+        thread->awaited = awaited;
+    } else {
+        status->unreadable = true;
+        wait_clear(wait);
+    }
+}
+
+static bool explain_class_init(struct jvm *jvm, struct java_thread *thread,
+                               const struct syscall_info *call, struct thread_status *status)
+{
+    if (!class_init_is_possible(&jvm->vm, thread, call) ||
+        !class_init_explain(&jvm->threads, thread, call, &status->wait))
+        return false;
+    status->reason = status->wait.reason;
+    thread->awaited = awaited_read(&jvm->heap, thread);
+    thread->awaited.id = thread->awaited.class = status->wait.id;
+    thread->awaited.is_lock = true;
+    return true;
+}
+
+static void explain_rest(struct jvm *jvm, struct java_thread *thread,
+                         const struct syscall_info *call, struct heap_watch watch,
+                         struct thread_status *status)
+{
+    if (explain_class_init(jvm, thread, call, status))
+        return;
+    if (is_halted(jvm, thread, call))
+        status->reason = REASON_JVM_PAUSE;
+    else if (thread->status & (STATUS_BLOCKED | STATUS_PARKED | STATUS_IN_WAIT))
+        explain_wait(jvm, thread, watch, status);
+    else if (thread->status & STATUS_SLEEPING)
+        status->reason = REASON_SLEEP;
+}
+
+bool jvm_thread_status(struct jvm *jvm, pid_t tid, const struct syscall_info *call,
+                       struct thread_status *status)
+{
+    struct java_thread *thread = jvm_begin(jvm, tid);
+    if (!thread)
+        return false;
+    struct heap_watch watch = call ? heap_watch(&jvm->heap) : (struct heap_watch){0};
+    /* One that wakes in a pause, only to try its lock again, is still waiting for the lock. */
+    status->unreadable =
+        watch.collecting && thread->awaited.is_lock && awaited_still(&jvm->vm, thread);
+    if (!status->unreadable)
+        thread_read_status(&jvm->heap, thread);
+    status->state = state_name(thread->status);
+    if (call && !status->unreadable)
+        explain_rest(jvm, thread, call, watch, status);
+    return true;
+}
+
+void jvm_resolve_wait(struct jvm *jvm, pid_t tid, struct wait *wait)
+{
+    struct java_thread *thread = jvm_begin(jvm, tid);
+    if (!thread || thread->awaited.id != wait->id || wait->reason == REASON_CLASS_INIT)
+        return;
+    thread->awaited.lasting = true;
+    struct thread_status status = {0};
+    if (awaited_still(&jvm->vm, thread))
+        explain_wait(jvm, thread, heap_watch(&jvm->heap), &status);
+    if (status.wait.id == wait->id) {
+        wait->kind = status.wait.kind;
+        wait->reason = status.wait.reason;
+        shared_replace(&wait->name, shared_retain(status.wait.name));
+        shared_release(wait->peer.name);
+        wait->peer = status.wait.peer;
+        shared_retain(wait->peer.name);
+    }
+    wait_clear(&status.wait);
+}
