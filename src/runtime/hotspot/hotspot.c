@@ -1,12 +1,14 @@
 #include "runtime/hotspot/hotspot.h"
 
+#include "runtime/hotspot/census/job.h"
 #include "runtime/hotspot/command_line.h"
-#include "runtime/hotspot/jvm.h"
+#include "runtime/hotspot/parts.h"
 
 struct hotspot {
     struct runtime runtime;
     struct jvm *jvm;
     struct unwinder *unwinder;
+    const struct process *process;
 };
 
 static struct jvm *jvm_of(struct runtime *runtime)
@@ -20,7 +22,7 @@ static struct runtime *hotspot_open(const struct runtime_target *target, struct 
     if (!jvm)
         return NULL;
     struct hotspot *hotspot = NEW(struct hotspot);
-    *hotspot = (struct hotspot){{&hotspot_runtime}, jvm, target->unwinder};
+    *hotspot = (struct hotspot){{&hotspot_runtime}, jvm, target->unwinder, target->process};
     return &hotspot->runtime;
 }
 
@@ -88,6 +90,13 @@ static bool hotspot_walk(struct runtime *runtime, pid_t tid, const struct captur
     return jvm_walk(hotspot->jvm, tid, capture, hotspot->unwinder, builder);
 }
 
+static const void *hotspot_census(struct runtime *runtime, const struct job_run *run,
+                                  struct error *error)
+{
+    struct hotspot *hotspot = (struct hotspot *)runtime;
+    return census_run_job(&hotspot->jvm->heap, hotspot->process, run, error);
+}
+
 const struct runtime_type hotspot_runtime = {
     .name = "Java",
     .open = hotspot_open,
@@ -103,4 +112,5 @@ const struct runtime_type hotspot_runtime = {
     .resolve_wait = hotspot_resolve_wait,
     .stack_end = hotspot_stack_end,
     .walk = hotspot_walk,
+    .jobs[JOB_HEAP] = hotspot_census,
 };
