@@ -38,6 +38,8 @@ TEST(a_brief_frame_keeps_the_class_and_the_function)
         {"PhaseChaitin::Split(unsigned int, ResourceArea*)", "PhaseChaitin::Split"},
         {"void v8::internal::Heap<a::b, c>::Sweep<int>(int) const", "Heap::Sweep"},
         {"(anonymous namespace)::work", "work"},
+        {"v8::internal::(anonymous namespace)::RawMatch<unsigned char>", "internal::RawMatch"},
+        {"core::str::<impl str>::parse::<u8>", "str::parse"},
         {"db::Key::operator<(db::Key const&)", "Key::operator<"},
         {"db::Task::operator()", "Task::operator()"},
         {"db::operator_table<int>::find", "operator_table::find"},

@@ -156,6 +156,12 @@ static bool starts_with_operator(const char *text)
     return text_starts_with(text, "operator") && text[8] && strchr(" ()[]<>=!+-*/%&|^~,", text[8]);
 }
 
+/* A scope that was all brackets, as "(anonymous namespace)" is, leaves no "::" of its own. */
+static bool takes_colon(const char *name, const char *end)
+{
+    return end > name && !(end - name >= 2 && end[-1] == ':' && end[-2] == ':');
+}
+
 /* Takes the return type, template arguments and parameters out of a C++ or Rust name, in place. */
 static void strip_signature(char *name)
 {
@@ -175,9 +181,11 @@ static void strip_signature(char *name)
             nesting -= *next == '>' || *next == ')';
         else if (*next == ' ')
             end = name;
-        else if (*next != ':' || end > name)
+        else if (*next != ':' || takes_colon(name, end))
             *end++ = *next;
     }
+    while (end > name && end[-1] == ':') /* Rust's "parse::<u8>" */
+        end--;
     if (end > name)
         *end = '\0';
 }
