@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "base/text.h"
 #include "target/files.h"
 
 #define PAGE 4096
@@ -17,6 +18,8 @@ struct address_space {
     struct maps maps;
     bool may_reload;
     uint64_t refreshes, generation;
+    bool deferring, has_deferred;
+    const char *missing_names; /* a label */
 
     struct map modules;   /* by start address */
     struct map pages;     /* by address */
@@ -91,6 +94,7 @@ void address_space_destroy(struct address_space *space)
     forget_addresses(space);
     map_clear(&space->modules, destroy_module);
     maps_deinit(&space->maps);
+    shared_release(space->missing_names);
     free(space);
 }
 
@@ -211,6 +215,20 @@ bool address_space_read(struct address_space *space, uint64_t address, void *buf
     return true;
 }
 
+static void note_missing_names(struct address_space *space, const struct module *module)
+{
+    static const char *const explanations[] = {
+        [NAMES_REPLACED] = "it was replaced or removed on disk after it was loaded; root can still "
+                           "read the old file, so run htt with sudo",
+        [NAMES_DENIED] = "its file cannot be read; run htt with sudo",
+        [NAMES_NO_DESCRIPTOR] = "htt may open too few files; raise the limit with ulimit -n",
+    };
+    if (module->obstacle != NAMES_AT_HAND && !space->missing_names)
+        space->missing_names =
+            label_format("function names are missing in %s: %s", text_base_name(module->first.path),
+                         explanations[module->obstacle]);
+}
+
 static const struct stack *place_at(struct address_space *space, uint64_t address, bool with_lines)
 {
     struct map *places = &space->places[with_lines];
@@ -218,8 +236,13 @@ static const struct stack *place_at(struct address_space *space, uint64_t addres
     struct module *module = place ? NULL : address_space_module_at(space, address);
     if (!module)
         return place;
+    if (space->deferring && !module_poll(module, &space->access, with_lines)) {
+        space->has_deferred = true;
+        return NULL;
+    }
     struct stack_builder builder = {0};
     module_describe(module, &space->access, address, with_lines, &builder);
+    note_missing_names(space, module);
     place = stack_builder_finish(&builder);
     if (places->count == PLACES_MAX)
         map_clear(places, release_place);
@@ -232,6 +255,23 @@ bool address_space_add_frames(struct address_space *space, uint64_t address, boo
 {
     const struct stack *place = place_at(space, address, with_lines);
     return !place || stack_builder_extend(builder, place);
+}
+
+void address_space_defer_loading(struct address_space *space)
+{
+    space->deferring = true;
+    space->has_deferred = false;
+}
+
+bool address_space_end_deferring(struct address_space *space)
+{
+    space->deferring = false;
+    return space->has_deferred;
+}
+
+const char *address_space_missing_names(const struct address_space *space)
+{
+    return space->missing_names;
 }
 
 const char *address_space_variable(struct address_space *space, uint64_t address)

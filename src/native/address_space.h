@@ -36,5 +36,16 @@ bool address_space_read(struct address_space *space, uint64_t address, void *buf
 bool address_space_add_frames(struct address_space *space, uint64_t address, bool with_lines,
                               struct stack_builder *builder);
 
+/*
+ * Loading a file's names can take seconds, which would spoil a measurement. Between these two
+ * calls such a file loads in the background instead, and its frames are left out. The second
+ * returns whether any were: the stack is then of no use, and must be walked again later.
+ */
+void address_space_defer_loading(struct address_space *space);
+bool address_space_end_deferring(struct address_space *space);
+
+/* A note on names that a frame has lacked, with the cure, or NULL. It stays the space's. */
+const char *address_space_missing_names(const struct address_space *space);
+
 /* As module_variable(). */
 const char *address_space_variable(struct address_space *space, uint64_t address);

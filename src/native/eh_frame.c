@@ -7,6 +7,7 @@ struct record_start {
     uint32_t length; /* of what follows it */
     uint32_t parent; /* 0 in a CIE, which describes no function */
     int32_t function;
+    uint32_t function_size;
 };
 
 static int compare_functions(const void *a, const void *b)
@@ -31,4 +32,14 @@ unwind_index eh_frame_index(const unsigned char *section, size_t size)
     }
     array_sort(&index, compare_functions);
     return index;
+}
+
+bool eh_frame_covers(const struct memory *memory, uint64_t record, uint64_t address,
+                     uint64_t *start)
+{
+    struct record_start found;
+    if (!memory_read(memory, record, &found, sizeof found))
+        return false;
+    *start = record + offsetof(struct record_start, function) + (uint64_t)found.function;
+    return address - *start < found.function_size;
 }

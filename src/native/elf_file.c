@@ -1,18 +1,21 @@
 #include "native/elf_file.h"
 
-#include <fcntl.h>
-#include <limits.h>
+#include <errno.h>
+#include <lzma.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
+#include <zlib.h>
 
-#include "base/text.h"
+#include "base/array.h"
 #include "target/descriptors.h"
-#include "target/files.h"
 
-#define DEBUG_FOLDER "/usr/lib/debug"
-#define BUILD_ID_MAX 64
 #define SECTION_NAMES_MAX (1024 * 1024)
+#define PIECE_SIZE ((size_t)64 * 1024)
+#define CRC_FILE_MAX (INT64_C(4) * ELF_SECTION_MAX) /* about a second's work */
+#define EMBEDDED_MAX (UINT64_C(64) * 1024 * 1024)
+#define XZ_MEMORY_MAX (UINT64_C(80) * 1024 * 1024) /* xz -9 takes 65 MiB to unpack */
 
 /* libelf allocates by what the header claims, and a sparse file can back any claim. */
 static bool has_sane_header(int fd)
@@ -31,11 +34,13 @@ bool elf_file_open(struct elf_file *file, int fd)
 {
     elf_version(EV_CURRENT);
     *file = (struct elf_file){fd, has_sane_header(fd) ? elf_begin(fd, ELF_C_READ, NULL) : NULL};
-    if (file->elf && elf_kind(file->elf) == ELF_K_ELF && descriptors_claim(FOR_SYMBOLS))
+    bool sound = file->elf && elf_kind(file->elf) == ELF_K_ELF;
+    if (sound && descriptors_claim(FOR_SYMBOLS))
         return true;
     elf_end(file->elf);
     alloc_close_at(&fd);
     *file = (struct elf_file){0};
+    errno = sound ? EMFILE : ENOEXEC;
     return false;
 }
 
@@ -75,7 +80,6 @@ static size_t read_section(const struct elf_file *file, const char *name, void *
     return (size_t)MAX(got, 0);
 }
 
-/* In hexadecimal; empty if there is none. */
 static void read_build_id(const struct elf_file *file, char id[2 * BUILD_ID_MAX + 1])
 {
     unsigned char note[sizeof(Elf64_Nhdr) + sizeof ELF_NOTE_GNU + BUILD_ID_MAX];
@@ -85,47 +89,65 @@ static void read_build_id(const struct elf_file *file, char id[2 * BUILD_ID_MAX 
         id += sprintf(id, "%02x", note[i]);
 }
 
-static bool open_with_id(struct elf_file *debug, int fd, const char *id)
+void elf_file_debug_keys(const struct elf_file *file, struct debug_keys *keys)
 {
-    if (!elf_file_open(debug, fd))
-        return false;
-    char found[2 * BUILD_ID_MAX + 1];
-    read_build_id(debug, found);
-    if (strcmp(found, id) != 0)
-        elf_file_close(debug);
-    return debug->elf != NULL;
+    *keys = (struct debug_keys){0};
+    read_build_id(file, keys->build_id);
+
+    /* A terminated name, padding up to a multiple of four, and the CRC. */
+    char link[sizeof keys->link + sizeof keys->link_crc];
+    size_t size = read_section(file, ".gnu_debuglink", link, sizeof link);
+    size_t crc_offset = strnlen(link, size) / 4 * 4 + 4;
+    if (crc_offset + sizeof keys->link_crc > size)
+        return;
+    memcpy(keys->link, link, crc_offset);
+    memcpy(&keys->link_crc, link + crc_offset, sizeof keys->link_crc);
 }
 
-static bool open_by_link(const struct elf_file *file, const struct process *process,
-                         const char *path, const char *id, struct elf_file *debug)
+bool elf_file_crc(const struct elf_file *file, uint32_t *crc)
 {
-    static const struct {
-        const char *before, *after;
-    } places[] = {{"", ""}, {"", ".debug/"}, {DEBUG_FOLDER, ""}};
-
-    char link[NAME_MAX + 1] = {0};
-    if (!read_section(file, ".gnu_debuglink", link, NAME_MAX))
+    off_t size = lseek(file->fd, 0, SEEK_END);
+    if (size > CRC_FILE_MAX)
         return false;
-    int folder_length = (int)(text_base_name(path) - path);
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        AUTO_FREE char *candidate =
-            text_format("%s%.*s%s%s", places[i].before, folder_length, path, places[i].after, link);
-        if (open_with_id(debug, files_open_in_target(process, candidate), id))
-            return true;
+    AUTO_FREE unsigned char *piece = alloc_resize(NULL, PIECE_SIZE, 1);
+    *crc = 0;
+    for (off_t done = 0, got; done < size; done += got) {
+        if ((got = pread(file->fd, piece, PIECE_SIZE, done)) <= 0)
+            return false;
+        *crc = (uint32_t)crc32(*crc, piece, (unsigned)got);
     }
-    return false;
+    return true;
 }
 
-bool elf_file_open_debug(const struct elf_file *file, const struct process *process,
-                         const char *path, struct elf_file *debug)
+static bool unpack_xz(const unsigned char *packed, size_t size, int fd)
 {
-    char id[2 * BUILD_ID_MAX + 1];
-    read_build_id(file, id);
-    if (!*id)
+    AUTO_FREE unsigned char *piece = alloc_resize(NULL, PIECE_SIZE, 1);
+    lzma_stream stream = LZMA_STREAM_INIT;
+    lzma_ret result = lzma_stream_decoder(&stream, XZ_MEMORY_MAX, 0);
+    stream.next_in = packed;
+    stream.avail_in = size;
+    while (result == LZMA_OK && stream.total_out < EMBEDDED_MAX) {
+        stream.next_out = piece;
+        stream.avail_out = PIECE_SIZE;
+        result = lzma_code(&stream, LZMA_FINISH);
+        size_t made = PIECE_SIZE - stream.avail_out;
+        if (write(fd, piece, made) != (ssize_t)made)
+            result = LZMA_BUF_ERROR;
+    }
+    lzma_end(&stream);
+    return result == LZMA_STREAM_END;
+}
+
+bool elf_file_open_embedded(const struct elf_file *file, struct elf_file *embedded)
+{
+    GElf_Shdr header;
+    if (!elf_file_section(file, ".gnu_debugdata", &header) || header.sh_size > EMBEDDED_MAX)
         return false;
-    AUTO_FREE char *by_id = text_format(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2);
-    AUTO_CLOSE int own_root = open("/", O_PATH | O_CLOEXEC);
-    return open_with_id(debug, files_open_in_target(process, by_id), id) ||
-           open_with_id(debug, files_open_beneath(own_root, by_id), id) ||
-           open_by_link(file, process, path, id, debug);
+    AUTO_FREE unsigned char *packed = alloc_zeroed(header.sh_size, 1);
+    size_t size = read_section(file, ".gnu_debugdata", packed, header.sh_size);
+    int fd = memfd_create("MiniDebugInfo", MFD_CLOEXEC);
+    if (unpack_xz(packed, size, fd))
+        return elf_file_open(embedded, fd);
+    alloc_close_at(&fd);
+    return false;
 }

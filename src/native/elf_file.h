@@ -4,9 +4,11 @@
 #pragma once
 
 #include <gelf.h>
+#include <limits.h>
 #include <stdbool.h>
+#include <stdint.h>
 
-#include "target/process.h"
+#define BUILD_ID_MAX 64
 
 /* No table or debug section larger than this is loaded. */
 #define ELF_SECTION_MAX (256 * 1024 * 1024)
@@ -16,7 +18,10 @@ struct elf_file {
     Elf *elf; /* NULL if no file is open */
 };
 
-/* Takes over `fd`, which may be -1. False, with that closed, unless it is a sane 64-bit file. */
+/*
+ * Takes over `fd`. False, with that closed, and errno ENOEXEC unless it is a sane 64-bit file, or
+ * EMFILE if no descriptor can be spared.
+ */
 bool elf_file_open(struct elf_file *file, int fd);
 void elf_file_close(struct elf_file *file);
 
@@ -26,9 +31,17 @@ const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *
 /* False if it has no such section with contents of a sane size. */
 bool elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 
-/*
- * Opens the separate debug file of `file`, which the target knows as `path`: by build ID in the
- * target's root or in htt's own, or by its debug link. The build IDs must agree.
- */
-bool elf_file_open_debug(const struct elf_file *file, const struct process *process,
-                         const char *path, struct elf_file *debug);
+/* What ties a file to its separate debug file. A string is empty if the file has no such thing. */
+struct debug_keys {
+    char build_id[2 * BUILD_ID_MAX + 1]; /* in hexadecimal */
+    char link[NAME_MAX + 1];             /* the debug file's name */
+    uint32_t link_crc;
+};
+
+void elf_file_debug_keys(const struct elf_file *file, struct debug_keys *keys);
+
+/* Of the whole file, as a debug link has it. False if it is too large to read through. */
+bool elf_file_crc(const struct elf_file *file, uint32_t *crc);
+
+/* Unpacks MiniDebugInfo: a file of symbols inside the file, as Fedora and RHEL ship them. */
+bool elf_file_open_embedded(const struct elf_file *file, struct elf_file *embedded);

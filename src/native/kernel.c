@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "native/lazy.h"
+
 /* A pc this far past the nearest symbol is in code that has none. */
 #define FUNCTION_SIZE_MAX (64 * 1024)
 
@@ -14,7 +16,12 @@ struct kernel_symbol {
 struct kernel_symbols {
     ARRAY(struct kernel_symbol) by_address;
     char *names;
+    struct lazy loading; /* which fills in those two */
+    unsigned users;
 };
+
+static struct kernel_symbols shared_table;
+static pthread_mutex_t users_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void add_frame(struct stack_builder *builder, const char *name)
 {
@@ -64,9 +71,9 @@ static void read_functions(FILE *list, struct kernel_symbols *symbols)
     fclose(names);
 }
 
-struct kernel_symbols *kernel_symbols_load(void)
+static void *read_kallsyms(void *table)
 {
-    struct kernel_symbols *symbols = NEW(struct kernel_symbols);
+    struct kernel_symbols *symbols = table;
     FILE *list = fopen("/proc/kallsyms", "re");
     if (list) {
         read_functions(list, symbols);
@@ -76,13 +83,30 @@ struct kernel_symbols *kernel_symbols_load(void)
     return symbols;
 }
 
+struct kernel_symbols *kernel_symbols_load(void)
+{
+    pthread_mutex_lock(&users_lock);
+    if (shared_table.users++ == 0)
+        lazy_init(&shared_table.loading, read_kallsyms, &shared_table);
+    pthread_mutex_unlock(&users_lock);
+    return &shared_table;
+}
+
 void kernel_symbols_destroy(struct kernel_symbols *symbols)
 {
-    if (!symbols)
-        return;
-    array_free(&symbols->by_address);
-    free(symbols->names);
-    free(symbols);
+    pthread_mutex_lock(&users_lock);
+    if (symbols && --symbols->users == 0) {
+        lazy_deinit(&symbols->loading);
+        array_free(&symbols->by_address);
+        free(symbols->names);
+        symbols->names = NULL;
+    }
+    pthread_mutex_unlock(&users_lock);
+}
+
+bool kernel_symbols_poll(struct kernel_symbols *symbols)
+{
+    return lazy_poll(&symbols->loading);
 }
 
 /* A symbol reaches as far as the next, so the last of them is never an answer. */
@@ -104,9 +128,10 @@ static const char *name_of(const struct kernel_symbols *symbols, uint64_t addres
                                                                    : NULL;
 }
 
-void kernel_add_sampled_frames(const struct kernel_symbols *symbols, const uint64_t *chain,
-                               size_t depth, struct stack_builder *builder)
+void kernel_add_sampled_frames(struct kernel_symbols *symbols, const uint64_t *chain, size_t depth,
+                               struct stack_builder *builder)
 {
+    lazy_get(&symbols->loading);
     bool unknown = false;
     for (size_t i = 0; i < depth; i++) {
         const char *name = name_of(symbols, chain[i] - (i > 0));

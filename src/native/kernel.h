@@ -11,10 +11,16 @@ void kernel_add_unknown_frame(struct stack_builder *builder);
 
 struct kernel_symbols;
 
-/* From /proc/kallsyms, which is slow to read. Without the right to it, no address has a name. */
+/*
+ * A reference to the one table that all processes share. It comes from /proc/kallsyms, which is
+ * slow to read, when it is first used. Without the right to that, no address has a name.
+ */
 struct kernel_symbols *kernel_symbols_load(void);
 void kernel_symbols_destroy(struct kernel_symbols *symbols);
 
+/* Whether naming frames would be quick. If not, the table is loading in the background. */
+bool kernel_symbols_poll(struct kernel_symbols *symbols);
+
 /* Adds the frames of a sampled call chain, innermost first. */
-void kernel_add_sampled_frames(const struct kernel_symbols *symbols, const uint64_t *chain,
-                               size_t depth, struct stack_builder *builder);
+void kernel_add_sampled_frames(struct kernel_symbols *symbols, const uint64_t *chain, size_t depth,
+                               struct stack_builder *builder);

@@ -1,18 +1,18 @@
 #include "native/module.h"
 
 #include <dwarf.h>
+#include <errno.h>
 #include <inttypes.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/hash.h"
 #include "base/text.h"
 #include "native/demangle.h"
+#include "native/elf_image.h"
 #include "target/files.h"
 
 #define HEADERS_SIZE 1024 /* linkers put the build ID within this */
-#define SEGMENTS_MAX 64
 #define VDSO_MAX (1024 * 1024)
 
 /* The one form of .eh_frame_hdr that linkers write. */
@@ -47,26 +47,34 @@ static int copy_to_file(const struct memory *memory, const struct mapping *mappi
     return -1;
 }
 
+static enum names_obstacle obstacle_from_errno(const struct module *module)
+{
+    if (errno == EMFILE || errno == ENFILE)
+        return NAMES_NO_DESCRIPTOR;
+    if (module->file || errno == ENOEXEC)
+        return NAMES_AT_HAND; /* it just has no more of them */
+    return module->first.deleted || errno == ENOENT ? NAMES_REPLACED : NAMES_DENIED;
+}
+
 static void open_files(struct module *module, const struct module_access *access)
 {
     if (module->files_tried)
         return;
     module->files_tried = true;
+    errno = 0;
     int fd = *module->first.path == '/' ? files_open_mapped(access->process, &module->first)
                                         : copy_to_file(access->memory, &module->first);
-    if (!elf_file_open(&module->file, fd))
-        return;
-    if (fingerprint_in_file(fd) != module->fingerprint) {
-        elf_file_close(&module->file); /* replaced since it was loaded: its names would be wrong */
+    if (fd >= 0 && fingerprint_in_file(fd) != module->fingerprint) {
+        close(fd); /* its names would be wrong */
+        module->obstacle = NAMES_REPLACED;
         return;
     }
-    GElf_Shdr unused;
-    if (!elf_file_section(&module->file, ".debug_line", &unused))
-        elf_file_open_debug(&module->file, access->process, module->first.path,
-                            &module->debug_file);
-    module->symbols = symbols_load(&module->debug_file);
-    if (!module->symbols)
-        module->symbols = symbols_load(&module->file);
+    module->file = symbol_file_open(fd);
+    if (module->file)
+        module->debug_file =
+            symbol_file_open_debug(module->file, access->process, module->first.path);
+    if (!module->debug_file)
+        module->obstacle = obstacle_from_errno(module);
 }
 
 static void use_linkers_table(struct module *module, const struct memory *memory, uint64_t address)
@@ -84,50 +92,30 @@ static void use_linkers_table(struct module *module, const struct memory *memory
 static void build_own_table(struct module *module, const struct module_access *access)
 {
     open_files(module, access);
-    GElf_Shdr section;
-    if (!elf_file_section(&module->file, ".eh_frame", &section))
+    uint64_t address;
+    uint64_t size;
+    if (!module->file || !symbol_file_eh_frame(module->file, &address, &size))
         return;
-    AUTO_FREE unsigned char *copy = alloc_zeroed(section.sh_size, 1);
-    module->table_base = module->bias + section.sh_addr;
-    size_t size = access->memory->read(access->memory, module->table_base, copy, section.sh_size);
+    AUTO_FREE unsigned char *copy = alloc_zeroed(size, 1);
+    module->table_base = module->bias + address;
+    size = access->memory->read(access->memory, module->table_base, copy, size);
     module->own_table = eh_frame_index(copy, size);
     module->table_entries = module->own_table.count;
 }
 
-/* patchelf, which conda and Nix use, moves the segment table to the end of the file. */
-static size_t read_segments(const struct module_access *access, const struct mapping *first,
-                            Elf64_Phdr *segments)
-{
-    Elf64_Ehdr header;
-    bool sound = memory_read(access->memory, first->start, &header, sizeof header) &&
-                 memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
-                 header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_phnum <= SEGMENTS_MAX &&
-                 memory_read(access->memory, maps_address_of(access->maps, first, header.e_phoff),
-                             segments, header.e_phnum * sizeof *segments);
-    return sound ? header.e_phnum : 0;
-}
-
 struct module *module_create(const struct module_access *access, const struct mapping *first)
 {
-    Elf64_Phdr segments[SEGMENTS_MAX];
-    size_t count = read_segments(access, first, segments);
-    if (!count)
+    struct elf_image image;
+    if (elf_image_read(access->memory, access->maps, first, &image) != ELF_IMAGE_READ)
         return NULL;
     struct module *module = NEW(struct module);
     module->first = *first;
     module->first.path = label_from(first->path);
     module->fingerprint = fingerprint_in_memory(access->memory, first->start);
-
-    for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++) {
-        if (segment->p_type != PT_LOAD)
-            continue;
-        if (!module->end)
-            module->bias = first->start - (segment->p_vaddr - segment->p_offset);
-        module->end = MAX(module->end, module->bias + segment->p_vaddr + segment->p_memsz);
-    }
-    for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++)
-        if (segment->p_type == PT_GNU_EH_FRAME)
-            use_linkers_table(module, access->memory, module->bias + segment->p_vaddr);
+    module->bias = image.bias;
+    module->end = image.end;
+    if (image.eh_frame_hdr)
+        use_linkers_table(module, access->memory, image.eh_frame_hdr);
     if (!module->table_address)
         build_own_table(module, access);
     return module;
@@ -135,10 +123,8 @@ struct module *module_create(const struct module_access *access, const struct ma
 
 void module_destroy(struct module *module)
 {
-    lines_destroy(module->lines);
-    symbols_destroy(module->symbols);
-    elf_file_close(&module->debug_file);
-    elf_file_close(&module->file);
+    symbol_file_close(module->debug_file);
+    symbol_file_close(module->file);
     array_free(&module->own_table);
     shared_release(module->first.path);
     free(module);
@@ -150,32 +136,77 @@ bool module_is_current(const struct module *module, const struct module_access *
            files_still_mapped(access->process, &module->first);
 }
 
-static const struct lines *lines_of(struct module *module, const struct module_access *access)
+static struct symbol_file *file_with_lines(const struct module *module,
+                                           const struct module_access *access)
 {
-    bool separate = module->debug_file.elf && !access->own_lines_only;
-    if (!module->lines_tried)
-        module->lines = lines_load(separate ? &module->debug_file : &module->file);
-    module->lines_tried = true;
-    return module->lines;
+    return module->debug_file && !access->own_lines_only ? module->debug_file : module->file;
 }
 
-static const char *function_at(const struct module *module, uint64_t address)
+bool module_poll(struct module *module, const struct module_access *access, bool with_lines)
+{
+    open_files(module, access);
+    bool has_lines = !with_lines || symbol_file_poll(file_with_lines(module, access), true);
+    return symbol_file_poll(module->debug_file ?: module->file, false) && has_lines;
+}
+
+static const char *symbol_at(const struct module *module, uint64_t address, uint64_t *offset)
+{
+    const char *name = symbol_file_name(module->debug_file, address - module->bias, offset);
+    return name ? name : symbol_file_name(module->file, address - module->bias, offset);
+}
+
+static bool read_entry(const struct module *module, const struct memory *memory, uint64_t index,
+                       struct unwind_entry *entry)
+{
+    if (module->table_address)
+        return memory_read(memory, module->table_address + index * sizeof *entry, entry,
+                           sizeof *entry);
+    *entry = module->own_table.items[index];
+    return true;
+}
+
+/* Stripping leaves the unwind records, which know where each function starts. Else `address`. */
+static uint64_t function_start(const struct module *module, const struct memory *memory,
+                               uint64_t address)
+{
+    uint64_t record = 0;
+    for (uint64_t low = 0, high = module->table_entries; low < high;) {
+        uint64_t middle = low + (high - low) / 2;
+        struct unwind_entry entry;
+        if (!read_entry(module, memory, middle, &entry))
+            return address;
+        if (module->table_base + (uint64_t)entry.function <= address) {
+            record = module->table_base + (uint64_t)entry.record;
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    uint64_t start;
+    return record && eh_frame_covers(memory, record, address, &start) ? start : address;
+}
+
+static const char *function_at(const struct module *module, const struct memory *memory,
+                               uint64_t address)
 {
     uint64_t offset;
-    const char *name = symbols_name(module->symbols, address, &offset);
-    return name ? name : label_format("%s+0x%" PRIx64, text_base_name(module->first.path), address);
+    const char *name = symbol_at(module, address, &offset);
+    return name ? name
+                : label_format("%s+0x%" PRIx64, text_base_name(module->first.path),
+                               function_start(module, memory, address) - module->bias);
 }
 
 void module_describe(struct module *module, const struct module_access *access, uint64_t address,
                      bool with_lines, struct stack_builder *builder)
 {
     open_files(module, access);
-    address -= module->bias;
     struct source_place places[INLINE_DEPTH_MAX + 1];
-    size_t count = lines_find(with_lines ? lines_of(module, access) : NULL, address, places);
+    size_t count = symbol_file_places(with_lines ? file_with_lines(module, access) : NULL,
+                                      address - module->bias, places);
     for (const struct source_place *place = places; place < places + count; place++) {
-        AUTO_RELEASE const char *name =
-            place->function ? demangle(place->function) : function_at(module, address);
+        AUTO_RELEASE const char *name = place->function
+                                            ? demangle(place->function)
+                                            : function_at(module, access->memory, address);
         stack_builder_add(builder, &(struct frame){
                                        .kind = FRAME_NATIVE,
                                        .name = name,
@@ -190,7 +221,7 @@ void module_describe(struct module *module, const struct module_access *access, 
 uint64_t module_symbol_start(const struct module *module, uint64_t address)
 {
     uint64_t offset;
-    AUTO_RELEASE const char *name = symbols_name(module->symbols, address - module->bias, &offset);
+    AUTO_RELEASE const char *name = symbol_at(module, address, &offset);
     return name ? address - offset : 0;
 }
 
@@ -199,6 +230,6 @@ const char *module_variable(struct module *module, const struct module_access *a
 {
     open_files(module, access);
     uint64_t offset;
-    AUTO_RELEASE const char *name = symbols_name(module->symbols, address - module->bias, &offset);
+    AUTO_RELEASE const char *name = symbol_at(module, address, &offset);
     return name && offset ? label_format("%s+0x%" PRIx64, name, offset) : shared_retain(name);
 }

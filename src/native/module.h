@@ -6,9 +6,16 @@
 
 #include "model/stack.h"
 #include "native/eh_frame.h"
-#include "native/lines.h"
-#include "native/symbols.h"
+#include "native/symbol_file.h"
 #include "target/maps.h"
+
+/* Why a module's names are out of reach. */
+enum names_obstacle {
+    NAMES_AT_HAND,
+    NAMES_REPLACED, /* its file was removed or replaced after it was loaded, as by an upgrade */
+    NAMES_DENIED,
+    NAMES_NO_DESCRIPTOR,
+};
 
 struct module {
     struct mapping first; /* which holds its ELF header; the path is a label */
@@ -20,10 +27,9 @@ struct module {
     uint64_t table_base, table_address, table_entries; /* for libunwind's search */
     unwind_index own_table; /* if the linker wrote none; `table_address` is then 0 */
 
-    bool files_tried, lines_tried;
-    struct elf_file file, debug_file;
-    struct symbols *symbols;
-    struct lines *lines;
+    bool files_tried;
+    struct symbol_file *file, *debug_file; /* either may be NULL */
+    enum names_obstacle obstacle;
 };
 
 /* Where a module's contents come from. */
@@ -40,6 +46,9 @@ void module_destroy(struct module *module);
 
 /* False once something else has been loaded in its place. */
 bool module_is_current(const struct module *module, const struct module_access *access);
+
+/* Whether module_describe() would be quick. If not, what it needs is loading in the background. */
+bool module_poll(struct module *module, const struct module_access *access, bool with_lines);
 
 /* Adds the frame at `address` to `builder`; `with_lines`, those inlined there before it. */
 void module_describe(struct module *module, const struct module_access *access, uint64_t address,

@@ -4,7 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define SEGMENTS_MAX 64
+#include "native/elf_image.h"
+
 #define DYNAMIC_ENTRIES_MAX 256
 #define SYMBOLS_MAX 65536
 
@@ -28,40 +29,16 @@ static void read_dynamic_section(struct exports *exports, uint64_t address)
     }
 }
 
-/* The program headers need not follow the ELF header: patchelf moves them to the file's end. */
-static uint64_t address_of(const struct maps *maps, const struct mapping *first, uint64_t offset)
-{
-    const struct mapping *end = maps->mappings.items + maps->mappings.count;
-    for (const struct mapping *each = first; each < end; each++)
-        if (each->inode == first->inode && each->readable &&
-            offset - each->offset < each->end - each->start)
-            return each->start + (offset - each->offset);
-    return 0;
-}
-
 enum exports_status exports_init(struct exports *exports, struct reader *reader,
                                  const struct maps *maps, const struct mapping *first)
 {
     *exports = (struct exports){.reader = reader};
-    uint64_t base = first->start;
-    Elf64_Ehdr header;
-    if (!peek(reader, base, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-        return EXPORTS_UNREADABLE;
-    if (header.e_ident[EI_CLASS] != ELFCLASS64)
+    struct elf_image image;
+    if (elf_image_read(reader->memory, maps, first, &image) == ELF_IMAGE_32_BIT)
         return EXPORTS_32_BIT;
-
-    uint64_t segments = address_of(maps, first, header.e_phoff);
-    uint64_t dynamic = 0;
-    for (unsigned i = 0; i < MIN(header.e_phnum, SEGMENTS_MAX); i++) {
-        Elf64_Phdr segment;
-        peek(reader, segments + i * sizeof segment, &segment, sizeof segment);
-        if (segment.p_type == PT_LOAD && segment.p_offset == 0)
-            exports->bias = base - segment.p_vaddr;
-        else if (segment.p_type == PT_DYNAMIC)
-            dynamic = segment.p_vaddr;
-    }
-    if (dynamic)
-        read_dynamic_section(exports, exports->bias + dynamic);
+    exports->bias = image.bias;
+    if (image.dynamic)
+        read_dynamic_section(exports, image.dynamic);
     return exports->symbols && exports->strings ? EXPORTS_FOUND : EXPORTS_UNREADABLE;
 }
 

@@ -29,6 +29,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     GElf_Shdr code;
     for (uint64_t i = 0; i < PLACES_TRIED && elf_file_section(&file, ".text", &code); i++)
         describe(symbols, lines, code.sh_addr + code.sh_size / PLACES_TRIED * i);
+    struct debug_keys keys;
+    elf_file_debug_keys(&file, &keys);
+    fuzz_require(strnlen(keys.link, sizeof keys.link) < sizeof keys.link);
+    struct elf_file embedded;
+    if (elf_file_open_embedded(&file, &embedded))
+        elf_file_close(&embedded);
     lines_destroy(lines);
     symbols_destroy(symbols);
     elf_file_close(&file);
