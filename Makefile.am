@@ -27,6 +27,7 @@ include src/native/local.mk
 include src/runtime/local.mk
 include src/report/local.mk
 include src/report/json/local.mk
+include src/report/summary/local.mk
 include src/report/text/local.mk
 include src/source/local.mk
 include src/source/live/local.mk

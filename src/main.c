@@ -18,6 +18,7 @@ struct run {
     struct options options;
     struct idle_rules *rules;
     struct output output;
+    struct span baseline;
     struct source *source;
     struct command command;
 };
@@ -100,6 +101,7 @@ static struct request request_of(const struct options *options)
     text_store(request.targets, sizeof request.targets, options->targets ? options->targets : "");
     if (options->batch) {
         request.top = options->threads == OPTION_ALL ? ALL_THREADS : (size_t)options->threads;
+        request.every_type = options->summary;
         request.may_stop = !options->no_stop && !options->record && !options->when;
     }
     if (options->heap) {
@@ -130,11 +132,12 @@ static enum exit_status print_reports(struct run *run)
     const char *recording = options->replay ? options->replay : options->record;
     struct request request = request_of(options);
     struct error error;
-    if (!output_open(&run->output, options->output, recording, &error) ||
+    if (!batch_prepare(options, &request, &run->baseline, &error) ||
+        !output_open(&run->output, options->output, recording, &error) ||
         !open_source(run, &request, &error))
         return message_error(&error);
     suspend_take_signals();
-    return batch_run(run->source, &request, options, &run->output);
+    return batch_run(run->source, &request, options, &run->baseline, &run->output);
 }
 
 static enum exit_status show_screen(struct run *run)
@@ -188,6 +191,7 @@ int main(int argc, char **argv)
 
     source_destroy(run.source);
     command_leave(&run.command);
+    span_clear(&run.baseline);
     output_close(&run.output, &(struct error){0}); /* open still only if the run has failed */
     if (run.rules)
         idle_rules_destroy(run.rules);

@@ -1,7 +1,10 @@
 #include "cli/batch.h"
 
+#include <unistd.h>
+
 #include "base/map.h"
 #include "base/text.h"
+#include "cli/baseline.h"
 #include "cli/interruption.h"
 #include "report/report.h"
 
@@ -14,7 +17,7 @@ struct batch {
     struct report_settings settings;
     struct map remarks; /* the labels of what stderr has been told */
     int64_t written;
-    bool over, write_failed;
+    bool over, write_failed, shows_progress;
     enum exit_status status;
 };
 
@@ -59,6 +62,26 @@ static void fail_to_write(struct batch *batch, const struct error *error)
     batch->status = STATUS_FAILED;
 }
 
+/* On a terminal, one line that is written over and over. NULL wipes it. */
+static void show_progress(struct batch *batch, const char *text)
+{
+    if (!batch->shows_progress && !(text && isatty(STDERR_FILENO)))
+        return;
+    AUTO_FREE char *line = text_printable(text ? text : "");
+    fprintf(stderr, "\r%s%.74s\033[K", text ? "htt: " : "", line);
+    batch->shows_progress = text;
+}
+
+static bool any_job_failed(const struct round *round)
+{
+    array_each (interval, &round->intervals)
+        for (size_t i = 0; i < JOB_KIND_COUNT; i++)
+            if ((*interval)->jobs[i].state == JOB_FAILED)
+                return true;
+    return false;
+}
+
+/* A summary is written at the end, and until then the file keeps what it holds. */
 static void write_round(struct batch *batch, const struct round *round)
 {
     const struct options *options = batch->options;
@@ -66,16 +89,21 @@ static void write_round(struct batch *batch, const struct round *round)
         batch->settings.type = round->intervals.items[0]->type;
 
     struct error error;
-    if (!output_begin(batch->output, &error) ||
+    if ((!options->summary && !output_begin(batch->output, &error)) ||
         !report_write(batch->report, round, &batch->settings, &error))
         fail_to_write(batch, &error);
-    if (!report_format_holds_notes((enum report_format)options->format))
+    if (!report_format((enum report_format)options->format)->holds_notes)
         remark_on_notes(batch, round);
     array_each (absence, &round->absences) {
         remark(batch, label_format("%s: %s", absence->host ? absence->host : "-",
                                    absence->why ? absence->why : "no report"));
         batch->status = STATUS_FAILED;
     }
+    if (any_job_failed(round) && !options->replay)
+        batch->status = STATUS_FAILED;
+    if (batch->written == 0 && options->summary && options->count == 0 && !options->replay)
+        message("adding up until %s; -n sets a count",
+                options->command ? "the command ends, or Ctrl-C" : "Ctrl-C");
     if (++batch->written == options->count)
         batch->over = true;
 }
@@ -96,6 +124,7 @@ static void end_with(struct batch *batch, const struct error *error)
 
 static void take_event(struct batch *batch, const struct event *event)
 {
+    show_progress(batch, event->kind == EVENT_PROGRESS ? event->progress : NULL);
     if (event->kind == EVENT_ROUND)
         write_round(batch, event->round);
     else if (event->kind == EVENT_TROUBLE)
@@ -118,30 +147,58 @@ static void take_events(struct batch *batch, struct source *source)
     }
 }
 
+static struct report_settings settings_of(const struct request *request)
+{
+    return (struct report_settings){
+        .type = request->type, .top = request->top, .show_idle = request->show_idle};
+}
+
+bool batch_prepare(const struct options *options, const struct request *request,
+                   struct span *baseline, struct error *error)
+{
+    struct report_settings settings = settings_of(request);
+    return !options->baseline || (output_spares(options->output, options->baseline, error) &&
+                                  baseline_load(options->baseline, &settings, baseline, error));
+}
+
+static void finish(struct batch *batch)
+{
+    const struct options *options = batch->options;
+    show_progress(batch, NULL);
+    if (batch->written == 0 && !batch->over && (options->count > 0 || options->summary)) {
+        message("interrupted before the first report");
+        batch->status = STATUS_FAILED;
+    } else if (batch->written == 0 && options->summary && batch->status == STATUS_DONE) {
+        message("no interval met the condition, so there is nothing to add up");
+    } else if (!batch->over && options->summary && options->replay) {
+        message("interrupted; this is only the start of the recording");
+    }
+    struct error error;
+    bool has_output = batch->written > 0 || batch->status == STATUS_DONE;
+    if (has_output && !output_begin(batch->output, &error))
+        fail_to_write(batch, &error);
+    if (!report_finish(batch->report, &error))
+        fail_to_write(batch, &error);
+    if (!output_close(batch->output, &error))
+        fail_to_write(batch, &error);
+}
+
 enum exit_status batch_run(struct source *source, const struct request *request,
-                           const struct options *options, struct output *output)
+                           const struct options *options, const struct span *baseline,
+                           struct output *output)
 {
     struct batch batch = {
         .options = options,
         .output = output,
         .report = report_create((enum report_format)options->format, output->stream, output->name),
-        .settings = {.type = request->type, .top = request->top, .show_idle = request->show_idle},
+        .settings = settings_of(request),
     };
+    if (options->summary)
+        report_summarise(batch.report, options->baseline ? baseline : NULL);
     interruption_catch(fileno(output->stream));
     source_request(source, request);
     take_events(&batch, source);
-
-    if (!batch.over && batch.written == 0 && options->count > 0) {
-        message("interrupted before the first report");
-        batch.status = STATUS_FAILED;
-    }
-    struct error error;
-    if (batch.status == STATUS_DONE && !output_begin(output, &error))
-        fail_to_write(&batch, &error);
-    if (!report_finish(batch.report, &error))
-        fail_to_write(&batch, &error);
-    if (!output_close(output, &error))
-        fail_to_write(&batch, &error);
+    finish(&batch);
     map_clear(&batch.remarks, forget_remark);
     interruption_settle(batch.status);
     return batch.status;

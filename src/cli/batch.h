@@ -4,11 +4,17 @@
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "model/analysis/span/span.h"
 #include "source/source.h"
+
+/* Reads the baseline, if the options name one, into an empty span. Call it before all else. */
+bool batch_prepare(const struct options *options, const struct request *request,
+                   struct span *baseline, struct error *error);
 
 /*
  * Runs until it has the count, the source ends, a write fails, or SIGINT, SIGTERM or SIGHUP comes.
  * It prints its own messages.
  */
 enum exit_status batch_run(struct source *source, const struct request *request,
-                           const struct options *options, struct output *output);
+                           const struct options *options, const struct span *baseline,
+                           struct output *output);

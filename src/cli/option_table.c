@@ -12,7 +12,7 @@ static const char *type_choice(size_t index)
 
 static const char *format_choice(size_t index)
 {
-    return index < FORMAT_COUNT ? report_format_name((enum report_format)index) : NULL;
+    return index < FORMAT_COUNT ? report_format((enum report_format)index)->name : NULL;
 }
 
 static const char *shell_choice(size_t index)
@@ -48,7 +48,7 @@ const struct option_row option_table[] = {
     {"count", 'n', "N", VALUE_NUMBER, INTO(count), .configurable = true, .high = INT32_MAX,
      .help = "reports; 0 is no end (1; 0 with a recording)"},
     {"threads", 'N', "N|all", VALUE_LIMIT, INTO(threads), .configurable = true, .high = INT32_MAX,
-     .help = "threads in a report (3)"},
+     .help = "threads in a report (3; all in a summary or table)"},
     {"format", 'f', "FORMAT", VALUE_CHOICE, INTO(format), .configurable = true,
      .choice = format_choice, .help = "the form of the report (text)"},
     {"heap", 0, NULL, VALUE_ON, INTO(heap), .help = "add a JVM's class histogram; growth with -n"},
@@ -56,6 +56,9 @@ const struct option_row option_table[] = {
     {"output", 'o', "FILE", VALUE_PATH, INTO(output), .help = "write the report there"},
     {"tasks", 0, NULL, VALUE_ON, INTO(tasks),
      .help = "add goroutines or virtual threads, by stack"},
+    {"summary", 0, NULL, VALUE_ON, INTO(summary), .help = "one report for the whole run or replay"},
+    {"baseline", 0, "FILE", VALUE_PATH, INTO(baseline),
+     .help = "set that recording beside it, changes first"},
 
     {"theme", 0, "NAME|FILE", VALUE_PATH, INTO(theme), .configurable = true, .heading = "Screen",
      .help = "dark, light, high-contrast, mono, or your own"},

@@ -227,16 +227,46 @@ static bool check_combination(const struct options *options, struct error *error
     return true;
 }
 
+static bool check_format(const struct options *options, bool output_is_terminal,
+                         struct error *error)
+{
+    const struct format_traits *format = report_format((enum report_format)options->format);
+    if (options->baseline && !format->compares)
+        return contradiction(error, "this format has no place for a baseline",
+                             "use -f text, json or html");
+    if (options->summary && !format->sums)
+        return contradiction(error, "this format has no summary", "use -f text, json or html");
+    bool to_standard_output = !options->output || strcmp(options->output, "-") == 0;
+    if (options->batch && format->binary && to_standard_output && output_is_terminal)
+        return contradiction(error, "this format is not fit for a terminal", "add -o FILE");
+    return true;
+}
+
+/* A format from the config file gives way to what is typed, and is nothing to the screen. */
+static void settle_format(struct options *options)
+{
+    const struct format_traits *format = report_format((enum report_format)options->format);
+    bool unfit = options->baseline ? !format->compares : options->summary && !format->sums;
+    if (!options_typed(options, "format") && (unfit || !options->batch))
+        options->format = FORMAT_TEXT;
+    format = report_format((enum report_format)options->format);
+    options->summary = options->summary || format->only_sums;
+    options->show_idle = options->show_idle || format->dump;
+    if ((options->summary || format->all_threads) && !options_typed(options, "threads"))
+        options->threads = OPTION_ALL;
+}
+
 bool options_settle(struct options *options, bool output_is_terminal, struct error *error)
 {
     options->heap |= options->holders != NULL;
-    options->batch |= options->heap;
+    options->summary |= options->baseline != NULL;
+    options->batch |= options->heap || options->tasks || options->summary;
     if (options_typed(options, "format") || options->output || !output_is_terminal)
         options->batch = true;
-    options->batch = options->batch || options->tasks;
+    settle_format(options);
     if (options->interval == OPTION_UNSET)
         options->interval = options->batch ? 500 * MILLISECOND : SECOND;
     if (options->count == OPTION_UNSET)
-        options->count = options->record || options->replay ? 0 : 1;
-    return check_combination(options, error);
+        options->count = options->record || options->replay || options->summary ? 0 : 1;
+    return check_combination(options, error) && check_format(options, output_is_terminal, error);
 }

@@ -35,6 +35,8 @@ struct options {
     bool tasks;
     bool heap;
     char *holders;
+    bool summary; /* also for the formats that are nothing else */
+    char *baseline;
 
     char *theme;
     bool mouse;

@@ -15,6 +15,14 @@ static bool is_same_file(const char *path, const char *other)
            a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+bool output_spares(const char *path, const char *input, struct error *error)
+{
+    if (!path || !input || !is_same_file(path, input))
+        return true;
+    error_set(error, ERROR_USAGE, "the report would overwrite the recording %s", input);
+    return error_suggest(error, "give -o another file");
+}
+
 bool output_open(struct output *output, const char *path, const char *input, struct error *error)
 {
     *output = (struct output){0};
@@ -22,10 +30,8 @@ bool output_open(struct output *output, const char *path, const char *input, str
         *output = (struct output){.stream = stdout, .name = "standard output"};
         return true;
     }
-    if (input && is_same_file(path, input)) {
-        error_set(error, ERROR_USAGE, "the report would overwrite the recording %s", input);
-        return error_suggest(error, "give -o another file");
-    }
+    if (!output_spares(path, input, error))
+        return false;
     int fd = open(path, O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666);
     if (fd < 0) {
         error_from_errno(error, "cannot write to %s", path);

@@ -18,6 +18,9 @@ struct output {
  */
 bool output_open(struct output *output, const char *path, const char *input, struct error *error);
 
+/* Fails if writing to `path` would destroy `input`. Either may be NULL. */
+bool output_spares(const char *path, const char *input, struct error *error);
+
 /* Call it before each write. */
 bool output_begin(struct output *output, struct error *error);
 

@@ -65,13 +65,13 @@ note_list report_notes(const struct interval *interval, const struct report_sett
         add_own_note(&notes, interval,
                      label_from("the process has exited; this is its last interval"));
     if (settings->type == TYPE_MEM && !interval->jvm.version)
+        add_own_note(&notes, interval, label_from(REPORT_NOTE_NO_JVM));
+    if (interval->snapshots > 0 && !interval_samples_type(interval, settings->type))
         add_own_note(&notes, interval,
-                     label_from("mem needs a JVM that htt can read, and this process is none; use "
-                                "-t cpu, wait or block"));
-    if (settings->type != interval->type && interval->snapshots > 0)
-        add_own_note(&notes, interval,
-                     label_format("threads are ranked by %s, but the stacks were taken for %s",
-                                  hot_type_names[settings->type], hot_type_names[interval->type]));
+                     label_format("threads are ranked by %s, but the stacks were taken for %s, so "
+                                  "only threads that lay still show where their %s went",
+                                  hot_type_names[settings->type], hot_type_names[interval->type],
+                                  hot_type_names[settings->type]));
     array_each (note, &interval->notes)
         array_push(&notes, text_printable(*note));
     return notes;

@@ -18,11 +18,11 @@ static void put_part(FILE *path, const char *label, const char *suffix)
     fprintf(path, ";%s%s", part, suffix);
 }
 
-static void put_frames(FILE *path, const struct stack *stack)
+static void put_frames(FILE *path, const struct stack *stack, size_t first)
 {
     if (stack->truncated)
         put_part(path, "[truncated]", "");
-    for (size_t i = stack->depth; i-- > 0;) {
+    for (size_t i = stack->depth; i-- > first;) {
         const struct frame *frame = stack->frames[i];
         put_part(path, frame->name, frame->kind == FRAME_KERNEL ? "_[k]" : "");
     }
@@ -44,7 +44,8 @@ static const char *path_of(const struct folded *folded, const struct interval *i
     }
     put_part(path, thread->name, "");
     if (stack)
-        put_frames(path, stack);
+        put_frames(path, stack,
+                   interval->jvm.version ? stack_first_counted(stack, folded->type) : 0);
     else if (interval->snapshots > 0)
         put_part(path, "[not sampled]", "");
     if (fclose(path) != 0)
@@ -66,35 +67,40 @@ static void add_line(struct folded *folded, FILE *out, const char *path, double 
         folded_flush(folded, out);
 }
 
-static double weight_of(const struct interval *interval, const struct thread *thread)
+static void add_stacks(struct folded *folded, FILE *out, const struct interval *interval,
+                       const struct thread *thread, const stack_list *stacks, double weight)
 {
-    double per_ms = interval->type == TYPE_MEM ? 1e-3 : 10;
-    double weight = thread_figure(thread, interval->type) * per_ms * interval->elapsed_ms;
-    return isfinite(weight) && weight > 0 ? weight : 0;
+    struct distinct_stacks distinct;
+    distinct_stacks_init(&distinct, stacks->items, stacks->count);
+    array_each (each, &distinct.stacks) {
+        AUTO_RELEASE const char *path = path_of(folded, interval, thread, each->stack);
+        add_line(folded, out, path, weight * (double)each->count / (double)stacks->count);
+    }
+    distinct_stacks_deinit(&distinct);
 }
 
 static void add_thread(struct folded *folded, FILE *out, const struct interval *interval,
                        const struct thread *thread)
 {
-    double weight = weight_of(interval, thread);
-    size_t snapshots = interval->snapshots > 0 ? thread->snapshots.count : 0;
-    if (weight > 0 && !(thread->sampled && snapshots > 0)) {
+    enum hot_type type = folded->type;
+    double weight = thread_amount(interval, thread, type) * (type == TYPE_MEM ? 1 : 1000);
+    const stack_list *samples = thread_samples(interval, thread, type);
+    if (samples && interval->snapshots > 0) {
+        add_stacks(folded, out, interval, thread, samples, weight);
+        return;
+    }
+    if (weight > 0) {
         AUTO_RELEASE const char *path = path_of(folded, interval, thread, NULL);
         add_line(folded, out, path, weight);
-        weight = 0;
     }
-    struct distinct_stacks distinct;
-    distinct_stacks_init(&distinct, thread->snapshots.items, snapshots);
-    array_each (each, &distinct.stacks) {
-        AUTO_RELEASE const char *path = path_of(folded, interval, thread, each->stack);
-        add_line(folded, out, path, weight * (double)each->count / (double)snapshots);
-    }
-    distinct_stacks_deinit(&distinct);
+    if (!thread->sampled && interval->snapshots > 0)
+        add_stacks(folded, out, interval, thread, &thread->snapshots, 0);
 }
 
 void folded_add_round(struct folded *folded, FILE *out, const struct round *round,
                       const struct report_settings *settings)
 {
+    folded->type = settings->type;
     folded->names_hosts |= round->absences.count > 0;
     for (size_t i = 1; i < round->intervals.count; i++) {
         bool same_host = round->intervals.items[i]->host == round->intervals.items[i - 1]->host;

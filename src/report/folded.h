@@ -1,6 +1,6 @@
 /*
  * The `folded` format, for flame graph tools: "THREAD;OUTERMOST;...;INNERMOST WEIGHT". The weight
- * is microseconds of the interval's type, or bytes for mem, summed over all rounds.
+ * is microseconds of the report's type, or bytes for mem, summed over all rounds.
  */
 #pragma once
 
@@ -14,6 +14,7 @@
 struct folded {
     struct map lines;
     size_t bytes;
+    enum hot_type type;
     bool names_hosts, names_processes; /* before the thread, once there have been several */
 };
 

@@ -4,7 +4,10 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "model/interval.h"
+#include "model/analysis/profile.h"
+
+struct span;
+struct span_settings;
 
 struct report_settings {
     enum hot_type type; /* to rank by. An interval's snapshots may be of another type */
@@ -12,6 +15,8 @@ struct report_settings {
     bool show_idle;
     /* If not NULL, these records of the round instead, whatever `top` and `show_idle` say. */
     const thread_list *chosen;
+    const char
+        *view; /* if not NULL, printable lines that a text report starts with: a saved view */
 };
 
 /* The threads of an interval that belong in a report, by thread_compare(). array_free() it. */
@@ -29,19 +34,32 @@ typedef ARRAY(char *) note_list;
 note_list report_notes(const struct interval *interval, const struct report_settings *settings);
 void note_list_free(note_list *notes);
 
+#define REPORT_NOTE_NO_JVM                                                                         \
+    "mem needs a JVM that htt can read, and this process is none; use -t cpu, wait or block"
+
 enum report_format {
     FORMAT_TEXT,
     FORMAT_ES,
     FORMAT_JSON,
     FORMAT_FOLDED,
+    FORMAT_TABLE,
+    FORMAT_PPROF,
+    FORMAT_HTML,
     FORMAT_COUNT,
 };
 
-/* "text", "es", "json", "folded". */
-const char *report_format_name(enum report_format format);
+struct format_traits {
+    const char *name;
+    bool holds_notes; /* if it has no place for them, they belong on stderr */
+    bool all_threads; /* unless the user says how many; so does every summary */
+    bool dump;        /* it shows where each thread is now, idle or not, and no figures */
+    bool sums;        /* it can give a summary... */
+    bool only_sums;   /* ...and nothing else */
+    bool compares;    /* a summary can have a baseline */
+    bool binary;
+};
 
-/* Whether it has a place for notes and absences. If not, they belong on stderr. */
-bool report_format_holds_notes(enum report_format format);
+const struct format_traits *report_format(enum report_format format);
 
 /* Writes successive rounds to one stream, which stays the caller's. */
 struct report;
@@ -49,7 +67,14 @@ struct report;
 /* `destination` names the stream in errors, and must outlive the report. */
 struct report *report_create(enum report_format format, FILE *stream, const char *destination);
 
-/* Writes a round, or for `folded` merges it, and flushes. A closed pipe is ERROR_GONE. */
+/*
+ * Before the first round: makes it one summary of them all, if the format `sums`. `baseline` may be
+ * NULL; else it must outlive the report, and have been added up with report_span_settings().
+ */
+void report_summarise(struct report *report, const struct span *baseline);
+struct span_settings report_span_settings(const struct report_settings *settings);
+
+/* Writes a round, or adds it to what is held back, and flushes. A closed pipe is ERROR_GONE. */
 bool report_write(struct report *report, const struct round *round,
                   const struct report_settings *settings, struct error *error);
 

@@ -1,6 +1,7 @@
 #include "model/analysis/profile.h"
 
 #include "model/analysis/distinct.h"
+#include "model/analysis/folding.h"
 
 static enum hot_type sampled_as(enum hot_type type)
 {
@@ -31,6 +32,11 @@ const stack_list *thread_samples(const struct interval *interval, const struct t
     if (thread->other_samples[type].count > 0)
         return &thread->other_samples[type];
     return !thread->sampled && is_now_in(thread, type) ? snapshots : NULL;
+}
+
+size_t stack_first_counted(const struct stack *stack, enum hot_type type)
+{
+    return type == TYPE_MEM ? frames_first_allocating(stack->frames, stack->depth) : 0;
 }
 
 double thread_amount(const struct interval *interval, const struct thread *thread,

@@ -26,6 +26,9 @@ bool interval_samples_type(const struct interval *interval, enum hot_type type);
 const stack_list *thread_samples(const struct interval *interval, const struct thread *thread,
                                  enum hot_type type);
 
+/* Where a stack starts for a type: bytes go only to a runtime's code, not to what that calls. */
+size_t stack_first_counted(const struct stack *stack, enum hot_type type);
+
 /* What a thread's figure comes to: milliseconds, or bytes for mem. 0 if it is unknown. */
 double thread_amount(const struct interval *interval, const struct thread *thread,
                      enum hot_type type);

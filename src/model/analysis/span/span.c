@@ -169,18 +169,10 @@ void span_add(struct span *span, const struct interval *interval)
     process->intervals++;
 }
 
-static bool is_stale(const struct round *round, const struct interval *interval)
-{
-    array_each (absence, &round->absences)
-        if (absence->stale && absence->host == interval->host)
-            return true;
-    return false;
-}
-
 void span_add_round(struct span *span, const struct round *round)
 {
     array_each (interval, &round->intervals)
-        if (!is_stale(round, *interval))
+        if (!round_staleness(round, (*interval)->host))
             span_add(span, *interval);
 }
 

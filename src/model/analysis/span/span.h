@@ -193,3 +193,6 @@ span_thread_list span_threads(const struct span_process *process, enum hot_type 
 span_pool_list span_pools(const struct span_process *process, enum hot_type type);
 span_wait_list span_waits(const struct span_process *process);
 span_finding_list span_findings(const struct span_process *process);
+
+/* A reference to a label: "mutex table_lock in withdraw". */
+const char *span_wait_name(const struct span_wait *wait);

@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "model/analysis/doing.h"
+#include "model/analysis/format.h"
 #include "model/analysis/pools.h"
 #include "model/analysis/span/parts.h"
 
@@ -194,6 +195,14 @@ void span_add_waits(struct span_process *process, const struct interval *interva
         add_block(process, interval, *thread);
         add_waiting(process, interval, *thread);
     }
+}
+
+const char *span_wait_name(const struct span_wait *wait)
+{
+    const char *name = wait->wait.name;
+    AUTO_FREE char *function = wait->frame ? format_frame_briefly(wait->frame) : NULL;
+    return label_format("%s%s%s%s%s", reason_name(wait->wait.reason), name ? " " : "",
+                        name ? name : "", function ? " in " : "", function ? function : "");
 }
 
 static int compare_labels(const char *a, const char *b)

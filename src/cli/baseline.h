@@ -1,0 +1,9 @@
+/* --baseline: a whole recording, added up before the run that it is to be set beside. */
+#pragma once
+
+#include "model/analysis/span/span.h"
+#include "report/report.h"
+
+/* Fills an empty span, or leaves it empty and fails. A last line that was cut short is no fault. */
+bool baseline_load(const char *path, const struct report_settings *settings, struct span *span,
+                   struct error *error);

@@ -1,0 +1,233 @@
+#include "report/summary/sheets.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "model/analysis/hot_frames.h"
+#include "model/analysis/span/changes.h"
+
+/* Rows under these are noise: percent of a thread's time or of a profile, and bytes a second. */
+#define SHARE_MIN 0.5
+#define BYTES_MIN 1024
+
+/* The sheets so far. Rows go to the last one. */
+struct binder {
+    const struct section *section;
+    size_t rows;
+    sheet_list sheets;
+};
+
+/* Takes over the title. A heading that starts with '>' is aligned to the right. */
+static struct sheet *begin_sheet(struct binder *binder, char *title, const char *const *headings)
+{
+    array_push(&binder->sheets, (struct sheet){.title = title});
+    struct sheet *sheet = array_last(&binder->sheets);
+    for (; *headings; headings++)
+        sheet_column(sheet, *headings + (**headings == '>'), **headings == '>');
+    return sheet;
+}
+
+#define HEADINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static bool has_room(const struct binder *binder)
+{
+    return sheet_rows(array_last(&binder->sheets)) < binder->rows;
+}
+
+static void end_sheet(struct binder *binder)
+{
+    if (sheet_rows(array_last(&binder->sheets)) == 0)
+        sheet_deinit(&binder->sheets.items[--binder->sheets.count]);
+}
+
+static bool is_notable(double rate, enum hot_type type)
+{
+    return fabs(rate) >= (type == TYPE_MEM ? BYTES_MIN : SHARE_MIN);
+}
+
+static struct formatted format_in_unit(const struct figure_row *row, double value)
+{
+    struct formatted count = {"-"};
+    switch (row->unit) {
+    case UNIT_PERCENT:
+        return format_percent(value);
+    case UNIT_BYTES:
+        return format_size(value);
+    case UNIT_BYTES_PER_S:
+        return format_figure(value, TYPE_MEM);
+    default:
+        if (!isnan(value))
+            snprintf(count.text, sizeof count.text, "%.0f", value);
+        return count;
+    }
+}
+
+/* `size` is the change without its sign. One that rounds to nothing gets none. */
+static void add_change(struct sheet *sheet, double change, struct formatted size)
+{
+    bool shows = strpbrk(size.text, "123456789");
+    sheet_cell(sheet, "%s%s", !shows ? "" : change < 0 ? "-" : "+", size.text);
+}
+
+static void add_figures(struct binder *binder)
+{
+    const struct span_process *before = binder->section->before;
+    struct sheet *sheet =
+        begin_sheet(binder, text_copy("Figures"),
+                    before ? HEADINGS("", ">BASELINE", ">MEAN", ">CHANGE", ">PEAK")
+                           : HEADINGS("", ">MEAN", ">PEAK"));
+    for (size_t i = 0; i < SPAN_FIGURE_COUNT; i++) {
+        const struct figure_row *row = &figure_rows[i];
+        const struct mean *mean = &binder->section->process->whole.figures[i];
+        double earlier = before ? mean_value(&before->whole.figures[i]) : NAN;
+        double change = mean_value(mean) - earlier;
+        if (isnan(mean_value(mean)))
+            continue;
+        sheet_cell(sheet, "%s", row->title);
+        if (before)
+            sheet_cell(sheet, "%s", format_in_unit(row, earlier).text);
+        sheet_cell(sheet, "%s", format_in_unit(row, mean_value(mean)).text);
+        if (before)
+            add_change(sheet, change, format_in_unit(row, fabs(change)));
+        sheet_cell(sheet, "%s", format_in_unit(row, mean_peak(mean)).text);
+    }
+    end_sheet(binder);
+}
+
+/* Takes over the title and the changes. */
+static void add_changes(struct binder *binder, char *title, const char *heading,
+                        change_list changes, enum hot_type type)
+{
+    struct sheet *sheet =
+        begin_sheet(binder, title, HEADINGS(">BASELINE", ">NOW", ">CHANGE", heading));
+    array_each (each, &changes) {
+        double change = each->after - each->before;
+        if (!is_notable(change, type) || !has_room(binder))
+            break;
+        sheet_cell(sheet, "%s", format_figure(each->before, type).text);
+        sheet_cell(sheet, "%s", format_figure(each->after, type).text);
+        add_change(sheet, change, format_figure(fabs(change), type));
+        sheet_cell(sheet, "%s", each->name);
+    }
+    change_list_free(&changes);
+    end_sheet(binder);
+}
+
+static void add_all_changes(struct binder *binder)
+{
+    const struct span_process *before = binder->section->before;
+    const struct span_process *after = binder->section->process;
+    enum hot_type type = binder->section->type;
+    const char *name = hot_type_names[type];
+    add_changes(binder, text_format("Changes in %s, by function", name), "FUNCTION",
+                function_changes(before, after, type), type);
+    add_changes(binder, text_format("Changes in %s, by pool", name), "POOL",
+                pool_changes(before, after, type), type);
+    add_changes(binder, text_copy("Changes in waits; 100% is one thread all the time"), "WAIT",
+                wait_changes(before, after), TYPE_WAIT);
+}
+
+static void add_rate(struct sheet *sheet, const struct span_process *process, double amount,
+                     enum hot_type type)
+{
+    sheet_cell(sheet, "%s", format_figure(span_rate(process, amount, type), type).text);
+}
+
+static void add_pools(struct binder *binder)
+{
+    const struct span_process *process = binder->section->process;
+    bool by_mem = binder->section->type == TYPE_MEM;
+    struct sheet *sheet = begin_sheet(binder, text_copy("Pools and lone threads"),
+                                      HEADINGS(by_mem ? ">MEM" : ">CPU", ">QUEUE", ">BLOCK",
+                                               ">THREADS", ">BUSY", ">ALL BUSY", "NAME"));
+    /* Idle pools wait the most, and say nothing by it. */
+    enum hot_type order = binder->section->type == TYPE_WAIT ? TYPE_CPU : binder->section->type;
+    span_pool_list pools = span_pools(process, order);
+    array_each (each, &pools) {
+        const struct span_pool *pool = *each;
+        double busy = span_rate(process, pool->busy_ms, TYPE_CPU);
+        if (!is_notable(busy, TYPE_CPU) || !has_room(binder))
+            continue;
+        enum hot_type first = by_mem ? TYPE_MEM : TYPE_CPU;
+        add_rate(sheet, process, pool->amounts[first], first);
+        add_rate(sheet, process, pool->queue_ms, TYPE_CPU);
+        add_rate(sheet, process, pool->amounts[TYPE_BLOCK], TYPE_BLOCK);
+        sheet_cell(sheet, "%zu", pool->threads);
+        sheet_cell(sheet, "%.1f", busy / 100);
+        sheet_cell(sheet, "%s", format_duration(pool->saturated_ms).text);
+        sheet_cell(sheet, "%s", pool->name);
+    }
+    array_free(&pools);
+    end_sheet(binder);
+}
+
+static void add_hot_frames(struct binder *binder)
+{
+    enum hot_type type = binder->section->type;
+    struct profile profile = {0};
+    span_profile(binder->section->process, type, NULL, NULL, &profile);
+    double unsampled = 100 * profile.unsampled / profile.total;
+    AUTO_FREE char *lack = unsampled >= 1
+                               ? text_format(" (%s has no samples)", format_percent(unsampled).text)
+                               : text_copy("");
+    char *title = text_format(
+        "Hot frames, by share of %s of %s%s",
+        (type == TYPE_MEM ? format_size(profile.total) : format_duration(profile.total)).text,
+        hot_type_names[type], lack);
+    struct sheet *sheet =
+        begin_sheet(binder, title, HEADINGS(">SELF", ">TOTAL", ">THREADS", "FUNCTION"));
+    hot_frame_list frames = hot_frames_for(&profile, type);
+    array_each (hot, &frames) {
+        if (hot->self < SHARE_MIN || !has_room(binder))
+            break;
+        AUTO_FREE char *inner = hot->inner ? format_frame_briefly(hot->inner) : NULL;
+        sheet_cell(sheet, "%s", format_percent(hot->self).text);
+        sheet_cell(sheet, "%s", format_percent(hot->total).text);
+        sheet_cell(sheet, "%zu", hot->threads);
+        sheet_cell(sheet, "%s%s%s", hot->frame->name, inner ? " > " : "", inner ? inner : "");
+    }
+    array_free(&frames);
+    profile_deinit(&profile);
+    end_sheet(binder);
+}
+
+static void add_waits(struct binder *binder)
+{
+    const struct span_process *process = binder->section->process;
+    struct sheet *sheet = begin_sheet(binder, text_copy("Waits of threads that had work"),
+                                      HEADINGS(">TIME", ">THREADS", ">LONGEST", "WAIT"));
+    span_wait_list waits = span_waits(process);
+    array_each (each, &waits) {
+        const struct span_wait *wait = *each;
+        if (!is_notable(span_rate(process, wait->row.amount, TYPE_WAIT), TYPE_WAIT) ||
+            !has_room(binder))
+            break;
+        AUTO_RELEASE const char *name = span_wait_name(wait);
+        const char *link = reason_is_lock(wait->wait.reason) ? ", held by " : ", on ";
+        sheet_cell(sheet, "%s", format_duration(wait->row.amount).text);
+        sheet_cell(sheet, "%zu", wait->threads);
+        sheet_cell(sheet, "%s", format_duration(wait->longest_ms).text);
+        sheet_cell(sheet, "%s%s%s", name, wait->peer ? link : "", wait->peer ? wait->peer : "");
+    }
+    array_free(&waits);
+    end_sheet(binder);
+}
+
+sheet_list section_sheets(const struct section *section, size_t rows)
+{
+    struct binder binder = {section, rows, {0}};
+    add_figures(&binder);
+    if (section->before)
+        add_all_changes(&binder);
+    add_pools(&binder);
+    add_hot_frames(&binder);
+    add_waits(&binder);
+    return binder.sheets;
+}
+
+void sheet_list_free(sheet_list *sheets)
+{
+    array_each (sheet, sheets)
+        sheet_deinit(sheet);
+    array_free(sheets);
+}

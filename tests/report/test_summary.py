@@ -1,0 +1,132 @@
+"""--summary and --baseline, and profiles of every type from one recording."""
+
+import json
+import re
+import signal
+import subprocess
+
+import pytest
+
+from support import recordings
+from support.programs import HTT, TESTS, htt, reports
+from support.waiting import PATIENCE
+
+
+@pytest.fixture
+def incident(tmp_path):
+    return recordings.incident(tmp_path / "incident")
+
+
+@pytest.fixture
+def calm(tmp_path):
+    return recordings.write(tmp_path / "calm", [recordings.calm()] * 7, pid=39)
+
+
+def words(text):
+    return [" ".join(line.split()) for line in text.splitlines()]
+
+
+def folded(*arguments):
+    result = htt("-f", "folded", "-N", "all", *arguments)
+    lines = (line.rpartition(" ") for line in result.stdout.splitlines())
+    return {path: int(weight) for path, _, weight in lines}, result.stderr
+
+
+def test_a_summary_is_one_page_that_tells_when_and_for_how_long(incident):
+    page = words(htt("--replay", incident, "--summary").stdout)
+    assert len(page) <= 40
+    assert page[:2] == ["Summary of shop (40) on db1",
+                        "20s from 2026-01-31T15:52:47Z to 15:53:07Z, in 20 intervals"]
+    findings = "\n".join(page[page.index("Findings"):page.index("Figures")])
+    assert "table_lock" in findings
+    assert "15:52:57Z to 15:53:02Z, for 5s (25%)" in findings
+    assert "CPU 40.0% 100.0%" in page
+    assert "0.0% 0.0% 50.0% 2 0.5 5s till" in page
+    assert "46.9% 46.9% 1 audit" in page
+    assert "10s 2 - mutex table_lock in withdraw, held by pricer" in page
+
+
+def test_a_healthy_span_says_so(calm):
+    assert "\nNo findings.\n" in htt("--replay", calm, "--summary").stdout
+
+
+def test_a_json_summary_is_one_object_with_an_intervals_keys(incident):
+    (summary,) = reports("--replay", incident, "--summary")
+    assert summary["span"]["intervals"] == 20
+    assert (summary["time"], summary["interval_ms"]) == ("2026-01-31T15:52:47.000Z", 20000)
+    assert summary["process"]["cpu"] == 40
+    first = summary["findings"][0]
+    assert (first["from"], first["ms"]) == ("2026-01-31T15:52:57.000Z", 5000)
+    assert [(each["name"], each["cpu"], each["block"]) for each in summary["threads"]] == [
+        ("pricer", 40, 0), ("till-1", 0, 25), ("till-2", 0, 25)]
+    assert [(each["name"], each["share"]) for each in summary["hot_frames"]] == [
+        ("audit", 46.88), ("price", 43.75), ("render", 9.38)]
+
+
+def test_a_baseline_of_another_length_and_pid_gives_the_largest_change_first(incident, calm):
+    page = words(htt("--replay", incident, "--baseline", calm).stdout)
+    start = page.index("Changes in cpu, by function")
+    assert page[start + 2:start + 5] == ["0.0% 18.8% +18.8% audit", "15.0% 17.5% +2.5% price",
+                                         "5.0% 3.8% -1.2% render"]
+    assert "15:52:57Z to 15:53:02Z, for 5s (25%); not in the baseline" in page
+    (summary,) = reports("--replay", incident, "--baseline", calm)
+    assert summary["baseline"]["process"]["pid"] == 39
+    assert summary["changes"]["waits"][0] == {"name": "mutex table_lock in withdraw",
+                                              "before": 0, "after": 50}
+
+
+@pytest.mark.parametrize("text, cause", [(None, "cannot open"), ("", "no whole interval"),
+                                         (recordings.line(0, recordings.calm()) + "?\n", "line 2")])
+def test_a_baseline_that_cannot_be_read_fails_before_anything_is_written(tmp_path, text, cause):
+    if text is not None:
+        (tmp_path / "baseline").write_text(text)
+    result = htt("--baseline", "baseline", "-o", "out", "--record", "new", "--", "touch", "ran",
+                 cwd=tmp_path, status=1)
+    assert result.stderr.startswith("htt: --baseline: ") and cause in result.stderr
+    assert {path.name for path in tmp_path.iterdir()} <= {"baseline", "config"}
+
+
+def test_a_report_never_replaces_its_baseline(incident, calm):
+    assert "would overwrite" in htt("--replay", incident, "--baseline", calm, "-o", calm,
+                                    status=2).stderr
+
+
+@pytest.mark.parametrize("arguments, cause", [(["--summary", "-fes"], "no summary"),
+                                              (["--baseline=x", "-fpprof"], "no place")])
+def test_a_format_that_cannot_do_it_is_refused(arguments, cause):
+    assert cause in htt("-p", 1, *arguments, status=2).stderr
+
+
+def test_a_live_summary_runs_until_it_is_interrupted_and_says_so(scene, start, tmp_path):
+    file = tmp_path / "summary"
+    file.write_text("earlier")
+    process = start(HTT, "-p", scene("spin").pid, "--summary", "-fjson", "-d50ms", "-o", file,
+                    ready=False, stderr=subprocess.PIPE,
+                    preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    assert "until Ctrl-C" in process.stderr.readline()
+    assert file.read_text() == "earlier"
+    process.send_signal(signal.SIGINT)
+    assert process.wait(PATIENCE) == 0
+    assert json.loads(file.read_text())["threads"][0]["name"] == "spin"
+
+
+def test_one_recording_gives_each_type_its_own_profile(incident):
+    assert folded("--replay", incident, "-t", "wait") == ({"pricer;main;fetch": 12_000_000}, "")
+    assert folded("--replay", incident, "-t", "block")[0] == {
+        "till-1;main;withdraw": 5_000_000, "till-2;main;withdraw": 5_000_000}
+    first = reports("--replay", incident, "-t", "wait", "-n1")[0]
+    assert first["type"] == "wait"
+    assert first["threads"][0]["stacks"][0]["frames"][0]["name"] == "fetch"
+
+
+def test_a_recording_of_version_1_gives_what_it_holds_and_says_what_it_lacks():
+    old = TESTS / "samples/recording-v1.jsonl"
+    waited = sum(thread["wait"] * interval["interval_ms"] * 10
+                 for interval in reports("--replay", old, "-Nall", "-i")
+                 for thread in interval["threads"])
+    weights, notes = folded("--replay", old, "-t", "wait", "-i")
+    assert sum(weights.values()) == pytest.approx(waited, abs=len(weights))
+    assert any(weight > 1000 and "[not sampled]" not in path for path, weight in weights.items())
+    assert "the stacks were taken for cpu" in notes
+    assert re.search("no stacks were taken for wait in .* of the span",
+                     htt("--replay", old, "-t", "wait", "--summary").stdout)
