@@ -4,7 +4,8 @@ EXTRA_DIST += tests/support/terminal.py %D%/samples/theme-v1.ini %D%/conftest.py
 SCREEN_LIBS = libui.a $(UNIT_LIBS)
 SKETCH = %D%/sketch.c %D%/sketch.h
 
-UNIT_TESTS += %D%/test_drawing %D%/test_theme %D%/test_list %D%/test_time %D%/test_views
+UNIT_TESTS += %D%/test_drawing %D%/test_theme %D%/test_list %D%/test_time %D%/test_views \
+	%D%/test_incidents
 %C%_test_drawing_LDADD = $(SCREEN_LIBS)
 %C%_test_theme_LDADD = $(SCREEN_LIBS)
 %C%_test_list_SOURCES = %D%/test_list.c $(SKETCH)
@@ -13,3 +14,5 @@ UNIT_TESTS += %D%/test_drawing %D%/test_theme %D%/test_list %D%/test_time %D%/te
 %C%_test_time_LDADD = $(SCREEN_LIBS)
 %C%_test_views_SOURCES = %D%/test_views.c $(SKETCH)
 %C%_test_views_LDADD = $(SCREEN_LIBS)
+%C%_test_incidents_SOURCES = %D%/test_incidents.c $(SKETCH)
+%C%_test_incidents_LDADD = $(SCREEN_LIBS)

@@ -48,6 +48,7 @@ static bool in_order(const struct row *a, const struct row *b, struct order orde
 TEST(any_column_sorts_both_ways_with_unknowns_last)
 {
     uint64_t seed = 7;
+    static const struct concerns none;
     for (int trial = 0; trial < 300; trial++) {
         struct timeline timeline = {0};
         struct interval *interval = sketch_interval("db1", 100);
@@ -57,7 +58,7 @@ TEST(any_column_sorts_both_ways_with_unknowns_last)
             struct thread *thread = sketch_thread(interval, tid, dice & 64 ? "a" : "b",
                                                   dice & 3 ? 0 : (double)(dice >> 8 & 63));
             thread->wakeups_per_s = dice & 4 ? (double)NAN : (double)(dice >> 16 & 3);
-            array_push(&rows, (struct row){&timeline, interval, thread, .alike = 0});
+            array_push(&rows, (struct row){&timeline, interval, &none, thread, .alike = 0});
         }
         AUTO_RELEASE const struct round *round = sketch_round(interval);
         timeline_add(&timeline, round);

@@ -28,7 +28,7 @@ def test_the_hot_thread_is_on_top_and_enter_shows_its_stacks(terminal, watch):
     target = watch("tick", "spin", "worker:3")
     terminal.wait_for_selection(rf"^ *{tid_of(target, 'spin')} .* spin +crunch")
     terminal.press("Enter")
-    terminal.wait_for(r"\d+/10 snapshots sharing following \d+ elements")
+    terminal.wait_for(r"\d+/\d+ snapshots sharing following \d+ elements")
     terminal.wait_for(r"crunch \(scene\.c:\d+\)\n(.*\n)*  spin \(scene\.c:\d+\)")
     terminal.press("Tab")
     terminal.wait_for(r"^ +100 +\d* +spin\n.* crunch")

@@ -35,7 +35,8 @@ TEST(the_header_tells_of_pauses_and_deadlocks)
 TEST(locks_rank_by_waiters_and_lead_along_the_chain_of_holders)
 {
     struct stage *stage = troubled_stage();
-    stage_press(stage, "l");
+    stage->height = 40;
+    stage_press(stage, "l j j j j j j j j"); /* past the deadlock */
     assert_selected(stage, "monitor org.example.Store ");
     assert_selected(stage, "3 waiting, longest 12s");
     assert_shows(stage, "waits for     221 syncer ");
@@ -45,7 +46,7 @@ TEST(locks_rank_by_waiters_and_lead_along_the_chain_of_holders)
     stage_press(stage, "o");
     assert_shows(stage, "  org.example.Journal.sync(Source.java:42)\n");
     stage_press(stage, "o");
-    assert_shows(stage, "No lock holds this thread up.");
+    assert_shows(stage, "This thread waits for nobody.");
     stage_destroy(stage);
 }
 
@@ -98,7 +99,7 @@ TEST(a_stuck_thread_says_what_rhythm_it_lost)
 {
     struct stage *stage = troubled_stage();
     assert_shows(stage, "heartbeat       stuck 14s: Peer.ping");
-    stage_press(stage, "G Enter");
+    stage_press(stage, "/ h e a r t Enter Enter");
     assert_shows(stage, "wakes 0.0/s  last ran 14s ago");
     assert_shows(stage, "it used to wake every 1s, and has not run for 14s");
     stage_destroy(stage);

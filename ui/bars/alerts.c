@@ -4,9 +4,14 @@
 #include "ui/data/fleet.h"
 #include "ui/screen/state.h"
 #include "ui/views/views.h"
+#include "model/analysis/locks.h"
 
 /* A pause that has lasted this long by the end of an interval is news. */
 #define LONG_PAUSE_MS 100
+
+/* The shares of the window that the first finding, and all else here, may take. */
+#define HEIGHT_PER_FINDING_LINE 4
+#define HEIGHT_PER_ALERT_LINE 6
 
 struct alert {
     enum role role;
@@ -125,12 +130,61 @@ static alert_list collect(const struct view *view)
     return alerts;
 }
 
-void alerts_draw(const struct view *view, struct pen *pen)
+/* The likeliest cause that has no alarm of its own, and how many other findings there are. */
+struct headline {
+    const struct interval *interval;
+    const struct finding *finding;
+    size_t others;
+};
+
+static struct headline headline_of(const struct view *view)
 {
-    alert_list alerts = collect(view);
-    int budget = MAX(pen->canvas->height / 6, 1);
-    array_each (alert, &alerts) {
-        int following = (int)(array_last(&alerts) - alert);
+    struct headline headline = {0};
+    struct intervals intervals = view_intervals(view);
+    array_each (interval, &intervals) {
+        const finding_list *findings = &ui_diagnosis(view->ui, *interval)->findings;
+        array_each (finding, findings) {
+            if (finding->kind == FINDING_DEADLOCK && thread_is_deadlocked(*interval, finding->tid))
+                continue;
+            headline.others += headline.finding != NULL;
+            /* Kinds only choose among processes: within one, the first is the cause. */
+            if (!headline.finding ||
+                (headline.interval != *interval && finding->kind < headline.finding->kind))
+                headline = (struct headline){*interval, finding, headline.others};
+        }
+    }
+    return headline;
+}
+
+static void draw_headline(const struct view *view, struct pen *pen)
+{
+    struct headline headline = headline_of(view);
+    int most_lines = pen->canvas->height / HEIGHT_PER_FINDING_LINE;
+    if (!headline.finding || !most_lines)
+        return;
+    AUTO_FREE char *caption = process_caption(ui_round(view->ui), headline.interval);
+    AUTO_FREE char *text = view_interval(view)
+                               ? text_copy(headline.finding->sentence)
+                               : text_format("%s: %s", caption, headline.finding->sentence);
+    if (headline.others) {
+        AUTO_FREE char *alone = text;
+        text = text_format("%s (%s: %zu more)", alone, keymap_key(ACTION_FINDINGS),
+                           headline.others);
+    }
+    struct pen start = *pen;
+    pen_text(pen, ROLE_BLOCK, "! ");
+    pen_sentences(pen, ROLE_WARNING, text, most_lines);
+    for (; start.y < pen->y; start.y++)
+        pen_zone(&start, (struct command){ACTION_FINDINGS, 0});
+}
+
+/* Draws those of them that are alarms, or the others. Returns what is left of `budget` lines. */
+static int draw_alerts(const alert_list *alerts, bool alarms, int budget, struct pen *pen)
+{
+    array_each (alert, alerts) {
+        if ((alert->role == ROLE_ALARM) != alarms)
+            continue;
+        int following = (int)(array_last(alerts) - alert);
         int needed = paragraph_lines(alert->text, pen->width);
         /* The first line of the next is worth more than the third of this one. */
         int lines = MIN(MIN(needed, budget), MAX(budget - following, 2));
@@ -146,7 +200,19 @@ void alerts_draw(const struct view *view, struct pen *pen)
             if (alert->role == ROLE_ALARM)
                 pen_paint(&box, ROLE_ALARM);
         }
-        free(alert->text);
     }
+    return budget;
+}
+
+void alerts_draw(const struct view *view, struct pen *pen)
+{
+    alert_list alerts = collect(view);
+    int budget = draw_alerts(&alerts, true, MAX(pen->canvas->height / HEIGHT_PER_ALERT_LINE, 1), pen);
+    int before = pen->y;
+    if (view->type == &threads_view)
+        draw_headline(view, pen);
+    draw_alerts(&alerts, false, pen->y > before ? MIN(budget, 1) : budget, pen);
+    array_each (alert, &alerts)
+        free(alert->text);
     array_free(&alerts);
 }

@@ -20,16 +20,6 @@ enum {
 #define PAUSE_HISTORY 6
 #define PAUSE_WORRY 10.0
 
-int64_t round_date(const struct round *round)
-{
-    int64_t latest = 0;
-    array_each (interval, &round->intervals) {
-        double elapsed = fmin(fmax((*interval)->elapsed_ms, 0), 1e12);
-        latest = MAX(latest, (*interval)->time_ms + (int64_t)elapsed);
-    }
-    return latest;
-}
-
 struct formatted format_time(int64_t date_ms, const char *format)
 {
     struct formatted spelling = {"-"};

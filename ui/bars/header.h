@@ -10,8 +10,5 @@ void header_draw(const struct view *view, struct pen *pen);
 /* The lines that follow the totals: deadlocks, ends, absent hosts and notes. */
 void alerts_draw(const struct view *view, struct pen *pen);
 
-/* When the latest of a round's intervals ended; 0 if it has none. */
-int64_t round_date(const struct round *round);
-
 /* In local time, by a format of strftime(3). */
 struct formatted format_time(int64_t date_ms, const char *format);

@@ -18,6 +18,16 @@ const struct interval *round_find(const struct round *round, const char *host, p
     return NULL;
 }
 
+int64_t round_date(const struct round *round)
+{
+    int64_t latest = 0;
+    array_each (interval, &round->intervals) {
+        double elapsed = fmin(fmax((*interval)->elapsed_ms, 0), 1e12);
+        latest = MAX(latest, (*interval)->time_ms + (int64_t)elapsed);
+    }
+    return latest;
+}
+
 static size_t bytes_of(const void *value)
 {
     return shared_size(value) + BLOCK_OVERHEAD;

@@ -32,6 +32,9 @@ const struct round *timeline_round(const struct timeline *timeline, size_t back)
 /* The interval of one process in a round, or NULL. `round` may be NULL. */
 const struct interval *round_find(const struct round *round, const char *host, pid_t pid);
 
+/* When the latest of a round's intervals ended; 0 if it has none. */
+int64_t round_date(const struct round *round);
+
 /* The figures that histories are most often of. */
 double process_cpu(const struct interval *interval);
 double thread_cpu(const struct thread *thread);

@@ -42,7 +42,7 @@ static void lay_out(struct table *table, int width)
         const struct column *column = &table->columns[i];
         bool wanted = !(table->omitted >> i & 1) && width >= column->screen;
         table->widths[i] =
-            wanted || column == table->sorted ? MIN(column->width, widest(table, i)) : 0;
+            wanted || column == table->sorted ? MIN(MAX(column->width, table->wants[i]), widest(table, i)) : 0;
     }
     while (total_width(table) > width && drop_a_column(table))
         continue;

@@ -33,6 +33,7 @@ struct table {
     const struct column *sorted; /* NULL if the order is fixed; this one never gives way */
     bool reversed;
     int needs[TABLE_COLUMNS_MAX];  /* if not 0, the most that a column has use for now */
+    int wants[TABLE_COLUMNS_MAX];  /* if not 0, a least width for now that others make way for */
     int widths[TABLE_COLUMNS_MAX]; /* set by table_begin(); 0 for those not shown */
 };
 

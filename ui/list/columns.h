@@ -3,6 +3,7 @@
 
 #include "ui/data/timeline.h"
 #include "ui/draw/table.h"
+#include "model/analysis/ranking.h"
 
 enum thread_column {
     COLUMN_HOST,
@@ -25,11 +26,12 @@ enum thread_column {
 struct row {
     const struct timeline *timeline;
     const struct interval *interval;
+    const struct concerns *concerns; /* of that interval */
     const struct thread *thread;
     unsigned alike; /* how many more threads, with the same stack, it stands for */
 
     /* While sorting: */
-    unsigned order;
+    unsigned order, weight;
     union {
         double number;
         const char *text;

@@ -12,6 +12,10 @@
 
 #define NAME_WIDTH_MIN 12
 
+/* Enough for "read 127.0.0.1:5432 in fetchPrice, 41s", in a window that can spare it. */
+#define WIDTH_OF_WAIT 38
+#define SCREEN_FOR_WAIT 78
+
 uint64_t thread_key(const char *host, pid_t tid)
 {
     /* Ids have 22 bits, and the low 42 of an address tell the labels on one heap apart. */
@@ -75,22 +79,32 @@ void rows_filter(row_list *rows, const char *filter)
 /* To the digit that shows, so that rows do not swap over noise; but anything outranks nothing. */
 static double coarse(double figure)
 {
-    return figure > 0 ? fmax(round(figure * 10), 0.5) : figure;
+    return figure > 0 ? fmax(round(figure * 10) / 10, 0.05) : figure;
+}
+
+/* The first of two threads that stand level in a column. */
+static int break_tie(const struct row *a, const struct row *b)
+{
+    int result = COMPARE(weight_over_fractions(b->weight), weight_over_fractions(a->weight));
+    if (!result)
+        result = COMPARE(coarse(fmax(b->thread->cpu, 0)), coarse(fmax(a->thread->cpu, 0)));
+    return result ? result : COMPARE(b->weight, a->weight);
 }
 
 static int compare_keys(const struct row *a, const struct row *b, const struct order *order)
 {
     int result;
-    if (thread_columns[order->column].text)
+    if (thread_columns[order->column].text) {
         result = strverscmp(a->text, b->text);
-    else if (isnan(a->number) || isnan(b->number))
-        return COMPARE(!!isnan(a->number), !!isnan(b->number));
-    else
+    } else if (isnan(a->number) || isnan(b->number)) {
+        result = COMPARE(!!isnan(a->number), !!isnan(b->number));
+        return result ? result : break_tie(a, b);
+    } else if (weight_over_fractions(a->weight) != weight_over_fractions(b->weight)) {
+        result = COMPARE(percent_that_ranks(b->number), percent_that_ranks(a->number));
+    } else {
         result = COMPARE(b->number, a->number);
-    if (!result)
-        return COMPARE(coarse(b->thread->cpu > 0 ? b->thread->cpu : 0),
-                       coarse(a->thread->cpu > 0 ? a->thread->cpu : 0));
-    return order->reversed ? -result : result;
+    }
+    return !result ? break_tie(a, b) : order->reversed ? -result : result;
 }
 
 static int compare_rows(const void *a, const void *b, void *order)
@@ -136,6 +150,7 @@ void rows_sort(row_list *rows, struct order order)
     ARRAY(char *) texts = {0};
     array_each (row, rows) {
         row->order = (unsigned)(row - rows->items);
+        row->weight = concerns_weigh(row->concerns, row->thread);
         if (column->text) {
             array_push(&texts, column->text(row));
             row->text = *array_last(&texts);
@@ -192,6 +207,12 @@ static void note_need(struct table *table, enum thread_column column, const char
     table->needs[column] = MAX(table->needs[column], need);
 }
 
+static bool names_its_wait(const struct thread *thread)
+{
+    enum wait_kind kind = thread->waits_for.kind;
+    return thread->waits_for.name && kind != WAIT_LOCK && kind != WAIT_CONDITION && kind != WAIT_OTHER;
+}
+
 void rows_draw(const row_list *rows, struct cursor *cursor, struct order order, unsigned omitted,
                struct pen *pen)
 {
@@ -212,6 +233,8 @@ void rows_draw(const row_list *rows, struct cursor *cursor, struct order order, 
         note_need(&table, COLUMN_PROCESS, row->interval->name,
                   thread_columns[COLUMN_TID].width + 1);
         note_need(&table, COLUMN_NAME, row->thread->name, 0);
+        if (names_its_wait(row->thread) && pen->width >= SCREEN_FOR_WAIT)
+            table.wants[COLUMN_DOING] = WIDTH_OF_WAIT;
     }
     table_begin(&table, pen);
     cursor_draw(cursor, pen, draw_row, &(struct listing){&table, rows});

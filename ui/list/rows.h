@@ -24,7 +24,7 @@ bool filter_matches(const char *filter, const char *text);
 /* Keeps the rows with the filter in their id, name or frames, or in their host or process. */
 void rows_filter(row_list *rows, const char *filter);
 
-/* Rows that tie stay as they are. */
+/* Of rows that tie, those that matter most come first, and the rest stay as they are. */
 void rows_sort(row_list *rows, struct order order);
 
 /* The columns that have nothing to say about these processes, for table.omitted. */

@@ -171,12 +171,23 @@ static bool rearrange(struct ui *ui, const struct view *view, struct command com
     return true;
 }
 
+static void restart_view(struct view *view)
+{
+    if (view->type->restart)
+        view->type->restart(view);
+    else
+        ui_say(view->ui, ROLE_WARNING, "This view adds nothing up.");
+    view->ui->version++;
+}
+
 static void obey_on_process(struct ui *ui, struct view *view, struct command command)
 {
     if (keymap_view(command.action))
         toggle_view(ui, keymap_view(command.action));
     else if (command.action == ACTION_SAVE || command.action == ACTION_SAVE_ALL)
         saving_start(ui, command.action == ACTION_SAVE_ALL);
+    else if (command.action == ACTION_RESET)
+        restart_view(view);
     else if (!rearrange(ui, view, command))
         playback_obey(ui, command);
 }

@@ -35,12 +35,18 @@ void ui_deinit(struct ui *ui)
         view_close(ui);
     array_free(&ui->views);
     timeline_clear(&ui->timeline);
+    diagnoses_clear(&ui->diagnoses);
     shared_release(ui->processes);
 }
 
 const struct round *ui_round(const struct ui *ui)
 {
     return timeline_round(&ui->timeline, 0);
+}
+
+const struct diagnosis *ui_diagnosis(struct ui *ui, const struct interval *interval)
+{
+    return diagnosis_of(&ui->diagnoses, ui_round(ui), interval);
 }
 
 bool ui_is_paused(const struct ui *ui)

@@ -8,12 +8,14 @@
 #include "ui/screen/saving.h"
 #include "ui/screen/view.h"
 #include "ui/ui.h"
+#include "ui/data/diagnosis.h"
 
 struct ui {
     const struct ui_settings *settings;
     struct request request; /* the next one, but for what the view and a save add to it */
 
     struct timeline timeline;
+    struct diagnoses diagnoses;
     const struct process_list *processes;
     struct playback playback;
     struct saving saving;
@@ -54,6 +56,9 @@ bool ui_revise_request(struct ui *ui, struct request *request);
 
 /* The round on show, or NULL before the first. */
 const struct round *ui_round(const struct ui *ui);
+
+/* Of an interval of that round. */
+const struct diagnosis *ui_diagnosis(struct ui *ui, const struct interval *interval);
 
 bool ui_is_paused(const struct ui *ui);
 

@@ -32,6 +32,7 @@ void view_close(struct ui *ui)
     cursor_deinit(&view->cursor);
     shared_release(view->host);
     free(view);
+    ui->version++; /* it may have changed what it shared with the one below */
 }
 
 struct view *view_current(struct ui *ui)
@@ -69,7 +70,7 @@ const struct interval *view_subject(const struct view *view)
 struct row view_row(const struct view *view, const struct interval *interval,
                     const struct thread *thread)
 {
-    return (struct row){.timeline = &view->ui->timeline, .interval = interval, .thread = thread};
+    return (struct row){.timeline = &view->ui->timeline, .interval = interval, .concerns = &ui_diagnosis(view->ui, interval)->concerns, .thread = thread};
 }
 
 void view_draw_nothing(struct pen *pen, const char *format, ...)

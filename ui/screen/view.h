@@ -49,6 +49,8 @@ struct view_type {
     void (*want)(const struct view *view, struct request *request);
     /* The threads that a save is of. NULL, or no function, is all that the idle filter leaves. */
     const row_list *(*choose)(const struct view *view);
+    /* Forgets what it has added up. An update follows. */
+    void (*restart)(struct view *view);
     void (*deinit)(struct view *view);
 };
 

@@ -150,10 +150,8 @@ static void draw_cut_frames(struct pen *pen, const struct stack_group *group, bo
     }
 }
 
-static void draw_group(struct pen *pen, const struct stack_group *group, size_t snapshots,
-                       bool in_full)
+static void draw_group_heading(struct pen *pen, const struct stack_group *group, size_t snapshots)
 {
-    draw_cut_frames(pen, group, in_full);
     if (group->count > 1)
         pen_format(pen, ROLE_STRONG, "%zu/%zu snapshots sharing following %zu elements",
                    group->count, snapshots, group->depth);
@@ -162,6 +160,14 @@ static void draw_group(struct pen *pen, const struct stack_group *group, size_t 
     if (has_doubts(group))
         pen_text(pen, ROLE_WARNING, "  (~ is approximate)");
     pen_newline(pen);
+}
+
+static void draw_group(struct pen *pen, const struct stack_group *group, size_t snapshots,
+                       bool in_full)
+{
+    draw_cut_frames(pen, group, in_full);
+    if (snapshots > 1 || has_doubts(group))
+        draw_group_heading(pen, group, snapshots);
     draw_remark(pen, ROLE_TITLE, "virtual thread ", group->virtual_thread);
     draw_frames(pen, group->frames, group->depth, in_full);
     draw_remark(pen, ROLE_WARNING, "cut short: ", group->truncated);
@@ -232,16 +238,20 @@ void draw_call_tree(struct pen *pen, const call_tree *tree, bool in_full)
     }
 }
 
-char *describe_snapshots(const struct interval *interval, const struct thread *thread)
+char *describe_samples(size_t count, enum hot_type type)
 {
     static const char *const moments[TYPE_COUNT] = {"on the CPU", "while waiting", "while blocked",
                                                     "on the CPU"};
-    size_t count = thread->snapshots.count;
-    if (!count)
+    return text_format("%zu snapshot%s %s", count, count == 1 ? "" : "s", moments[type]);
+}
+
+char *describe_snapshots(const struct interval *interval, const struct thread *thread)
+{
+    if (!thread->snapshots.count)
         return text_copy("no snapshots");
     if (!thread->sampled)
         return text_copy("where it is now");
-    return text_format("%zu snapshot%s %s", count, count == 1 ? "" : "s", moments[interval->type]);
+    return describe_samples(thread->snapshots.count, interval->type);
 }
 
 void draw_preview(struct pen *pen, const struct interval *interval, const struct thread *thread)

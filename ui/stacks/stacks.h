@@ -27,7 +27,10 @@ void draw_groups(struct pen *pen, const group_list *groups, size_t snapshots, bo
 
 void draw_call_tree(struct pen *pen, const call_tree *tree, bool in_full);
 
-/* What a thread's snapshots are of: "10 snapshots on the CPU", "where it is now". */
+/* "10 snapshots on the CPU". */
+char *describe_samples(size_t count, enum hot_type type);
+
+/* The same for a thread's snapshots, or "where it is now". */
 char *describe_snapshots(const struct interval *interval, const struct thread *thread);
 
 /* As much of a thread's stacks as fits in the box, under a rule with its name. */

@@ -172,6 +172,28 @@ void pen_paragraph(struct pen *pen, enum role role, const char *text, int most_l
     pen_newline(pen);
 }
 
+/* Names hold dots too, but none with a space after it. */
+static void put_sentences(struct pen *pen, enum role role, const char *text)
+{
+    for (int indent = pen->x; *text; pen->x = *text ? indent : 0) {
+        const char *stop = strstr(text, ". ");
+        size_t size = stop ? (size_t)(stop - text) + 1 : strlen(text);
+        AUTO_FREE char *sentence = alloc_checked(strndup(text, size));
+        pen_paragraph(pen, role, sentence, INT_MAX);
+        text += size + strspn(text + size, " ");
+    }
+}
+
+void pen_sentences(struct pen *pen, enum role role, const char *text, int most_lines)
+{
+    struct pen unseen = {.width = pen->width, .x = pen->x};
+    put_sentences(&unseen, role, text);
+    if (unseen.y > 1 && unseen.y <= most_lines)
+        put_sentences(pen, role, text);
+    else
+        pen_paragraph(pen, role, text, most_lines);
+}
+
 int paragraph_lines(const char *text, int width)
 {
     struct pen unseen = {.width = width};

@@ -75,6 +75,9 @@ PRINTF_LIKE(3) void pen_right(struct pen *pen, enum role role, const char *forma
 /* Goes on below where it started, breaking at spaces where it can, and ends the last line. */
 void pen_paragraph(struct pen *pen, enum role role, const char *text, int most_lines);
 
+/* The same, with each sentence on a line of its own if there is room for that. */
+void pen_sentences(struct pen *pen, enum role role, const char *text, int most_lines);
+
 /* How many lines pen_paragraph() needs for all of the text. */
 int paragraph_lines(const char *text, int width);
 

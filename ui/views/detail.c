@@ -7,9 +7,14 @@
 #include "ui/draw/strip.h"
 #include "ui/stacks/stacks.h"
 #include "ui/views/views.h"
+#include "ui/data/snapshots.h"
+#include "ui/screen/gathering.h"
 
 #define HELD_LOCKS_MAX 4
 #define HISTORY_LENGTH 16
+
+/* A pool's thread may have gone back to rest between the list being drawn and the key. */
+#define ROUNDS_BEFORE_OPENING 5
 
 struct detail {
     struct view view;
@@ -21,19 +26,72 @@ struct detail {
     const struct interval *interval;
     const struct thread *thread;
     row_list alive; /* the thread's row, if it is in the round on show */
-    group_list groups;
-    call_tree tree;
     lock_list held;
+
+    struct gathering gathering;
+    bool has_gathered;
+    struct snapshot_log log;
+    struct merged_stacks sampled; /* those in the log */
+    struct merged_stacks resting; /* where it is now, if this interval has no samples of it */
 };
 
 static void forget(struct view *view)
 {
     struct detail *self = (struct detail *)view;
-    group_list_free(&self->groups);
-    array_free(&self->tree);
+    merged_stacks_clear(&self->sampled);
+    merged_stacks_clear(&self->resting);
     lock_list_free(&self->held);
     array_free(&self->alive);
     shared_replace(&self->interval, NULL);
+}
+
+static void restart(struct view *view)
+{
+    gathering_restart(&((struct detail *)view)->gathering);
+}
+
+static void deinit(struct view *view)
+{
+    struct detail *self = (struct detail *)view;
+    forget(view);
+    gathering_restart(&self->gathering);
+    snapshot_log_clear(&self->log);
+}
+
+static void log_interval(struct detail *self, const struct interval *interval, enum hot_type type)
+{
+    const struct thread *thread = interval ? interval_find(interval, self->tid) : NULL;
+    if (!thread || interval->type != type)
+        return;
+    self->log.type = type;
+    self->log.elapsed_ms += interval->elapsed_ms;
+    if (thread->sampled)
+        snapshot_log_add(&self->log, &thread->snapshots);
+}
+
+/* Takes the rounds before the view was opened, from the latest in which the thread had samples. */
+static void look_back(struct detail *self, enum hot_type type)
+{
+    const struct view *view = &self->view;
+    for (size_t back = 1; back <= ROUNDS_BEFORE_OPENING && !self->log.stacks.count; back++)
+        log_interval(self, round_find(timeline_round(&view->ui->timeline, back), view->host, view->pid),
+                     type);
+}
+
+static void gather(struct detail *self)
+{
+    const struct ui *ui = self->view.ui;
+    enum gathering_step step = gathering_advance(&self->gathering, ui);
+    if (step == GATHER_AFRESH)
+        snapshot_log_clear(&self->log);
+    bool is_live = !ui->playback.active && !ui_is_paused(ui) && !ui->ended;
+    enum hot_type type = is_live ? ui->request.type : self->interval->type;
+    if (step == GATHER_AFRESH ||
+        (step == GATHER_MORE && report_is_fresh(ui_round(ui), self->interval)))
+        log_interval(self, self->interval, type);
+    if (!self->has_gathered && !ui_is_paused(ui))
+        look_back(self, type);
+    self->has_gathered = true;
 }
 
 static void update(struct view *view)
@@ -48,13 +106,12 @@ static void update(struct view *view)
     self->interval = shared_retain(interval);
     self->thread = thread;
     array_push(&self->alive, view_row(view, interval, thread));
-    self->groups = group_snapshots(thread->snapshots.items, thread->snapshots.count);
     self->held = locks_held_by(interval, thread->tid);
 
-    struct profile profile = {0};
-    profile_add_snapshots(&profile, thread);
-    self->tree = call_tree_for(&profile, TYPE_CPU, self->view.ui->in_full);
-    profile_deinit(&profile);
+    gather(self);
+    merged_stacks_update(&self->sampled, &self->log.stacks, view->ui->in_full);
+    if (!thread->sampled || !self->sampled.count)
+        merged_stacks_update(&self->resting, &thread->snapshots, view->ui->in_full);
 }
 
 static void draw_name(const struct detail *self, struct pen *pen)
@@ -105,6 +162,10 @@ static void draw_figures(const struct detail *self, struct pen *pen)
     struct split split = thread_split(&self->view.ui->timeline, self->interval, thread);
     struct strip strip = {0};
     add_share(&strip, "cpu", ROLE_CPU, thread->cpu, false);
+    if (thread->cpu_user + thread->cpu_system >= 1) {
+        strip_phrase(&strip, 2);
+        strip_add(&strip, ROLE_FAINT, "(usr %.0f, sys %.0f)", thread->cpu_user, thread->cpu_system);
+    }
     add_share(&strip, "wait", ROLE_WAIT, split.wait, split.estimated);
     add_share(&strip, "block", ROLE_BLOCK, split.block, split.estimated);
     add_share(&strip, "queue", ROLE_QUEUE, thread->queue, false);
@@ -194,19 +255,54 @@ static const char *why_no_snapshots(const struct detail *self)
                                        : "Taking them now…";
 }
 
+/* Takes `what` they are of, and frees it. */
+static void draw_stacks(const struct detail *self, const struct merged_stacks *stacks, char *what,
+                        struct pen *page)
+{
+    pen_rule(page, "%s: %s", self->as_tree ? "Call tree" : "Stacks", what);
+    free(what);
+    if (self->as_tree)
+        draw_call_tree(page, &stacks->tree, self->view.ui->in_full);
+    else
+        draw_groups(page, &stacks->groups, stacks->count, self->view.ui->in_full);
+}
+
+static void draw_sampled(const struct detail *self, struct pen *page)
+{
+    if (!self->sampled.count)
+        return;
+    AUTO_FREE char *samples = describe_samples(self->sampled.count, self->log.type);
+    draw_stacks(self, &self->sampled,
+                text_format("%s over %s", samples, format_duration(self->log.elapsed_ms).text), page);
+}
+
+static void draw_resting(const struct detail *self, struct pen *page)
+{
+    if (self->resting.count)
+        draw_stacks(self, &self->resting, describe_snapshots(self->interval, self->thread), page);
+}
+
+/* Whether it is held up in the middle of its work, which matters more than what it ran before. */
+static bool is_held_up(const struct thread *thread)
+{
+    enum wait_kind kind = thread->waits_for.kind;
+    return thread->stuck || thread->lock.current || (kind != WAIT_NONE && kind != WAIT_OTHER);
+}
+
 static void draw_page(struct pen *page, const void *context)
 {
     const struct detail *self = context;
-    bool in_full = self->view.ui->in_full;
     draw_circumstances(self, page);
-    AUTO_FREE char *snapshots = describe_snapshots(self->interval, self->thread);
-    pen_rule(page, "%s: %s", self->as_tree ? "Call tree" : "Stacks", snapshots);
-    if (!self->thread->snapshots.count)
+    if (!self->sampled.count && !self->resting.count) {
+        pen_rule(page, "%s: no snapshots", self->as_tree ? "Call tree" : "Stacks");
         pen_paragraph(page, ROLE_TEXT, why_no_snapshots(self), INT_MAX);
-    else if (self->as_tree)
-        draw_call_tree(page, &self->tree, in_full);
-    else
-        draw_groups(page, &self->groups, self->thread->snapshots.count, in_full);
+    } else if (is_held_up(self->thread)) {
+        draw_resting(self, page);
+        draw_sampled(self, page);
+    } else {
+        draw_sampled(self, page);
+        draw_resting(self, page);
+    }
 }
 
 static void draw(struct view *view, struct pen *pen)
@@ -234,7 +330,7 @@ static bool obey(struct view *view, struct command command)
         self->as_tree = !self->as_tree;
         view->scroll.top = 0;
     } else if (command.action == ACTION_HOLDER && self->interval) {
-        detail_open_holder(view->ui, self->interval, self->thread);
+        follow_wait(view->ui, self->interval, self->thread);
     } else if (command.action == ACTION_SAVE && !self->alive.count) {
         ui_say(view->ui, ROLE_WARNING, "To save this thread, step back (%s) to when it was there.",
                keymap_key(ACTION_LEFT));
@@ -255,9 +351,8 @@ static void want(const struct view *view, struct request *request)
 }
 
 static const struct hint hints[] = {
-    {ACTION_TURN, "stacks/tree", 2, 0}, {ACTION_CPU, "type", 4, 3},
-    {ACTION_HOLDER, "holder", 6, 0},    {ACTION_SAVE, "save", 3, 0},
-    {ACTION_WRAP, "in full", 7, 0},     {0},
+    {ACTION_TURN, "tree", 2, 0}, {ACTION_HOLDER, "follow", 3, 0}, {ACTION_WRAP, "in full", 4, 0},
+    {ACTION_CPU, "type", 6, 3}, {ACTION_RESET, "reset", 7, 0}, {ACTION_SAVE, "save", 5, 0}, {0},
 };
 
 static const struct view_type detail_view = {
@@ -268,28 +363,12 @@ static const struct view_type detail_view = {
     .obey = obey,
     .want = want,
     .choose = choose,
-    .deinit = forget,
+    .restart = restart,
+    .deinit = deinit,
 };
 
 void detail_open(struct ui *ui, const struct interval *interval, pid_t tid)
 {
     struct detail *self = view_open(ui, &detail_view, interval);
     self->tid = tid;
-}
-
-void detail_open_holder(struct ui *ui, const struct interval *interval, const struct thread *thread)
-{
-    const struct wait *wait = &thread->lock;
-    pid_t holder = wait->peer.tid;
-    if (wait->reason == REASON_UNKNOWN && thread->reason == REASON_JVM_PAUSE)
-        holder = interval->jvm.pause_held_up_by;
-
-    if (holder)
-        detail_open(ui, interval, holder);
-    else if (wait->peer.pid)
-        ui_say(ui, ROLE_MESSAGE, "Another process holds this lock: see htt -p %d", wait->peer.pid);
-    else if (wait->reason != REASON_UNKNOWN)
-        ui_say(ui, ROLE_WARNING, "This lock does not record who holds it.");
-    else
-        ui_say(ui, ROLE_WARNING, "No lock holds this thread up.");
 }

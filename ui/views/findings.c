@@ -5,27 +5,6 @@
 #include "ui/data/fleet.h"
 #include "ui/views/views.h"
 
-struct findings {
-    struct view view;
-    ARRAY(finding_list) lists; /* one for each of the view's intervals */
-};
-
-static void forget(struct view *view)
-{
-    struct findings *self = (struct findings *)view;
-    array_each (list, &self->lists)
-        finding_list_free(list);
-    array_free(&self->lists);
-}
-
-static void update(struct view *view)
-{
-    forget(view);
-    struct intervals intervals = view_intervals(view);
-    array_each (interval, &intervals)
-        array_push(&((struct findings *)view)->lists, findings_of(*interval));
-}
-
 static void draw_point(struct pen *page, enum role role, const char *label, const char *text)
 {
     pen_text(page, role, label);
@@ -34,20 +13,23 @@ static void draw_point(struct pen *page, enum role role, const char *label, cons
 
 static void draw_page(struct pen *page, const void *context)
 {
-    const struct findings *self = context;
-    const struct round *round = ui_round(self->view.ui);
+    const struct view *view = context;
+    const struct round *round = ui_round(view->ui);
     array_each (absence, &round->absences) {
         pen_rule(page, "%s%s", absence->host ? absence->host : "-",
                  absence->stale ? " is stale" : "");
         draw_point(page, ROLE_WARNING, "! ", absence->why);
     }
-    struct intervals intervals = view_intervals(&self->view);
+    struct intervals intervals = view_intervals(view);
     for (size_t i = 0; i < intervals.count; i++) {
         AUTO_FREE char *caption = process_caption(round, intervals.items[i]);
         pen_rule(page, "Findings in %s", caption);
-        array_each (finding, &self->lists.items[i])
-            draw_point(page, ROLE_BLOCK, "! ", finding->sentence);
-        if (!self->lists.items[i].count)
+        const finding_list *findings = &ui_diagnosis(view->ui, intervals.items[i])->findings;
+        array_each (finding, findings) {
+            pen_text(page, ROLE_BLOCK, "! ");
+            pen_sentences(page, ROLE_TEXT, finding->sentence, INT_MAX);
+        }
+        if (!findings->count)
             draw_point(page, ROLE_TEXT, "  ", "None in this interval.");
         array_each (note, &intervals.items[i]->notes)
             draw_point(page, ROLE_WARNING, "Note: ", *note);
@@ -61,15 +43,20 @@ static void draw(struct view *view, struct pen *pen)
 
 static bool obey(struct view *view, struct command command)
 {
-    const struct findings *self = (struct findings *)view;
-    if (command.action != ACTION_OPEN)
+    if (command.action != ACTION_OPEN && command.action != ACTION_HOLDER)
         return scroll_move(&view->scroll, command.action);
-    for (size_t i = 0; i < self->lists.count; i++) {
-        array_each (finding, &self->lists.items[i]) {
-            if (finding->tid) {
-                detail_open(view->ui, view_intervals(view).items[i], finding->tid);
-                return true;
-            }
+    struct intervals intervals = view_intervals(view);
+    array_each (interval, &intervals) {
+        const finding_list *findings = &ui_diagnosis(view->ui, *interval)->findings;
+        array_each (finding, findings) {
+            const struct thread *thread = interval_find(*interval, finding->tid);
+            if (!thread)
+                continue;
+            if (command.action == ACTION_OPEN)
+                detail_open(view->ui, *interval, thread->tid);
+            else
+                follow_wait(view->ui, *interval, thread);
+            return true;
         }
     }
     return false;
@@ -77,17 +64,16 @@ static bool obey(struct view *view, struct command command)
 
 static const struct hint hints[] = {
     {ACTION_OPEN, "the first thread to look at", 3, 0},
+    {ACTION_HOLDER, "follow its wait", 4, 0},
     {ACTION_SAVE, "save", 2, 0},
     {0},
 };
 
 const struct view_type findings_view = {
-    .size = sizeof(struct findings),
+    .size = sizeof(struct view),
     .hints = hints,
     .placement = OVER_TOP,
     .entry = {ACTION_FINDINGS, "explain", 9, 0},
-    .update = update,
     .draw = draw,
     .obey = obey,
-    .deinit = forget,
 };

@@ -11,6 +11,7 @@ struct frames {
     struct view view;
     bool as_flame, by_total;
 
+    struct running_profile *running;
     enum hot_type type;
     double total, unsampled;
     hot_frame_list ranked;
@@ -112,7 +113,11 @@ static void update(struct view *view)
 {
     struct frames *self = (struct frames *)view;
     struct profile profile = {0};
-    self->type = frames_profile(view, &profile);
+    if (!self->running)
+        self->running = running_profile_share(NULL);
+    running_profile_update(self->running, view);
+    running_profile_read(self->running, view, NULL, &profile);
+    self->type = self->running->type;
     self->total = profile.total;
     self->unsampled = profile.unsampled;
     self->ranked.count = 0;
@@ -134,10 +139,10 @@ static void draw(struct view *view, struct pen *pen)
     struct frames *self = (struct frames *)view;
     bool has_samples = self->total > self->unsampled;
     pen_text(pen, ROLE_TITLE, self->as_flame ? "Flame graph" : "Hot frames");
-    pen_format(pen, ROLE_TEXT, "  shares of %s %s", format_figure(self->total, self->type).text,
-               hot_type_names[self->type]);
+    pen_format(pen, ROLE_TEXT, "  shares of %s %s over %s", format_figure(self->total, self->type).text,
+               hot_type_names[self->type], format_duration(span_elapsed_ms(&self->running->span)).text);
     if (self->unsampled > self->total / 100)
-        pen_format(pen, ROLE_WARNING, ", of which %s has no samples",
+        pen_format(pen, ROLE_WARNING, "; %s has no samples",
                    format_percent(100 * self->unsampled / self->total).text);
     pen_newline(pen);
 
@@ -151,7 +156,7 @@ static void draw(struct view *view, struct pen *pen)
         cursor_draw(&view->cursor, pen, draw_entry, self);
     }
     if (!has_samples)
-        view_draw_nothing(pen, "No samples of %s time in this interval.",
+        view_draw_nothing(pen, "No samples of %s time so far.",
                           hot_type_names[self->type]);
     else if (!self->as_flame && !self->ranked.count)
         view_draw_nothing(pen, "No function matches.");
@@ -184,7 +189,7 @@ static bool obey(struct view *view, struct command command)
                                     : NULL;
     if (command.action != ACTION_OPEN || !frame)
         return false;
-    function_open(view, frame->name);
+    function_open(view, self->running, frame->name);
     return true;
 }
 
@@ -192,21 +197,26 @@ static const struct hint *hints(const struct view *view)
 {
     static const struct hint of_ranking[] = {
         {ACTION_OPEN, "callers", 2, 0},
-        {ACTION_TURN, "flame graph", 2, 0},
+        {ACTION_TURN, "flame", 2, 0},
         {ACTION_CPU, "type", 4, 3},
-        {ACTION_SORT_LEFT, "self/total", 5, 1},
+        {ACTION_SORT_LEFT, "self/total", 6, 1},
         {ACTION_WRAP, "in full", 5, 0},
-        {ACTION_FILTER, "filter", 6, 0},
+        {ACTION_RESET, "reset", 3, 0}, {ACTION_FILTER, "filter", 6, 0},
         {0},
     };
     static const struct hint of_flame[] = {
         {ACTION_OPEN, "zoom, then callers", 2, 0},
         {ACTION_BACK, "zoom out", 3, 0},
         {ACTION_TURN, "ranking", 4, 0},
-        {ACTION_FILTER, "find", 9, 0},
+        {ACTION_RESET, "reset", 5, 0}, {ACTION_FILTER, "find", 9, 0},
         {0},
     };
     return ((const struct frames *)view)->as_flame ? of_flame : of_ranking;
+}
+
+static void restart(struct view *view)
+{
+    gathering_restart(&((struct frames *)view)->running->gathering);
 }
 
 static void deinit(struct view *view)
@@ -214,6 +224,7 @@ static void deinit(struct view *view)
     struct frames *self = (struct frames *)view;
     array_free(&self->ranked);
     flame_deinit(&self->flame);
+    running_profile_release(self->running);
 }
 
 const struct view_type frames_view = {
@@ -224,6 +235,7 @@ const struct view_type frames_view = {
     .update = update,
     .draw = draw,
     .obey = obey,
-    .want = frames_want,
+    .want = profile_want,
+    .restart = restart,
     .deinit = deinit,
 };

@@ -1,4 +1,4 @@
-/* Contended locks, most waiters first, each with the chain of its holders and its waiters. */
+/* Contended locks, deadlocks first and then by waiters, each with the chain of its holders and its waiters. */
 #include "model/analysis/locks.h"
 #include "base/hash.h"
 #include "base/text.h"
@@ -53,7 +53,9 @@ static int compare_contended(const void *first, const void *second)
 {
     const struct lock *a = &((const struct contended *)first)->lock;
     const struct lock *b = &((const struct contended *)second)->lock;
-    int order = COMPARE(b->waiters.count, a->waiters.count);
+    int order = COMPARE(b->deadlocked, a->deadlocked);
+    if (!order)
+        order = COMPARE(b->waiters.count, a->waiters.count);
     if (!order)
         order = COMPARE(b->waiting, a->waiting);
     return order ? order : COMPARE(a->wait->id, b->wait->id);
@@ -190,7 +192,7 @@ static void draw_line(struct pen *pen, const void *context, size_t index)
 static void draw(struct view *view, struct pen *pen)
 {
     const struct locks *self = (struct locks *)view;
-    pen_format(pen, ROLE_HEADING, "LOCKS: %zu contended, most waiters first", self->ranked.count);
+    pen_format(pen, ROLE_HEADING, "LOCKS: %zu contended; deadlocks first, then by waiters", self->ranked.count);
     pen_paint(pen, ROLE_HEADING);
     pen_newline(pen);
     if (!self->lines.count) {
@@ -218,7 +220,7 @@ static bool obey(struct view *view, struct command command)
     if (command.action == ACTION_OPEN && line->thread)
         detail_open(view->ui, line->of->interval, line->thread->tid);
     else
-        detail_open_holder(view->ui, line->of->interval, line->of->lock.waiters.items[0]);
+        follow_wait(view->ui, line->of->interval, line->of->lock.waiters.items[0]);
     return true;
 }
 
@@ -240,7 +242,7 @@ static const row_list *choose(const struct view *view)
 
 static const struct hint hints[] = {
     {ACTION_OPEN, "stacks", 2, 0},
-    {ACTION_HOLDER, "holder's stacks", 3, 0},
+    {ACTION_HOLDER, "holder", 3, 0},
     {ACTION_SAVE, "save", 4, 0},
     {ACTION_FILTER, "filter", 5, 0},
     {0},

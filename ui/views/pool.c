@@ -3,6 +3,8 @@
 #include "model/analysis/pools.h"
 #include "ui/stacks/stacks.h"
 #include "ui/views/views.h"
+#include "ui/data/snapshots.h"
+#include "ui/screen/gathering.h"
 
 enum page {
     PAGE_THREADS,
@@ -19,9 +21,10 @@ struct opened_pool {
     pool_list pools;
     const struct pool *pool; /* NULL if it has no threads now */
     row_list members, bunches;
-    group_list groups;
-    size_t snapshots;
-    call_tree tree;
+
+    struct gathering gathering;
+    struct snapshot_log sampled;
+    struct merged_stacks merged;
 };
 
 static void forget(struct opened_pool *self)
@@ -30,8 +33,7 @@ static void forget(struct opened_pool *self)
     self->pool = NULL;
     array_free(&self->members);
     array_free(&self->bunches);
-    group_list_free(&self->groups);
-    array_free(&self->tree);
+    merged_stacks_clear(&self->merged);
 }
 
 static void list_members(struct opened_pool *self, const struct interval *interval)
@@ -52,23 +54,33 @@ static void list_members(struct opened_pool *self, const struct interval *interv
     array_free(&sorted);
 }
 
-/* What the idle members wait in would bury what the others do. */
+static void gather(struct opened_pool *self, const struct interval *interval)
+{
+    const struct ui *ui = self->view.ui;
+    enum gathering_step step = gathering_advance(&self->gathering, ui);
+    if (step == GATHER_AFRESH)
+        snapshot_log_clear(&self->sampled);
+    if (step == GATHER_NOTHING || (step == GATHER_MORE && !report_is_fresh(ui_round(ui), interval)))
+        return;
+    if (interval->type != ui->request.type && !ui->playback.active && !ui_is_paused(ui))
+        return;
+    self->sampled.elapsed_ms += interval->elapsed_ms;
+    array_each (thread, &self->pool->threads)
+        if (ui->show_idle || !(*thread)->idle)
+            snapshot_log_add(&self->sampled, &(*thread)->snapshots);
+}
+
+/* What the idle members wait in would bury what the others do, so it shows only if that is all. */
 static void merge_stacks(struct opened_pool *self)
 {
-    const struct pool *pool = self->pool;
-    bool all = self->view.ui->show_idle || pool->idle == pool->threads.count;
-    thread_list merged = {0};
-    struct profile profile = {0};
-    array_each (thread, &pool->threads) {
-        if (all || !(*thread)->idle) {
-            array_push(&merged, *thread);
-            profile_add_snapshots(&profile, *thread);
-        }
-    }
-    self->groups = group_threads(&merged, &self->snapshots);
-    self->tree = call_tree_for(&profile, TYPE_CPU, self->view.ui->in_full);
-    profile_deinit(&profile);
-    array_free(&merged);
+    stack_list resting = {0};
+    if (!self->sampled.stacks.count)
+        array_each (thread, &self->pool->threads)
+            array_each (stack, &(*thread)->snapshots)
+                array_push(&resting, *stack);
+    merged_stacks_update(&self->merged, resting.count ? &resting : &self->sampled.stacks,
+                         self->view.ui->in_full);
+    array_free(&resting);
 }
 
 static void update(struct view *view)
@@ -83,6 +95,7 @@ static void update(struct view *view)
             self->pool = pool;
     if (self->pool) {
         list_members(self, interval);
+        gather(self, interval);
         merge_stacks(self);
     }
     cursor_update(&view->cursor, self->bunches.count, row_key, &self->bunches);
@@ -92,9 +105,9 @@ static void draw_stacks(struct pen *page, const void *context)
 {
     const struct opened_pool *self = context;
     if (self->page == PAGE_TREE)
-        draw_call_tree(page, &self->tree, self->view.ui->in_full);
+        draw_call_tree(page, &self->merged.tree, self->view.ui->in_full);
     else
-        draw_groups(page, &self->groups, self->snapshots, self->view.ui->in_full);
+        draw_groups(page, &self->merged.groups, self->merged.count, self->view.ui->in_full);
 }
 
 static void draw(struct view *view, struct pen *pen)
@@ -117,8 +130,8 @@ static void draw(struct view *view, struct pen *pen)
         rows_draw(&self->bunches, &view->cursor, view->ui->order,
                   columns_omitted(ui_round(view->ui), true), &list);
     }
-    pen_rule(pen, "%s: %zu snapshots", self->page == PAGE_TREE ? "Call tree" : "Merged stacks",
-             self->snapshots);
+    pen_rule(pen, "%s: %zu snapshots over %s", self->page == PAGE_TREE ? "Call tree" : "Merged stacks",
+             self->merged.count, format_duration(self->sampled.elapsed_ms).text);
     scroll_draw(&view->scroll, pen, draw_stacks, self);
 }
 
@@ -144,10 +157,17 @@ static void want(const struct view *view, struct request *request)
     rows_want_stacks(choose(view), request);
 }
 
+static void restart(struct view *view)
+{
+    gathering_restart(&((struct opened_pool *)view)->gathering);
+}
+
 static void deinit(struct view *view)
 {
     struct opened_pool *self = (struct opened_pool *)view;
     forget(self);
+    gathering_restart(&self->gathering);
+    snapshot_log_clear(&self->sampled);
     shared_release(self->pattern);
 }
 
@@ -155,6 +175,7 @@ static const struct hint hints[] = {
     {ACTION_OPEN, "stacks", 3, 0},
     {ACTION_TURN, "merged stacks/tree", 2, 0},
     {ACTION_CPU, "sort", 5, 3},
+    {ACTION_RESET, "reset", 6, 0},
     {ACTION_SAVE, "save", 4, 0},
     {0},
 };
@@ -167,6 +188,7 @@ static const struct view_type pool_view = {
     .obey = obey,
     .want = want,
     .choose = choose,
+    .restart = restart,
     .deinit = deinit,
 };
 

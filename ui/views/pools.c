@@ -7,17 +7,26 @@
 #include "ui/data/fleet.h"
 #include "ui/draw/names.h"
 #include "ui/views/views.h"
+#include "model/analysis/format.h"
+#include "model/analysis/span/span.h"
+#include "ui/screen/gathering.h"
+
+/* A pool that is idle now keeps its row while its mean is this percentage of one CPU. */
+#define CPU_WORTH_A_ROW 1.0
 
 struct entry {
     const struct round *round;
     const struct interval *interval;
-    const struct pool *pool;
+    const struct pool *pool;       /* as it is now */
+    double means[TYPE_COUNT], queue; /* since the view was opened */
     double figure;
     size_t order;
 };
 
 struct pools {
     struct view view;
+    struct gathering gathering;
+    struct span span;
     ARRAY(pool_list) lists;
     ARRAY(struct entry) entries;
     size_t idle_hidden;
@@ -28,6 +37,11 @@ struct pools {
 static const struct pool *pool_of(const void *entry)
 {
     return ((const struct entry *)entry)->pool;
+}
+
+static double mean_of(const void *entry, enum hot_type type)
+{
+    return ((const struct entry *)entry)->means[type];
 }
 
 static void draw_where(struct pen *cell, const void *row)
@@ -65,27 +79,27 @@ static void draw_sum(struct pen *cell, enum role role, double percent)
 
 static void draw_cpu(struct pen *cell, const void *row)
 {
-    draw_sum(cell, ROLE_CPU, pool_of(row)->cpu);
+    draw_sum(cell, ROLE_CPU, mean_of(row, TYPE_CPU));
 }
 
 static void draw_wait(struct pen *cell, const void *row)
 {
-    draw_sum(cell, ROLE_WAIT, pool_of(row)->wait);
+    draw_sum(cell, ROLE_WAIT, mean_of(row, TYPE_WAIT));
 }
 
 static void draw_block(struct pen *cell, const void *row)
 {
-    draw_sum(cell, ROLE_BLOCK, pool_of(row)->block);
+    draw_sum(cell, ROLE_BLOCK, mean_of(row, TYPE_BLOCK));
 }
 
 static void draw_queue(struct pen *cell, const void *row)
 {
-    draw_sum(cell, ROLE_QUEUE, pool_of(row)->queue);
+    draw_sum(cell, ROLE_QUEUE, ((const struct entry *)row)->queue);
 }
 
 static void draw_alloc(struct pen *cell, const void *row)
 {
-    draw_size(cell, ROLE_MEM, pool_of(row)->alloc_bytes_per_s);
+    draw_size(cell, ROLE_MEM, mean_of(row, TYPE_MEM));
 }
 
 static void draw_doing(struct pen *cell, const void *row)
@@ -129,7 +143,10 @@ static int compare_entries(const void *first, const void *second)
 {
     const struct entry *a = first;
     const struct entry *b = second;
-    return a->figure != b->figure ? COMPARE(b->figure, a->figure) : COMPARE(a->order, b->order);
+    int order = COMPARE(b->figure, a->figure);
+    if (!order)
+        order = COMPARE(b->pool->busy, a->pool->busy);
+    return order ? order : COMPARE(a->order, b->order);
 }
 
 static uint64_t entry_key(const void *context, size_t index)
@@ -139,27 +156,56 @@ static uint64_t entry_key(const void *context, size_t index)
            hash_bytes(entry->pool->pattern, strlen(entry->pool->pattern));
 }
 
+/* A figure that is unknown now stays so, and one of a pool that the span lacks is the present one. */
+static void take_means(struct entry *entry, const struct span_process *process,
+                       const struct span_pool *sums)
+{
+    for (enum hot_type type = 0; type < TYPE_COUNT; type++) {
+        double now = pool_figure(entry->pool, type);
+        entry->means[type] = sums && !isnan(now) ? span_rate(process, sums->amounts[type], type) : now;
+    }
+    entry->queue = sums && !isnan(entry->pool->queue) ? span_rate(process, sums->queue_ms, TYPE_CPU)
+                                                      : entry->pool->queue;
+}
+
 static void add_pool(struct pools *self, const struct interval *interval, const struct pool *pool)
 {
     const struct view *view = &self->view;
     if (!filter_matches(view->filter, pool->pattern))
         return;
-    if (pool->idle == pool->threads.count && !view->ui->show_idle) {
+    const struct span_process *process = span_find(&self->span, interval);
+    const struct span_pool *sums = process ? map_get(&process->pools, (uintptr_t)pool->pattern) : NULL;
+    struct entry entry = {ui_round(view->ui), interval, pool, .order = self->entries.count};
+    take_means(&entry, process, sums);
+    bool has_worked = (sums && sums->busy > 0) || entry.means[TYPE_CPU] >= CPU_WORTH_A_ROW;
+    if (pool->idle == pool->threads.count && !has_worked && !view->ui->show_idle) {
         self->idle_hidden++;
         return;
     }
-    double figure = fmax(pool_figure(pool, view->ui->request.type), -1);
-    array_push(&self->entries,
-               (struct entry){ui_round(view->ui), interval, pool, figure, self->entries.count});
+    entry.figure = percent_that_ranks(fmax(entry.means[view->ui->request.type], -1));
+    array_push(&self->entries, entry);
     if (*view->filter)
         array_each (thread, &pool->threads)
             array_push(&self->matching, view_row(view, interval, *thread));
+}
+
+static void gather(struct pools *self)
+{
+    enum gathering_step step = gathering_advance(&self->gathering, self->view.ui);
+    if (step == GATHER_AFRESH)
+        span_clear(&self->span);
+    self->span.settings.pools = true;
+    struct intervals intervals = view_intervals(&self->view);
+    array_each (interval, &intervals)
+        if (step != GATHER_NOTHING && report_is_fresh(ui_round(self->view.ui), *interval))
+            span_add(&self->span, *interval);
 }
 
 static void update(struct view *view)
 {
     struct pools *self = (struct pools *)view;
     forget(view);
+    gather(self);
     struct intervals intervals = view_intervals(view);
     array_each (interval, &intervals) {
         array_push(&self->lists, pools_of(*interval, view->ui->request.type));
@@ -168,6 +214,19 @@ static void update(struct view *view)
     }
     array_sort(&self->entries, compare_entries);
     cursor_update(&view->cursor, self->entries.count, entry_key, self);
+}
+
+static void restart(struct view *view)
+{
+    gathering_restart(&((struct pools *)view)->gathering);
+}
+
+static void deinit(struct view *view)
+{
+    struct pools *self = (struct pools *)view;
+    forget(view);
+    gathering_restart(&self->gathering);
+    span_clear(&self->span);
 }
 
 static void draw_entry(struct pen *line, const void *context, size_t index)
@@ -193,6 +252,10 @@ static void draw(struct view *view, struct pen *pen)
         self->table.needs[BUSY] =
             MAX(self->table.needs[BUSY], 2 * digits + (int)strlen(" of  busy"));
     }
+    pen_text(pen, ROLE_TITLE, "Pools");
+    pen_format(pen, ROLE_TEXT, "  busy now, and mean figures over %s",
+               format_duration(span_elapsed_ms(&self->span)).text);
+    pen_newline(pen);
     table_begin(&self->table, pen);
     cursor_draw(&view->cursor, pen, draw_entry, self);
     if (self->idle_hidden)
@@ -204,7 +267,7 @@ static void draw(struct view *view, struct pen *pen)
 
 static bool obey(struct view *view, struct command command)
 {
-    const struct pools *self = (struct pools *)view;
+    struct pools *self = (struct pools *)view;
     if (cursor_move(&view->cursor, &command))
         return true;
     if (command.action == ACTION_SORT_BY) {
@@ -237,7 +300,7 @@ static const row_list *choose(const struct view *view)
 
 static const struct hint hints[] = {
     {ACTION_OPEN, "threads", 2, 0}, {ACTION_CPU, "sort", 4, 3},      {ACTION_IDLE, "idle", 5, 0},
-    {ACTION_SAVE, "save", 3, 0},    {ACTION_FILTER, "filter", 6, 0}, {0},
+    {ACTION_SAVE, "save", 3, 0},    {ACTION_FILTER, "filter", 6, 0}, {ACTION_RESET, "reset", 4, 0}, {0},
 };
 
 const struct view_type pools_view = {
@@ -250,5 +313,6 @@ const struct view_type pools_view = {
     .obey = obey,
     .want = want,
     .choose = choose,
-    .deinit = forget,
+    .restart = restart,
+    .deinit = deinit,
 };

@@ -1,11 +1,31 @@
-/* What the views of hot frames share. */
+/* The profile that the hot frames, the flame graph and a function's view add up together. */
 #pragma once
 
 #include "model/analysis/hot_frames.h"
+#include "model/analysis/span/span.h"
+#include "ui/screen/gathering.h"
 #include "ui/screen/view.h"
 
-/* Of all the processes that the view is about. Returns the type of time that it is of. */
-enum hot_type frames_profile(const struct view *view, struct profile *profile);
+struct running_profile {
+    struct gathering gathering;
+    struct span span;
+    enum hot_type type; /* the one asked for, unless a recording has only another */
+    unsigned users;
+};
+
+/* One more view uses it. With NULL it makes an empty one. */
+struct running_profile *running_profile_share(struct running_profile *running);
+void running_profile_release(struct running_profile *running);
+
+/* Takes in the round on show, if that is new. */
+void running_profile_update(struct running_profile *running, const struct view *view);
+
+/*
+ * Adds one process's samples to `profile`, or with NULL those of all that the view is about. Weights
+ * are mean figures. The profile borrows from `running` until its next update.
+ */
+void running_profile_read(const struct running_profile *running, const struct view *view,
+                          const struct interval *only, struct profile *profile);
 
 /* Asks for the stacks of every thread. */
-void frames_want(const struct view *view, struct request *request);
+void profile_want(const struct view *view, struct request *request);

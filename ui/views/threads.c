@@ -110,7 +110,7 @@ bool threads_obey(struct view *view, const row_list *rows, struct command comman
     if (command.action == ACTION_OPEN)
         detail_open(view->ui, row->interval, row->thread->tid);
     else if (command.action == ACTION_HOLDER)
-        detail_open_holder(view->ui, row->interval, row->thread);
+        follow_wait(view->ui, row->interval, row->thread);
     return command.action == ACTION_OPEN || command.action == ACTION_HOLDER;
 }
 

@@ -15,9 +15,8 @@ extern const struct view_type help_view;
 /* One thread's figures and stacks. */
 void detail_open(struct ui *ui, const struct interval *interval, pid_t tid);
 
-/* The same for whoever holds this thread up; or a message that says why there is none. */
-void detail_open_holder(struct ui *ui, const struct interval *interval,
-                        const struct thread *thread);
+/* Opens the thread or the process at the other end of a thread's wait, or says why it cannot. */
+void follow_wait(struct ui *ui, const struct interval *interval, const struct thread *thread);
 
 /* What a list of threads does with moves, Enter and the key for the holder. */
 bool threads_obey(struct view *view, const row_list *rows, struct command command);
@@ -26,4 +25,5 @@ bool threads_obey(struct view *view, const row_list *rows, struct command comman
 void pool_open(struct ui *ui, const struct interval *interval, const char *pattern);
 
 /* The callers and threads of the function with this label, in the processes of `parent`. */
-void function_open(const struct view *parent, const char *name);
+struct running_profile;
+void function_open(const struct view *parent, struct running_profile *running, const char *name);

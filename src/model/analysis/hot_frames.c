@@ -142,24 +142,18 @@ hot_frame_list hot_frames_for(const struct profile *profile, enum hot_type type)
     return rank(&tallies, by_self);
 }
 
-static const struct frame *caller_of(const struct stack *stack, size_t index)
-{
-    while (++index < stack->depth)
-        if (frame_origin(stack->frames[index]).layer != LAYER_GLUE)
-            return stack->frames[index];
-    return NULL;
-}
-
 hot_frame_list hot_frame_callers(const struct profile *profile, const char *name)
 {
     struct map tallies = {0};
     array_each (sample, &profile->samples) {
-        const struct stack *stack = sample->stack;
-        for (size_t i = 0; i < stack->depth; i++) {
-            const struct frame *caller =
-                stack->frames[i]->name == name ? caller_of(stack, i) : NULL;
-            if (caller)
-                count(&tallies, caller, sample, share_of(profile, sample), i == 0);
+        const struct frame *const *frames = sample->stack->frames;
+        for (size_t i = 0; i + 1 < sample->stack->depth; i++) {
+            if (frames[i]->name != name)
+                continue;
+            bool innermost = i == 0;
+            while (i + 2 < sample->stack->depth && frame_origin(frames[i + 1]).layer == LAYER_GLUE)
+                i++;
+            count(&tallies, frames[i + 1], sample, share_of(profile, sample), innermost);
         }
     }
     return rank(&tallies, by_total);

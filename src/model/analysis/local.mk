@@ -11,4 +11,5 @@ libhtt_a_SOURCES += \
 	%D%/pools.c %D%/pools.h \
 	%D%/profile.c %D%/profile.h \
 	%D%/task_words.c %D%/task_words.h \
+	%D%/ranking.c %D%/ranking.h \
 	%D%/format.c %D%/format.h

@@ -6,6 +6,7 @@
 #include "model/analysis/format.h"
 #include "report/text/tables.h"
 #include "report/text/threads.h"
+#include "model/analysis/ranking.h"
 
 /* How many threads of one deadlock are shown without having been asked for. */
 #define WITNESSES_PER_CYCLE 6
@@ -139,7 +140,10 @@ static void write_process(FILE *out, const struct interval *interval,
 {
     struct page page = {out, interval, settings, locks_of(interval)};
     finding_list findings = findings_of(interval);
-    thread_list threads = report_threads(interval, settings);
+    thread_list threads = settings->chosen
+                              ? report_threads(interval, settings)
+                              : threads_that_matter(interval, &findings, settings->type,
+                                                    settings->show_idle, settings->top);
 
     write_title(&page);
     write_findings(&page, &findings);

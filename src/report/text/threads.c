@@ -41,6 +41,8 @@ static void write_figures(const struct page *page, const struct thread *thread)
         page_print(page, ", mem %s", format_figure(thread->alloc_bytes_per_s, TYPE_MEM).text);
     if (thread->wakeups_per_s > 0)
         page_print(page, "; wakes %.*f/s", thread->wakeups_per_s < 10, thread->wakeups_per_s);
+    if (thread->cpu_user + thread->cpu_system >= 1)
+        page_print(page, "; user %.0f%%, system %.0f%%", thread->cpu_user, thread->cpu_system);
     page_end_line(page);
     if (thread->stuck)
         page_line(page, "  used to wake every %s; has not run for %s",

@@ -1,0 +1,169 @@
+/* From a slow server to the cause: what comes first, what adds up, and where a wait leads. */
+#include <string.h>
+
+#include "base/text.h"
+#include "tests/screen/sketch.h"
+#include "tests/unit/unit.h"
+
+/* The interval that begins `second` seconds after the first. */
+static struct interval *interval_at(int second)
+{
+    struct interval *interval = sketch_interval("db1", 100);
+    interval->time_ms += second * 1000;
+    return interval;
+}
+
+static struct thread *add_resting(struct interval *interval, pid_t tid, const char *name,
+                                  const char *frames)
+{
+    struct thread *thread = sketch_thread(interval, tid, name, 0);
+    sketch_snapshots(thread, 1, frames);
+    thread->sampled = false;
+    return thread;
+}
+
+static void assert_order(struct stage *stage, const char *const *names, size_t count)
+{
+    const char *rest = strstr(stage_draw(stage), " TID ");
+    for (size_t i = 0; i < count; i++)
+        if (!(rest = strstr(rest, names[i])))
+            fail_msg("%s is out of order in\n%s", names[i], stage->text);
+}
+
+TEST(threads_whose_figures_tie_are_ranked_by_what_matters)
+{
+    struct interval *interval = interval_at(0);
+    sketch_thread(interval, 101, "sleeper", 0.2);
+    for (pid_t tid = 102; tid < 105; tid++)
+        add_resting(interval, tid, "crowd", "a.Queue.put")->busy = 100;
+    add_resting(interval, 105, "oddity", "a.Db.query")->busy = 100;
+    struct thread *blocked = sketch_thread(interval, 106, "blocked", 0);
+    sketch_blocked(blocked, "a.Lock", 0);
+    blocked->lock.since_ms = 0; /* too short a wait for a finding to name it */
+    sketch_blocked(sketch_thread(interval, 107, "dead-a", 0), "a.Left", 108);
+    sketch_blocked(sketch_thread(interval, 108, "dead-b", 0), "a.Right", 107);
+    sketch_thread(interval, 109, "spinner", 3);
+    tid_list cycle = {0};
+    array_push(&cycle, 107);
+    array_push(&cycle, 108);
+    array_push(&interval->deadlocks, cycle);
+
+    struct stage *stage = stage_create();
+    stage->height = 40;
+    stage_deliver(stage, sketch_round(interval));
+    static const char *const order[] = {" spinner ", " dead-a  ", " dead-b  ", " blocked ",
+                                        " oddity ",  " crowd ",   " sleeper "};
+    assert_order(stage, order, COUNT_OF(order));
+    stage_destroy(stage);
+}
+
+TEST(the_first_finding_is_whole_on_the_first_screen)
+{
+    struct stage *stage = stage_create();
+    stage_deliver(stage, sketch_round(sketch_troubled_jvm("db1", 100)));
+    const finding_list *findings =
+        &ui_diagnosis(&stage->ui, ui_round(&stage->ui)->intervals.items[0])->findings;
+    assert_int_equal(findings->items[0].kind, FINDING_DEADLOCK); /* which has an alarm instead */
+
+    AUTO_FREE char *words = text_copy(findings->items[1].sentence);
+    const char *rest = strstr(stage_draw(stage), "\n! ");
+    char *next;
+    for (char *word = strtok_r(words, " ", &next); word; word = strtok_r(NULL, " ", &next))
+        if (!rest || !(rest = strstr(rest, word)))
+            fail_msg("\"%s\" is lost in\n%s", word, stage->text);
+    assert_non_null(strstr(rest, " more)"));
+    stage_destroy(stage);
+}
+
+static void deliver_worker(struct stage *stage, int second, const char *frames)
+{
+    struct interval *interval = interval_at(second);
+    for (pid_t tid = 101; tid <= 102; tid++) {
+        const char *name = tid == 101 ? "exec-1" : "exec-2";
+        if (frames)
+            sketch_snapshots(sketch_thread(interval, tid, name, 80), 10, frames);
+        else
+            add_resting(interval, tid, name, "a.Pool.take < a.Pool.run")->idle = true;
+    }
+    stage_deliver(stage, sketch_round(interval));
+}
+
+TEST(hot_frames_add_up_while_they_are_open_and_start_afresh_on_a_key)
+{
+    struct stage *stage = stage_create();
+    deliver_worker(stage, 0, "a.Job.thin < a.Pool.run");
+    stage_press(stage, "f");
+    assert_shows(stage, "a.Job.thin");
+    for (int second = 1; second <= 4; second++)
+        deliver_worker(stage, second, second < 4 ? "a.Job.parse < a.Pool.run" : "a.Job.send < a.Pool.run");
+    assert_shows(stage, "shares of 160.0% cpu over 4s");
+    assert_selected(stage, "75.0    75.0       2 a.Job.parse");
+    assert_lacks(stage, "thin");
+    stage_press(stage, "Enter");
+    assert_shows(stage, "75.0% of cpu over 4s, in 2 threads");
+    stage_press(stage, "q Space");
+    assert_shows(stage, "over 4s");
+    stage_press(stage, "Left");
+    assert_selected(stage, "100.0   100.0       2 a.Job.parse");
+    stage_press(stage, "Space");
+    stage_press(stage, "r");
+    assert_shows(stage, "over 1s");
+    assert_selected(stage, "100.0   100.0       2 a.Job.send");
+    stage_destroy(stage);
+}
+
+TEST(a_hot_thread_keeps_its_stacks_when_it_goes_back_to_rest)
+{
+    struct stage *stage = stage_create();
+    deliver_worker(stage, 0, "a.Job.parse < a.Pool.run");
+    stage_press(stage, "Enter");
+    deliver_worker(stage, 1, "a.Job.parse < a.Pool.run");
+    deliver_worker(stage, 2, NULL);
+    assert_shows(stage, "20 snapshots on the CPU over 3s");
+    assert_true(strstr(stage->text, "a.Job.parse") < strstr(stage->text, "a.Pool.take"));
+    stage_press(stage, "r");
+    assert_lacks(stage, "a.Job.parse");
+
+    stage_press(stage, "q i Enter"); /* it was hot a moment before it was opened */
+    assert_shows(stage, "a.Job.parse");
+    stage_destroy(stage);
+}
+
+TEST(a_pool_keeps_its_row_its_means_and_its_stacks_between_bursts)
+{
+    struct stage *stage = stage_create();
+    deliver_worker(stage, 0, "a.Job.parse < a.Pool.run");
+    stage_press(stage, "p");
+    deliver_worker(stage, 1, NULL);
+    assert_shows(stage, "over 2s");
+    assert_selected(stage, "0 of 2 busy    80%");
+    stage_press(stage, "Enter");
+    deliver_worker(stage, 2, "a.Job.send < a.Pool.run");
+    deliver_worker(stage, 3, NULL);
+    assert_shows(stage, "20 snapshots over 3s");
+    assert_shows(stage, "a.Job.send");
+    stage_destroy(stage);
+}
+
+TEST(the_locks_view_puts_deadlocks_first)
+{
+    struct stage *stage = stage_create();
+    stage_deliver(stage, sketch_round(sketch_troubled_jvm("db1", 100)));
+    stage_press(stage, "l");
+    assert_selected(stage, "DEADLOCK monitor ");
+    assert_shows(stage, "deadlock with right");
+    stage_destroy(stage);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(threads_whose_figures_tie_are_ranked_by_what_matters),
+        cmocka_unit_test(the_first_finding_is_whole_on_the_first_screen),
+        cmocka_unit_test(hot_frames_add_up_while_they_are_open_and_start_afresh_on_a_key),
+        cmocka_unit_test(a_hot_thread_keeps_its_stacks_when_it_goes_back_to_rest),
+        cmocka_unit_test(a_pool_keeps_its_row_its_means_and_its_stacks_between_bursts),
+        cmocka_unit_test(the_locks_view_puts_deadlocks_first),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

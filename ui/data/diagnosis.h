@@ -1,0 +1,21 @@
+/* What is wrong with the processes on show, worked out once for each round. */
+#pragma once
+
+#include "model/analysis/ranking.h"
+
+struct diagnosis {
+    finding_list findings;
+    struct concerns concerns;
+};
+
+/* A zeroed one is empty. */
+struct diagnoses {
+    const struct round *round;
+    struct map by_interval;
+};
+
+/* `interval` is one of the round's. The result lasts until one of another round is asked for. */
+const struct diagnosis *diagnosis_of(struct diagnoses *diagnoses, const struct round *round,
+                                     const struct interval *interval);
+
+void diagnoses_clear(struct diagnoses *diagnoses);

@@ -1,0 +1,56 @@
+/* Following a wait to its other end: a thread of the same process, or another process. */
+#include "base/text.h"
+#include "ui/views/views.h"
+
+static void explain_unknown_end(struct ui *ui, const struct wait *wait)
+{
+    const char *why = "htt does not know who is at the other end of this wait.";
+    if (wait->peer.state == PEER_DENIED)
+        why = "htt lacks the right to see who is at the other end; run it as root.";
+    else if (wait->peer.state == PEER_ENDED)
+        why = "The thread that held this lock has ended.";
+    else if (wait->peer.state == PEER_LOST_IN_FORK)
+        why = "This lock's holder stayed behind in the parent, at a fork.";
+    else if (wait->peer.state == PEER_UNMOUNTED)
+        why = "A virtual thread that is on no carrier holds this lock.";
+    else if (wait->kind == WAIT_NONE)
+        why = "This thread waits for nobody.";
+    else if (wait->kind == WAIT_LOCK)
+        why = "This lock does not record who holds it.";
+    else if (wait->kind == WAIT_SOCKET)
+        why = "No single process of this machine is known to be at the other end.";
+    ui_say(ui, ROLE_WARNING, "%s", why);
+}
+
+static void follow_to_process(struct ui *ui, const struct interval *from,
+                              const struct wait_peer *peer)
+{
+    const struct interval *other = round_find(ui_round(ui), from->host, peer->pid);
+    if (other && interval_find(other, peer->tid))
+        detail_open(ui, other, peer->tid);
+    else if (other)
+        view_open(ui, &threads_view, other);
+    else if (peer->state == PEER_DENIED)
+        ui_say(ui, ROLE_WARNING, "htt lacks the right to read process %d; run it as root, or as "
+               "that process's user.", peer->pid);
+    else
+        ui_say(ui, ROLE_MESSAGE, "Process %d is not in this interval: see htt -p %d", peer->pid,
+               peer->pid);
+}
+
+void follow_wait(struct ui *ui, const struct interval *interval, const struct thread *thread)
+{
+    const struct wait *wait = thread->waits_for.kind ? &thread->waits_for : &thread->lock;
+    const struct wait_peer *peer = &wait->peer;
+    bool is_gone = peer->state == PEER_ENDED || peer->state == PEER_LOST_IN_FORK;
+    if (thread->reason == REASON_JVM_PAUSE && interval->jvm.pause_held_up_by)
+        detail_open(ui, interval, interval->jvm.pause_held_up_by);
+    else if (is_gone || (!peer->pid && !peer->tid))
+        explain_unknown_end(ui, wait);
+    else if (peer->pid && peer->pid != interval->pid)
+        follow_to_process(ui, interval, peer);
+    else if (peer->tid)
+        detail_open(ui, interval, peer->tid);
+    else
+        ui_say(ui, ROLE_MESSAGE, "This same process is at the other end.");
+}
