@@ -57,6 +57,10 @@ struct request {
 
     struct tid_set rows; /* on show in a list: enough of a stack to say what each is doing */
 
+    /* Processes to watch as well, for as long as they are named here: on `visit_host`, if any. */
+    struct tid_set visits;
+    char visit_host[256];
+
     struct job_order jobs[JOB_KIND_COUNT];
 
     bool any_frame_kind; /* the reader keeps kinds that it does not know, which version 1 did not */

@@ -117,7 +117,9 @@ struct interval *sketch_troubled_jvm(const char *host, pid_t pid)
                                          .daemon_threads = 30,
                                          .started_threads = 91,
                                          .heap_used = 300 << 20,
-                                         .heap_capacity = 1 << 30};
+                                         .heap_capacity = 512 << 20,
+                                         .heap_max = 1 << 30,
+                                         .heap_live = NAN};
     add_searchers(interval);
     add_waiter(interval, 210, "opensearch[n1][write][T#1]", "org.example.Store", 220);
     add_waiter(interval, 211, "opensearch[n1][write][T#2]", "org.example.Store", 220);

@@ -95,7 +95,8 @@ TEST(hot_frames_add_up_while_they_are_open_and_start_afresh_on_a_key)
     stage_press(stage, "f");
     assert_shows(stage, "a.Job.thin");
     for (int second = 1; second <= 4; second++)
-        deliver_worker(stage, second, second < 4 ? "a.Job.parse < a.Pool.run" : "a.Job.send < a.Pool.run");
+        deliver_worker(stage, second,
+                       second < 4 ? "a.Job.parse < a.Pool.run" : "a.Job.send < a.Pool.run");
     assert_shows(stage, "shares of 160.0% cpu over 4s");
     assert_selected(stage, "75.0    75.0       2 a.Job.parse");
     assert_lacks(stage, "thin");
@@ -155,6 +156,65 @@ TEST(the_locks_view_puts_deadlocks_first)
     stage_destroy(stage);
 }
 
+static struct round *client_and_server(int second, enum peer_state state, bool with_server)
+{
+    struct interval *client = interval_at(second);
+    struct thread *thread = add_resting(client, 101, "exec-1", "a.Shop.fetchPrice");
+    thread->reason = REASON_READ;
+    thread->waits_for = (struct wait){.kind = WAIT_SOCKET,
+                                      .reason = REASON_READ,
+                                      .name = label_from("127.0.0.1:5432"),
+                                      .peer = {759, 0, label_from("postgres: UPDATE"), state, 0},
+                                      .current = true,
+                                      .since_ms = SKETCH_DATE_MS - 40000};
+    struct round *round = sketch_round(client);
+    if (with_server) {
+        struct interval *server = sketch_interval("db1", 759);
+        add_resting(server, 759, "postgres", "ProcSleep < heap_update")->idle = true;
+        array_push(&round->intervals, server);
+    }
+    return round;
+}
+
+TEST(a_wait_is_followed_into_another_process_and_back)
+{
+    struct stage *stage = stage_create();
+    stage_deliver(stage, client_and_server(0, PEER_PLAIN, false));
+    assert_selected(stage, "read 127.0.0.1:5432 in ");
+    assert_selected(stage, "fetchPrice, 40s");
+    stage_press(stage, "o");
+    assert_true(tid_set_has(&stage->request.visits, 759));
+    stage_deliver(stage, client_and_server(1, PEER_PLAIN, true));
+    assert_shows(stage, "heap_update");
+    assert_lacks(stage, "exec-1");
+
+    stage_press(stage, "Esc");
+    assert_int_equal(stage->request.visits.count, 0);
+    assert_lacks(stage, "2 processes");
+    stage_deliver(stage, client_and_server(2, PEER_PLAIN, true)); /* it was on its way */
+    assert_lacks(stage, "2 processes");
+    assert_selected(stage, "exec-1");
+    stage_destroy(stage);
+}
+
+TEST(a_process_that_may_not_be_read_is_not_followed_into)
+{
+    struct stage *stage = stage_create();
+    stage_deliver(stage, client_and_server(0, PEER_DENIED, false));
+    stage_press(stage, "o");
+    assert_shows(stage, "lacks the right to read process 759");
+    assert_int_equal(stage->request.visits.count, 0);
+
+    stage_deliver(stage, client_and_server(1, PEER_PLAIN, false));
+    stage_press(stage, "o");
+    struct event refusal = {.kind = EVENT_TROUBLE};
+    error_set(&refusal.error, ERROR_DENIED, "process 759 is another user's");
+    ui_take_event(&stage->ui, &refusal);
+    assert_shows(stage, "process 759 is another user's");
+    assert_selected(stage, "exec-1");
+    stage_destroy(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -164,6 +224,8 @@ int main(void)
         cmocka_unit_test(a_hot_thread_keeps_its_stacks_when_it_goes_back_to_rest),
         cmocka_unit_test(a_pool_keeps_its_row_its_means_and_its_stacks_between_bursts),
         cmocka_unit_test(the_locks_view_puts_deadlocks_first),
+        cmocka_unit_test(a_wait_is_followed_into_another_process_and_back),
+        cmocka_unit_test(a_process_that_may_not_be_read_is_not_followed_into),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

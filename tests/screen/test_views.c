@@ -21,6 +21,7 @@ TEST(the_header_tells_of_pauses_and_deadlocks)
     assert_shows(stage, "Threads 42: 4 running, 6 blocked, 1 stuck, 30 idle hidden ");
     assert_shows(stage, "Paused 12% ▅  last 85ms G1 young ");
     assert_shows(stage, "classes 21034 (+40/s)\n");
+    assert_shows(stage, "Heap 300 MiB of 1.0 GiB ");
     assert_shows(stage, "live 40  peak 44  daemon 30  started 91\n");
     assert_shows(stage, "\nDEADLOCK: 230 left → 231 right");
 

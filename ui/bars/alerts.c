@@ -1,10 +1,10 @@
 /* The end of the header: what the user must not miss, gravest first, in a few lines. */
 #include "base/text.h"
+#include "model/analysis/locks.h"
 #include "ui/bars/header.h"
 #include "ui/data/fleet.h"
 #include "ui/screen/state.h"
 #include "ui/views/views.h"
-#include "model/analysis/locks.h"
 
 /* A pause that has lasted this long by the end of an interval is news. */
 #define LONG_PAUSE_MS 100
@@ -168,8 +168,8 @@ static void draw_headline(const struct view *view, struct pen *pen)
                                : text_format("%s: %s", caption, headline.finding->sentence);
     if (headline.others) {
         AUTO_FREE char *alone = text;
-        text = text_format("%s (%s: %zu more)", alone, keymap_key(ACTION_FINDINGS),
-                           headline.others);
+        text =
+            text_format("%s (%s: %zu more)", alone, keymap_key(ACTION_FINDINGS), headline.others);
     }
     struct pen start = *pen;
     pen_text(pen, ROLE_BLOCK, "! ");
@@ -207,7 +207,8 @@ static int draw_alerts(const alert_list *alerts, bool alarms, int budget, struct
 void alerts_draw(const struct view *view, struct pen *pen)
 {
     alert_list alerts = collect(view);
-    int budget = draw_alerts(&alerts, true, MAX(pen->canvas->height / HEIGHT_PER_ALERT_LINE, 1), pen);
+    int budget =
+        draw_alerts(&alerts, true, MAX(pen->canvas->height / HEIGHT_PER_ALERT_LINE, 1), pen);
     int before = pen->y;
     if (view->type == &threads_view)
         draw_headline(view, pen);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/analysis/task_words.h"
 #include "ui/data/fleet.h"
 #include "ui/draw/names.h"
 #include "ui/draw/strip.h"
@@ -19,6 +20,7 @@ enum {
 
 #define PAUSE_HISTORY 6
 #define PAUSE_WORRY 10.0
+#define HEAP_WORRY 0.9 /* of the maximum, after a collection */
 
 struct formatted format_time(int64_t date_ms, const char *format)
 {
@@ -145,6 +147,13 @@ static void draw_totals(struct strip *strip, const struct ui *ui, const struct i
     const struct system_figures *system = &interval->system;
     struct tally tally = tally_of(interval);
     add_threads(strip, ui, &tally);
+    const struct task_survey *survey = interval->task_survey;
+    if (survey && survey->count) {
+        AUTO_FREE char *tasks = format_task_count(survey->kind, survey->count, survey->estimated);
+        strip_phrase(strip, 3);
+        strip_add(strip, ROLE_TEXT, "%s", tasks);
+        strip_link(strip, ACTION_TASKS);
+    }
 
     strip->right = true;
     double capacity = fmin(system->cpus * 100, system->quota);
@@ -218,8 +227,14 @@ static void draw_heap(struct strip *strip, const struct jvm_figures *jvm, struct
     strip_phrase(strip, 1);
     strip_add(strip, ROLE_TEXT, "Heap ");
     strip_add(strip, ROLE_STRONG, "%s", format_size(jvm->heap_used).text);
-    if (!isnan(jvm->heap_capacity))
-        strip_add(strip, ROLE_TEXT, " of %s", format_size(jvm->heap_capacity).text);
+    double limit = isnan(jvm->heap_max) ? jvm->heap_capacity : jvm->heap_max;
+    if (!isnan(limit))
+        strip_add(strip, ROLE_TEXT, " of %s", format_size(limit).text);
+    if (!isnan(jvm->heap_live)) {
+        strip_phrase(strip, 2);
+        strip_add(strip, jvm->heap_live >= HEAP_WORRY * limit ? ROLE_WARNING : ROLE_TEXT, "%s live",
+                  format_size(jvm->heap_live).text);
+    }
     strip->right = true;
     add_figure(strip, 2, "Java threads: live ", jvm->live_threads, 0, "");
     add_figure(strip, 3, "peak ", jvm->peak_threads, 0, "");

@@ -18,6 +18,20 @@ const struct interval *round_find(const struct round *round, const char *host, p
     return NULL;
 }
 
+const struct round *round_without(const struct round *round, const char *host, pid_t pid)
+{
+    struct round *rest = round_create();
+    array_each (interval, &round->intervals)
+        if ((*interval)->pid != pid || (*interval)->host != host)
+            array_push(&rest->intervals, shared_retain(*interval));
+    array_each (absence, &round->absences) {
+        array_push(&rest->absences, *absence);
+        shared_retain(absence->host);
+        shared_retain(absence->why);
+    }
+    return rest;
+}
+
 int64_t round_date(const struct round *round)
 {
     int64_t latest = 0;
@@ -120,6 +134,18 @@ void timeline_add(struct timeline *timeline, const struct round *round)
         if (timeline->held && latest_past <= timeline->shown)
             break;
         forget(timeline, timeline->held ? latest_past : 0);
+    }
+}
+
+void timeline_drop_process(struct timeline *timeline, const char *host, pid_t pid)
+{
+    for (size_t i = timeline->moments.count; i-- > 0;) {
+        const struct round **round = &timeline->moments.items[i].round;
+        if (!round_find(*round, host, pid))
+            continue;
+        shared_replace(round, round_without(*round, host, pid));
+        if (i + 1 < timeline->moments.count)
+            weigh(timeline, i);
     }
 }
 

@@ -26,11 +26,17 @@ void timeline_step(struct timeline *timeline, long steps);
 /* Shows the newest round, from now on. */
 void timeline_release(struct timeline *timeline);
 
+/* Takes one process out of every round. */
+void timeline_drop_process(struct timeline *timeline, const char *host, pid_t pid);
+
 /* The round that came `back` before the one on show, or NULL. */
 const struct round *timeline_round(const struct timeline *timeline, size_t back);
 
 /* The interval of one process in a round, or NULL. `round` may be NULL. */
 const struct interval *round_find(const struct round *round, const char *host, pid_t pid);
+
+/* A new round that has all the rest. */
+const struct round *round_without(const struct round *round, const char *host, pid_t pid);
 
 /* When the latest of a round's intervals ended; 0 if it has none. */
 int64_t round_date(const struct round *round);

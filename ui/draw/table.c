@@ -41,8 +41,9 @@ static void lay_out(struct table *table, int width)
     for (size_t i = 0; i < table->count; i++) {
         const struct column *column = &table->columns[i];
         bool wanted = !(table->omitted >> i & 1) && width >= column->screen;
-        table->widths[i] =
-            wanted || column == table->sorted ? MIN(MAX(column->width, table->wants[i]), widest(table, i)) : 0;
+        table->widths[i] = wanted || column == table->sorted
+                               ? MIN(MAX(column->width, table->wants[i]), widest(table, i))
+                               : 0;
     }
     while (total_width(table) > width && drop_a_column(table))
         continue;

@@ -1,9 +1,9 @@
 /* The columns of a list of threads. Drawing, sorting and the help all follow from this table. */
 #pragma once
 
+#include "model/analysis/ranking.h"
 #include "ui/data/timeline.h"
 #include "ui/draw/table.h"
-#include "model/analysis/ranking.h"
 
 enum thread_column {
     COLUMN_HOST,

@@ -112,6 +112,14 @@ static void change_interval(struct ui *ui, bool longer)
     }
 }
 
+static void go_to_machine(struct ui *ui)
+{
+    if (ui->playback.active || ui->ended)
+        ui_say(ui, ROLE_WARNING, "Nothing is being watched now; htt -a shows the machine.");
+    else if (!request_is_for_list(&ui->request))
+        ui_watch(ui, NULL);
+}
+
 /* Commands that mean the same with or without a process on show. */
 static bool obey_anywhere(struct ui *ui, struct view *view, enum action action)
 {
@@ -119,6 +127,9 @@ static bool obey_anywhere(struct ui *ui, struct view *view, enum action action)
     case ACTION_BACK:
     case ACTION_CLOSE:
         go_back(ui, view, action);
+        break;
+    case ACTION_MACHINE:
+        go_to_machine(ui);
         break;
     case ACTION_QUIT:
         ui->done = true;

@@ -5,4 +5,5 @@ libui_a_SOURCES += \
 	%D%/playback.c %D%/playback.h \
 	%D%/saving.c %D%/saving.h \
 	%D%/state.c %D%/state.h \
-	%D%/view.c %D%/view.h
+	%D%/view.c %D%/view.h \
+	%D%/visits.c %D%/visits.h

@@ -35,6 +35,7 @@ void ui_deinit(struct ui *ui)
         view_close(ui);
     array_free(&ui->views);
     timeline_clear(&ui->timeline);
+    visits_forget(&ui->visited);
     diagnoses_clear(&ui->diagnoses);
     shared_release(ui->processes);
 }
@@ -76,6 +77,8 @@ void ui_watch(struct ui *ui, const struct process_entry *process)
 {
     struct request *request = &ui->request;
     request->targets[0] = request->host[0] = '\0';
+    request->processes = 0;
+    request->unwrap = false;
     if (process) {
         snprintf(request->targets, sizeof request->targets, "%d", process->pid);
         text_store(request->host, sizeof request->host, process->host ? process->host : "");
@@ -85,6 +88,7 @@ void ui_watch(struct ui *ui, const struct process_entry *process)
         view_close(ui);
     view_open(ui, &threads_view, NULL);
     ui->picked = process;
+    visits_forget(&ui->visited);
     timeline_clear(&ui->timeline);
     timeline_release(&ui->timeline);
     shared_replace(&ui->processes, NULL);
@@ -92,7 +96,7 @@ void ui_watch(struct ui *ui, const struct process_entry *process)
 
 static bool take_processes(struct ui *ui, const struct process_list *processes)
 {
-    if (*ui->request.targets)
+    if (!request_is_for_list(&ui->request))
         return false;
     if (!ui->processes) {
         while (ui->views.count)
@@ -108,13 +112,14 @@ static bool take_round(struct ui *ui, const struct event *event)
 {
     if (event->outline.rounds || ui->playback.active)
         playback_take_round(ui, event);
-    else if (!*ui->request.targets && event->round->intervals.count)
+    else if (request_is_for_list(&ui->request) && event->round->intervals.count)
         return false; /* of a process that the user has left */
-    else if (!*ui->request.targets)
+    else if (request_is_for_list(&ui->request))
         timeline_clear(&ui->timeline); /* only news of hosts that do not answer */
 
-    timeline_add(&ui->timeline, event->round);
-    saving_take_round(ui, event->round);
+    AUTO_RELEASE const struct round *round = visits_filter(ui, event->round);
+    timeline_add(&ui->timeline, round);
+    saving_take_round(ui, round);
     ui->version += !ui->timeline.held;
     return !event->lead_in;
 }
@@ -132,6 +137,7 @@ bool ui_take_event(struct ui *ui, const struct event *event)
     case EVENT_TROUBLE:
         ui->playback.awaiting = ui->playback.playing = false;
         ui_say_error(ui, &event->error);
+        visit_fail(ui);
         break;
     case EVENT_END:
         ui->ended = true;
@@ -146,7 +152,7 @@ bool ui_take_event(struct ui *ui, const struct event *event)
     return true;
 }
 
-static bool same_rows(const struct tid_set *a, const struct tid_set *b)
+static bool same_ids(const struct tid_set *a, const struct tid_set *b)
 {
     for (size_t i = 0; i < a->count; i++)
         if (!tid_set_has(b, a->tids[i]))
@@ -176,9 +182,11 @@ bool ui_revise_request(struct ui *ui, struct request *request)
         if (view->type->want)
             view->type->want(view, &next);
     }
+    visits_want(ui, &next);
     next.may_stop = (next.top || next.focus.count) && !ui->settings->no_stop;
     if (next.serial == request->serial && request_same_sampling(&next, request) &&
-        same_rows(&next.rows, &request->rows) && same_jobs(&next, request))
+        same_ids(&next.rows, &request->rows) && same_ids(&next.visits, &request->visits) &&
+        same_jobs(&next, request))
         return false;
     *request = next;
     return true;

@@ -4,11 +4,12 @@
  */
 #pragma once
 
+#include "ui/data/diagnosis.h"
 #include "ui/screen/playback.h"
 #include "ui/screen/saving.h"
 #include "ui/screen/view.h"
+#include "ui/screen/visits.h"
 #include "ui/ui.h"
-#include "ui/data/diagnosis.h"
 
 struct ui {
     const struct ui_settings *settings;
@@ -19,6 +20,7 @@ struct ui {
     const struct process_list *processes;
     struct playback playback;
     struct saving saving;
+    visited_list visited;
     bool ended; /* the source has, and `end` says why */
     struct error end;
 

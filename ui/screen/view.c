@@ -29,6 +29,8 @@ void view_close(struct ui *ui)
     struct view *view = ui->views.items[--ui->views.count];
     if (view->type->deinit)
         view->type->deinit(view);
+    if (view->visits)
+        visit_end(view);
     cursor_deinit(&view->cursor);
     shared_release(view->host);
     free(view);
@@ -70,7 +72,10 @@ const struct interval *view_subject(const struct view *view)
 struct row view_row(const struct view *view, const struct interval *interval,
                     const struct thread *thread)
 {
-    return (struct row){.timeline = &view->ui->timeline, .interval = interval, .concerns = &ui_diagnosis(view->ui, interval)->concerns, .thread = thread};
+    return (struct row){.timeline = &view->ui->timeline,
+                        .interval = interval,
+                        .concerns = &ui_diagnosis(view->ui, interval)->concerns,
+                        .thread = thread};
 }
 
 void view_draw_nothing(struct pen *pen, const char *format, ...)

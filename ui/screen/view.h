@@ -62,6 +62,7 @@ struct view {
     /* The one process that it is about, if `pid` is not 0. It holds a reference to the label. */
     const char *host;
     pid_t pid;
+    bool visits; /* that process is watched only for this view: see visits.h */
 
     char typed[FILTER_MAX];  /* the filter as the user typed it... */
     char filter[FILTER_MAX]; /* ...and trimmed */

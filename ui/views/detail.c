@@ -4,11 +4,11 @@
 #include "base/text.h"
 #include "model/analysis/format.h"
 #include "model/analysis/locks.h"
+#include "ui/data/snapshots.h"
 #include "ui/draw/strip.h"
+#include "ui/screen/gathering.h"
 #include "ui/stacks/stacks.h"
 #include "ui/views/views.h"
-#include "ui/data/snapshots.h"
-#include "ui/screen/gathering.h"
 
 #define HELD_LOCKS_MAX 4
 #define HISTORY_LENGTH 16
@@ -74,7 +74,8 @@ static void look_back(struct detail *self, enum hot_type type)
 {
     const struct view *view = &self->view;
     for (size_t back = 1; back <= ROUNDS_BEFORE_OPENING && !self->log.stacks.count; back++)
-        log_interval(self, round_find(timeline_round(&view->ui->timeline, back), view->host, view->pid),
+        log_interval(self,
+                     round_find(timeline_round(&view->ui->timeline, back), view->host, view->pid),
                      type);
 }
 
@@ -273,7 +274,8 @@ static void draw_sampled(const struct detail *self, struct pen *page)
         return;
     AUTO_FREE char *samples = describe_samples(self->sampled.count, self->log.type);
     draw_stacks(self, &self->sampled,
-                text_format("%s over %s", samples, format_duration(self->log.elapsed_ms).text), page);
+                text_format("%s over %s", samples, format_duration(self->log.elapsed_ms).text),
+                page);
 }
 
 static void draw_resting(const struct detail *self, struct pen *page)
@@ -351,8 +353,13 @@ static void want(const struct view *view, struct request *request)
 }
 
 static const struct hint hints[] = {
-    {ACTION_TURN, "tree", 2, 0}, {ACTION_HOLDER, "follow", 3, 0}, {ACTION_WRAP, "in full", 4, 0},
-    {ACTION_CPU, "type", 6, 3}, {ACTION_RESET, "reset", 7, 0}, {ACTION_SAVE, "save", 5, 0}, {0},
+    {ACTION_TURN, "tree", 2, 0},
+    {ACTION_HOLDER, "follow", 3, 0},
+    {ACTION_WRAP, "in full", 4, 0},
+    {ACTION_CPU, "type", 6, 3},
+    {ACTION_RESET, "reset", 7, 0},
+    {ACTION_SAVE, "save", 5, 0},
+    {0},
 };
 
 static const struct view_type detail_view = {

@@ -31,11 +31,18 @@ static void follow_to_process(struct ui *ui, const struct interval *from,
     else if (other)
         view_open(ui, &threads_view, other);
     else if (peer->state == PEER_DENIED)
-        ui_say(ui, ROLE_WARNING, "htt lacks the right to read process %d; run it as root, or as "
-               "that process's user.", peer->pid);
-    else
-        ui_say(ui, ROLE_MESSAGE, "Process %d is not in this interval: see htt -p %d", peer->pid,
+        ui_say(ui, ROLE_WARNING,
+               "htt lacks the right to read process %d; run it as root, or as "
+               "that process's user.",
                peer->pid);
+    else if (ui->playback.active || ui->ended)
+        ui_say(ui, ROLE_WARNING, "Process %d is not in this interval; htt -p %d watches it.",
+               peer->pid, peer->pid);
+    else if (ui_is_paused(ui))
+        ui_say(ui, ROLE_WARNING, "Process %d was not watched then; go on (%s) to follow.",
+               peer->pid, keymap_key(ACTION_PAUSE));
+    else
+        visit_begin(view_open(ui, &threads_view, NULL), from->host, peer->pid);
 }
 
 void follow_wait(struct ui *ui, const struct interval *interval, const struct thread *thread)

@@ -139,8 +139,9 @@ static void draw(struct view *view, struct pen *pen)
     struct frames *self = (struct frames *)view;
     bool has_samples = self->total > self->unsampled;
     pen_text(pen, ROLE_TITLE, self->as_flame ? "Flame graph" : "Hot frames");
-    pen_format(pen, ROLE_TEXT, "  shares of %s %s over %s", format_figure(self->total, self->type).text,
-               hot_type_names[self->type], format_duration(span_elapsed_ms(&self->running->span)).text);
+    pen_format(pen, ROLE_TEXT, "  shares of %s %s over %s",
+               format_figure(self->total, self->type).text, hot_type_names[self->type],
+               format_duration(span_elapsed_ms(&self->running->span)).text);
     if (self->unsampled > self->total / 100)
         pen_format(pen, ROLE_WARNING, "; %s has no samples",
                    format_percent(100 * self->unsampled / self->total).text);
@@ -156,8 +157,7 @@ static void draw(struct view *view, struct pen *pen)
         cursor_draw(&view->cursor, pen, draw_entry, self);
     }
     if (!has_samples)
-        view_draw_nothing(pen, "No samples of %s time so far.",
-                          hot_type_names[self->type]);
+        view_draw_nothing(pen, "No samples of %s time so far.", hot_type_names[self->type]);
     else if (!self->as_flame && !self->ranked.count)
         view_draw_nothing(pen, "No function matches.");
 }
@@ -196,19 +196,17 @@ static bool obey(struct view *view, struct command command)
 static const struct hint *hints(const struct view *view)
 {
     static const struct hint of_ranking[] = {
-        {ACTION_OPEN, "callers", 2, 0},
-        {ACTION_TURN, "flame", 2, 0},
-        {ACTION_CPU, "type", 4, 3},
-        {ACTION_SORT_LEFT, "self/total", 6, 1},
-        {ACTION_WRAP, "in full", 5, 0},
-        {ACTION_RESET, "reset", 3, 0}, {ACTION_FILTER, "filter", 6, 0},
-        {0},
+        {ACTION_OPEN, "callers", 2, 0},  {ACTION_TURN, "flame", 2, 0},
+        {ACTION_CPU, "type", 4, 3},      {ACTION_SORT_LEFT, "self/total", 6, 1},
+        {ACTION_WRAP, "in full", 5, 0},  {ACTION_RESET, "reset", 3, 0},
+        {ACTION_FILTER, "filter", 6, 0}, {0},
     };
     static const struct hint of_flame[] = {
         {ACTION_OPEN, "zoom, then callers", 2, 0},
         {ACTION_BACK, "zoom out", 3, 0},
         {ACTION_TURN, "ranking", 4, 0},
-        {ACTION_RESET, "reset", 5, 0}, {ACTION_FILTER, "find", 9, 0},
+        {ACTION_RESET, "reset", 5, 0},
+        {ACTION_FILTER, "find", 9, 0},
         {0},
     };
     return ((const struct frames *)view)->as_flame ? of_flame : of_ranking;

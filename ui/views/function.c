@@ -60,7 +60,8 @@ static void add_members(struct function *self, const struct interval *interval, 
         const struct thread *thread = interval_find(interval, share->thread->tid);
         self->total += share->share;
         if (thread)
-            array_push(members, (struct member){view_row(&self->view, interval, thread), share->share});
+            array_push(members,
+                       (struct member){view_row(&self->view, interval, thread), share->share});
     }
     array_free(&shares);
     profile_deinit(&profile);

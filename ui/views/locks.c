@@ -1,4 +1,5 @@
-/* Contended locks, deadlocks first and then by waiters, each with the chain of its holders and its waiters. */
+/* Contended locks, deadlocks first and then by waiters, each with the chain of its holders and its
+ * waiters. */
 #include "model/analysis/locks.h"
 #include "base/hash.h"
 #include "base/text.h"
@@ -192,7 +193,8 @@ static void draw_line(struct pen *pen, const void *context, size_t index)
 static void draw(struct view *view, struct pen *pen)
 {
     const struct locks *self = (struct locks *)view;
-    pen_format(pen, ROLE_HEADING, "LOCKS: %zu contended; deadlocks first, then by waiters", self->ranked.count);
+    pen_format(pen, ROLE_HEADING, "LOCKS: %zu contended; deadlocks first, then by waiters",
+               self->ranked.count);
     pen_paint(pen, ROLE_HEADING);
     pen_newline(pen);
     if (!self->lines.count) {

@@ -1,10 +1,10 @@
 /* One pool: its threads, those with one stack shown once, over their merged stacks. */
 #include "model/analysis/format.h"
 #include "model/analysis/pools.h"
-#include "ui/stacks/stacks.h"
-#include "ui/views/views.h"
 #include "ui/data/snapshots.h"
 #include "ui/screen/gathering.h"
+#include "ui/stacks/stacks.h"
+#include "ui/views/views.h"
 
 enum page {
     PAGE_THREADS,
@@ -130,8 +130,9 @@ static void draw(struct view *view, struct pen *pen)
         rows_draw(&self->bunches, &view->cursor, view->ui->order,
                   columns_omitted(ui_round(view->ui), true), &list);
     }
-    pen_rule(pen, "%s: %zu snapshots over %s", self->page == PAGE_TREE ? "Call tree" : "Merged stacks",
-             self->merged.count, format_duration(self->sampled.elapsed_ms).text);
+    pen_rule(pen, "%s: %zu snapshots over %s",
+             self->page == PAGE_TREE ? "Call tree" : "Merged stacks", self->merged.count,
+             format_duration(self->sampled.elapsed_ms).text);
     scroll_draw(&view->scroll, pen, draw_stacks, self);
 }
 
@@ -172,12 +173,9 @@ static void deinit(struct view *view)
 }
 
 static const struct hint hints[] = {
-    {ACTION_OPEN, "stacks", 3, 0},
-    {ACTION_TURN, "merged stacks/tree", 2, 0},
-    {ACTION_CPU, "sort", 5, 3},
-    {ACTION_RESET, "reset", 6, 0},
-    {ACTION_SAVE, "save", 4, 0},
-    {0},
+    {ACTION_OPEN, "stacks", 3, 0}, {ACTION_TURN, "merged stacks/tree", 2, 0},
+    {ACTION_CPU, "sort", 5, 3},    {ACTION_RESET, "reset", 6, 0},
+    {ACTION_SAVE, "save", 4, 0},   {0},
 };
 
 static const struct view_type pool_view = {

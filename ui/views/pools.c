@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "model/analysis/format.h"
 #include "model/analysis/pools.h"
+#include "model/analysis/span/span.h"
 #include "ui/data/fleet.h"
 #include "ui/draw/names.h"
-#include "ui/views/views.h"
-#include "model/analysis/format.h"
-#include "model/analysis/span/span.h"
 #include "ui/screen/gathering.h"
+#include "ui/views/views.h"
 
 /* A pool that is idle now keeps its row while its mean is this percentage of one CPU. */
 #define CPU_WORTH_A_ROW 1.0
@@ -17,7 +17,7 @@
 struct entry {
     const struct round *round;
     const struct interval *interval;
-    const struct pool *pool;       /* as it is now */
+    const struct pool *pool;         /* as it is now */
     double means[TYPE_COUNT], queue; /* since the view was opened */
     double figure;
     size_t order;
@@ -156,13 +156,15 @@ static uint64_t entry_key(const void *context, size_t index)
            hash_bytes(entry->pool->pattern, strlen(entry->pool->pattern));
 }
 
-/* A figure that is unknown now stays so, and one of a pool that the span lacks is the present one. */
+/* A figure that is unknown now stays so, and one of a pool that the span lacks is the present one.
+ */
 static void take_means(struct entry *entry, const struct span_process *process,
                        const struct span_pool *sums)
 {
     for (enum hot_type type = 0; type < TYPE_COUNT; type++) {
         double now = pool_figure(entry->pool, type);
-        entry->means[type] = sums && !isnan(now) ? span_rate(process, sums->amounts[type], type) : now;
+        entry->means[type] =
+            sums && !isnan(now) ? span_rate(process, sums->amounts[type], type) : now;
     }
     entry->queue = sums && !isnan(entry->pool->queue) ? span_rate(process, sums->queue_ms, TYPE_CPU)
                                                       : entry->pool->queue;
@@ -174,7 +176,8 @@ static void add_pool(struct pools *self, const struct interval *interval, const 
     if (!filter_matches(view->filter, pool->pattern))
         return;
     const struct span_process *process = span_find(&self->span, interval);
-    const struct span_pool *sums = process ? map_get(&process->pools, (uintptr_t)pool->pattern) : NULL;
+    const struct span_pool *sums =
+        process ? map_get(&process->pools, (uintptr_t)pool->pattern) : NULL;
     struct entry entry = {ui_round(view->ui), interval, pool, .order = self->entries.count};
     take_means(&entry, process, sums);
     bool has_worked = (sums && sums->busy > 0) || entry.means[TYPE_CPU] >= CPU_WORTH_A_ROW;
@@ -299,8 +302,13 @@ static const row_list *choose(const struct view *view)
 }
 
 static const struct hint hints[] = {
-    {ACTION_OPEN, "threads", 2, 0}, {ACTION_CPU, "sort", 4, 3},      {ACTION_IDLE, "idle", 5, 0},
-    {ACTION_SAVE, "save", 3, 0},    {ACTION_FILTER, "filter", 6, 0}, {ACTION_RESET, "reset", 4, 0}, {0},
+    {ACTION_OPEN, "threads", 2, 0},
+    {ACTION_CPU, "sort", 4, 3},
+    {ACTION_IDLE, "idle", 5, 0},
+    {ACTION_SAVE, "save", 3, 0},
+    {ACTION_FILTER, "filter", 6, 0},
+    {ACTION_RESET, "reset", 4, 0},
+    {0},
 };
 
 const struct view_type pools_view = {

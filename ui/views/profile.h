@@ -21,8 +21,8 @@ void running_profile_release(struct running_profile *running);
 void running_profile_update(struct running_profile *running, const struct view *view);
 
 /*
- * Adds one process's samples to `profile`, or with NULL those of all that the view is about. Weights
- * are mean figures. The profile borrows from `running` until its next update.
+ * Adds one process's samples to `profile`, or with NULL those of all that the view is about.
+ * Weights are mean figures. The profile borrows from `running` until its next update.
  */
 void running_profile_read(const struct running_profile *running, const struct view *view,
                           const struct interval *only, struct profile *profile);

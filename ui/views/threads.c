@@ -40,6 +40,12 @@ static void update(struct view *view)
                 array_push(&self->rows, row);
         }
     }
+    /* Somebody waits for a process that is visited, so where it rests is the news. */
+    if (view->visits && !self->rows.count) {
+        array_free(&self->rows);
+        self->rows = collect_idle(view);
+        self->idle_hidden = 0;
+    }
     rows_filter(&self->rows, view->filter);
     if (*view->filter && !self->rows.count && self->idle_hidden) {
         row_list idle = collect_idle(view);
@@ -56,8 +62,8 @@ static void draw_nothing(const struct threads *self, struct pen *pen)
     const struct view *view = &self->view;
     const char *key = keymap_key(ACTION_IDLE);
     if (!view_intervals(view).count)
-        view_draw_nothing(pen, view->pid ? "The process is not in this interval."
-                                         : "Waiting for the first figures…");
+        view_draw_nothing(pen, view->pid && !view->visits ? "The process is not in this interval."
+                                                          : "Waiting for the first figures…");
     else if (*view->filter && self->idle_hidden)
         view_draw_nothing(pen, "Only idle threads match (%zu); %s shows them.", self->idle_hidden,
                           key);

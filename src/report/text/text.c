@@ -4,9 +4,12 @@
 #include "base/text.h"
 #include "model/analysis/findings.h"
 #include "model/analysis/format.h"
-#include "report/text/tables.h"
-#include "report/text/threads.h"
 #include "model/analysis/ranking.h"
+#include "model/analysis/task_words.h"
+#include "report/text/heap.h"
+#include "report/text/tables.h"
+#include "report/text/tasks.h"
+#include "report/text/threads.h"
 
 /* How many threads of one deadlock are shown without having been asked for. */
 #define WITNESSES_PER_CYCLE 6
@@ -15,7 +18,8 @@ static void write_title(const struct page *page)
 {
     const struct interval *interval = page->interval;
     const struct report_settings *settings = page->settings;
-    page_line(page, "Hot threads of %s (%d) at %s", or_dash(interval->name), interval->pid,
+    page_line(page, "Hot threads of %s (%d) at %s",
+              or_dash(interval->title ? interval->title : interval->name), interval->pid,
               format_date(interval->time_ms).text);
     page_print(page, "type=%s, interval=%s, ", hot_type_names[settings->type],
                format_duration(interval->requested_ms).text);
@@ -48,6 +52,11 @@ static void write_process_figures(const struct page *page)
     page_print(page, "%zu thread%s", threads, plural(threads));
     if (!page->settings->show_idle)
         page_print(page, ", %zu idle hidden", report_idle_hidden(interval, page->settings));
+    const struct task_survey *survey = interval->task_survey;
+    if (survey && survey->count) {
+        AUTO_FREE char *tasks = format_task_count(survey->kind, survey->count, survey->estimated);
+        page_print(page, "; %s", tasks);
+    }
     page_print(page, "; CPU %s", format_percent(interval->cpu).text);
     print_if_known(page, " of %.0f%%", system->cpus * 100);
     page_print(page, " over %s", format_duration(interval->elapsed_ms).text);
@@ -74,7 +83,11 @@ static void write_jvm_figures(const struct page *page, const struct jvm_figures 
     page_end_line(page);
 
     page_print(page, "heap %s of %s", format_size(jvm->heap_used).text,
-               format_size(jvm->heap_capacity).text);
+               format_size(isnan(jvm->heap_max) ? jvm->heap_capacity : jvm->heap_max).text);
+    if (!isnan(jvm->heap_live))
+        page_print(page, ", %s live", format_size(jvm->heap_live).text);
+    if (jvm->heap_capacity < jvm->heap_max)
+        page_print(page, ", %s committed", format_size(jvm->heap_capacity).text);
     print_if_known(page, "; %.0f classes", jvm->classes);
     print_if_known(page, " (%+.0f/s)", jvm->classes_per_s);
     page_end_line(page);
@@ -153,9 +166,11 @@ static void write_process(FILE *out, const struct interval *interval,
         fputs("\nAll threads are idle; -i shows them.\n", out);
     page_write_threads(&page, &threads);
     write_witnesses(&page, &findings, &threads);
+    page_write_tasks(&page);
     page_write_locks(&page);
     page_write_pools(&page);
     page_write_hot_frames(&page);
+    page_write_census(&page);
     page_end_line(&page);
 
     array_free(&threads);
