@@ -33,6 +33,7 @@ include src/source/local.mk
 include src/source/live/local.mk
 include src/source/record/local.mk
 include src/source/remote/local.mk
+include src/source/trigger/local.mk
 include src/cli/local.mk
 include src/package/local.mk
 include ui/local.mk

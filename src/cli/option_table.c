@@ -75,7 +75,7 @@ const struct option_row option_table[] = {
      .high = 1000 * TEBIBYTE, .help = "disk space for a recording; 0 is no limit (1G)"},
     {"replay", 0, "FILE", VALUE_PATH, INTO(replay), .help = "read a recording or a JSON capture"},
     {"when", 0, "CONDITION", VALUE_TEXT, INTO(when),
-     .help = "report only if 'cpu>80'; also block, queue, pause"},
+     .help = "only if 'cpu>80', or block, busy, finding..."},
 
     {"host", 0, "HOST,...", VALUE_LIST, INTO(hosts), .heading = "Other hosts",
      .help = "names, wildcards, @FILE, _local, !NAME"},

@@ -3,9 +3,9 @@
 #include "source/live/live.h"
 #include "source/record/recorder.h"
 #include "source/record/replay.h"
-#include "source/record/trigger.h"
 #include "source/remote/remote.h"
 #include "source/remote/serve.h"
+#include "source/trigger/trigger.h"
 
 static bool check_mixture(const struct source_settings *settings, struct error *error)
 {
@@ -89,7 +89,7 @@ bool sources_serve(const struct idle_rules *rules, struct error *error)
 enum hot_type sources_suggest_type(const char *when, enum hot_type otherwise)
 {
     struct condition condition;
-    bool by_block = when && condition_parse(when, &condition, &(struct error){0}) &&
-                    condition.figure == CONDITION_BLOCK;
-    return by_block ? TYPE_BLOCK : otherwise;
+    bool decides = when && condition_parse(when, &condition, &(struct error){0}) &&
+                   condition.type->ranks_by != TYPE_CPU;
+    return decides ? condition.type->ranks_by : otherwise;
 }

@@ -187,6 +187,12 @@ struct round *round_create(void)
     return shared_create(&type, sizeof(struct round));
 }
 
+void round_add_absence(struct round *round, const struct absence *absence)
+{
+    array_push(&round->absences, (struct absence){shared_retain(absence->host),
+                                                  shared_retain(absence->why), absence->stale});
+}
+
 const struct absence *round_staleness(const struct round *round, const char *host)
 {
     array_each (absence, &round->absences)

@@ -127,5 +127,8 @@ struct round {
 
 struct round *round_create(void);
 
+/* Adds a copy, with references of its own. */
+void round_add_absence(struct round *round, const struct absence *absence);
+
 /* Why the round has only old intervals of a host, which is a label; NULL if they are fresh. */
 const struct absence *round_staleness(const struct round *round, const char *host);

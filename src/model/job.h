@@ -25,6 +25,7 @@ struct job_order {
     uint64_t ticket; /* any new value but 0 cancels a run that is under way, and starts another */
     pid_t pid;       /* 0 for every process that is watched */
     bool each_round; /* for reports: run after every interval, and hold the round back till done */
+    bool paused;     /* ...but not for now; what it has learnt is kept */
     bool quick;      /* an estimate will do, if the real thing would take long */
     char argument[JOB_ARGUMENT_MAX];
 };

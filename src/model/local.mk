@@ -6,6 +6,7 @@ libhtt_a_SOURCES += \
 	%D%/later_words.c %D%/later_words.h \
 	%D%/plumbing.c %D%/plumbing.h \
 	%D%/process_list.c %D%/process_list.h \
+	%D%/process_match.c %D%/process_match.h \
 	%D%/reason.c %D%/reason.h \
 	%D%/request.c %D%/request.h \
 	%D%/stack.c %D%/stack.h \

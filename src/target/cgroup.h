@@ -1,4 +1,4 @@
-/* The CPU limit that a control group, v1 or v2, puts on a process. */
+/* The limits that a control group, v1 or v2, puts on a process. */
 #pragma once
 
 #include "target/process.h"
@@ -17,8 +17,23 @@ char *cgroup_locate(const char *groups, const char *mounts, size_t *mount_length
 /* The folder of the tightest limit at or above `folder`, for the caller to free; NULL if none. */
 char *cgroup_tightest(const char *folder, size_t mount_length);
 
-/* Both of the above, for a live process. */
+/* Both of the above, for a live process; through its own mounts, if htt's do not reach. */
 char *cgroup_find_limit(const struct process *process);
 
 /* False if the group has no limit. */
 bool cgroup_read_limit(const char *folder, struct cgroup_limit *limit);
+
+/* Whether it is in another container's group, which neither its mounts nor htt's show. */
+bool cgroup_is_out_of_sight(pid_t pid);
+
+/*
+ * The bytes of the memory limit, at or above `folder`, that has the least room left. `used` leaves
+ * out the page cache, which gives way. False if there is no limit.
+ */
+bool cgroup_tightest_memory(const char *folder, size_t mount_length, double *limit, double *used);
+
+/* The same for a live process. */
+bool cgroup_read_memory(pid_t pid, double *limit, double *used);
+
+/* From /proc/PID/cgroup: its container or systemd unit, for the caller to free; or NULL. */
+char *cgroup_name_unit(const char *groups);

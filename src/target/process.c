@@ -1,8 +1,10 @@
 #include "target/process.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -44,22 +46,70 @@ const char *process_title(pid_t pid)
                                            : NULL;
 }
 
-bool process_of_thread(pid_t id, pid_t *pid, struct error *error)
+bool processes_are_hidden(void)
 {
-    AUTO_FREE char *path = text_format("/proc/%d/status", id);
-    AUTO_FREE char *status = file_read(AT_FDCWD, path, PROC_FILE_MAX, NULL, error);
-    if (status) {
-        *pid = (pid_t)parse_field(status, "Tgid:");
-        return true;
-    }
-    if (error->kind != ERROR_GONE)
-        return error_suggest(error, "run htt as the process's user, or with sudo");
+    AUTO_FREE char *mounts =
+        file_read(AT_FDCWD, "/proc/self/mounts", PROC_FILE_MAX, NULL, &(struct error){0});
+    bool hidden = false; /* by the last mount on /proc, which covers the others */
+    for (char *rest = mounts, *line; (line = strsep(&rest, "\n"));)
+        if (strstr(line, " /proc proc "))
+            hidden = strstr(line, "hidepid=");
+    return hidden && access("/proc/1/stat", R_OK) != 0;
+}
+
+static bool explain_missing(pid_t id, struct error *error)
+{
     if (access("/proc/self/status", F_OK) != 0) {
         error_set(error, ERROR_FAILED, "/proc is not mounted");
         return error_suggest(error, "mount it: mount -t proc proc /proc");
     }
+    /* Unlike /proc, this call knows every process. */
+    if (getpgid(id) >= 0 && processes_are_hidden()) {
+        error_set(error, ERROR_DENIED, "process %d exists, but /proc hides it (hidepid)", id);
+        return error_suggest(error, "run htt as the process's user, or with sudo");
+    }
     error_set(error, ERROR_GONE, "there is no process %d", id);
     return error_suggest(error, "run htt with no arguments to pick one from a list");
+}
+
+/* Takes the cause from errno. */
+static bool explain_unopened(const char *path, struct error *error)
+{
+    int number = errno;
+    error_from_errno(error, "cannot open %s", path);
+    if (number == EMFILE)
+        return error_suggest(error, "raise the limit with ulimit -n");
+    if (number == ENFILE)
+        return error_suggest(error, "the whole machine has run out: raise fs.file-max");
+    if (error->kind == ERROR_DENIED)
+        return error_suggest(error, "run htt as the process's user, or with sudo");
+    return false;
+}
+
+bool process_of_thread(pid_t id, pid_t *pid, struct error *error)
+{
+    char status[1024];
+    if (process_file_read(id, "status", status, sizeof status) > 0) {
+        *pid = (pid_t)parse_field(status, "Tgid:");
+        return true;
+    }
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/status", id);
+    return errno == ENOENT || errno == ESRCH ? explain_missing(id, error)
+                                             : explain_unopened(path, error);
+}
+
+bool process_has_unknown_ids(pid_t pid)
+{
+    char status[8192];
+    if (process_file_read(pid, "status", status, sizeof status) <= 0 ||
+        find_field(status, "NSpid:"))
+        return false;
+    AUTO_FREE char *path = text_format("/proc/%d/ns/pid", pid);
+    struct stat its;
+    struct stat own;
+    return stat(path, &its) == 0 && stat("/proc/self/ns/pid", &own) == 0 &&
+           its.st_ino != own.st_ino;
 }
 
 /* A kernel without scheduler statistics lacks the file or fills it with zeros. */
@@ -81,8 +131,9 @@ bool process_open(struct process *process, pid_t pid, struct error *error)
     }
     process->tasks = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (process->tasks < 0) {
+        explain_unopened(path, error);
         descriptors_close(-1);
-        return error_from_errno(error, "cannot open %s", path);
+        return false;
     }
 
     if (descriptors_claim(FOR_RING) &&

@@ -38,6 +38,12 @@ const char *process_title(pid_t pid);
 /* The process that a thread belongs to. A process's own id is that of its main thread. */
 bool process_of_thread(pid_t id, pid_t *pid, struct error *error);
 
+/* Whether /proc is mounted so as to hide other users' processes from htt. */
+bool processes_are_hidden(void);
+
+/* Whether it is in a PID namespace of its own, and the kernel does not say its ids there. */
+bool process_has_unknown_ids(pid_t pid);
+
 bool process_open(struct process *process, pid_t pid, struct error *error);
 void process_close(struct process *process);
 

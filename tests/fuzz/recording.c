@@ -31,20 +31,20 @@ static void use_round(const struct round *round)
     fclose(stream);
 }
 
-static void read_as_recording(struct tape *tape)
+static void read_as_recording(struct line_reader *input)
 {
     struct reader reader = {.path = "input"};
     struct error error;
-    for (const struct round *round; reader_next(&reader, tape, &round, &error) == READING_ROUND;) {
+    for (const struct round *round; reader_next(&reader, input, &round, &error) == READING_ROUND;) {
         use_round(round);
         shared_release(round);
     }
 }
 
-static void read_as_stream(struct tape *tape)
+static void read_as_stream(struct line_reader *input)
 {
     struct error error;
-    for (struct line line; tape_next(tape, &line, &error) <= TAPE_LAST_LINE;) {
+    for (struct line line; line_reader_next(input, &line, &error) <= LINE_UNENDED;) {
         struct message message;
         if (!json_read_line(line.text, line.length, &(struct overrides){0}, &message, &error))
             continue;
@@ -58,11 +58,11 @@ static void read_as_stream(struct tape *tape)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO_CLOSE int fd = fuzz_file(data, size);
-    struct tape *tape = tape_create(fd);
-    struct tape *copy = tape_copy(tape);
-    read_as_recording(tape);
+    struct line_reader *input = line_reader_create(fd);
+    struct line_reader *copy = line_reader_copy(input);
+    read_as_recording(input);
     read_as_stream(copy);
-    tape_destroy(copy);
-    tape_destroy(tape);
+    line_reader_destroy(copy);
+    line_reader_destroy(input);
     return 0;
 }

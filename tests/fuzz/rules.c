@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "model/idle.h"
-#include "source/record/condition.h"
+#include "source/trigger/condition.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "source/port.h"
-#include "source/record/survey.h"
-#include "source/record/trigger.h"
+#include "source/record/peak_index.h"
+#include "source/trigger/trigger.h"
 #include "tests/unit/unit.h"
 
 #define PATIENCE (60 * SECOND)
@@ -20,36 +20,36 @@ static struct round *round_with(double cpu, unsigned snapshots)
     return round;
 }
 
-static void add_rounds(struct survey *survey, double cpu, unsigned count)
+static void add_rounds(struct peak_index *peaks, double cpu, unsigned count)
 {
     AUTO_RELEASE const struct round *round = round_with(cpu, 0);
     while (count-- > 0)
-        survey_add(survey, round);
+        peak_index_add(peaks, round);
 }
 
-static uint64_t peak_from(const struct survey *survey, uint64_t position, bool later)
+static uint64_t peak_from(const struct peak_index *peaks, uint64_t position, bool later)
 {
-    return survey_find_peak(survey, TYPE_CPU, later, &position) ? position : UINT64_MAX;
+    return peak_index_find(peaks, TYPE_CPU, later, &position) ? position : UINT64_MAX;
 }
 
 TEST(a_peak_keeps_its_exact_place_in_a_long_recording)
 {
-    AUTO_FREE struct survey *survey = NEW(struct survey);
-    add_rounds(survey, 10, 30001);
-    add_rounds(survey, 1600, 1);
-    add_rounds(survey, 10, 40000);
-    add_rounds(survey, 90, 50);
-    add_rounds(survey, 100, 1);
-    add_rounds(survey, 90, 50);
-    add_rounds(survey, 10, 30000);
+    AUTO_FREE struct peak_index *peaks = NEW(struct peak_index);
+    add_rounds(peaks, 10, 30001);
+    add_rounds(peaks, 1600, 1);
+    add_rounds(peaks, 10, 40000);
+    add_rounds(peaks, 90, 50);
+    add_rounds(peaks, 100, 1);
+    add_rounds(peaks, 90, 50);
+    add_rounds(peaks, 10, 30000);
 
-    assert_int_equal(peak_from(survey, 0, true), 30001);
-    assert_int_equal(peak_from(survey, 30001, true), 70052);
-    assert_int_equal(peak_from(survey, 70052, true), UINT64_MAX);
-    assert_int_equal(peak_from(survey, 99999, false), 70052);
-    assert_int_equal(peak_from(survey, 70052, false), 30001);
+    assert_int_equal(peak_from(peaks, 0, true), 30001);
+    assert_int_equal(peak_from(peaks, 30001, true), 70052);
+    assert_int_equal(peak_from(peaks, 70052, true), UINT64_MAX);
+    assert_int_equal(peak_from(peaks, 99999, false), 70052);
+    assert_int_equal(peak_from(peaks, 70052, false), 30001);
 
-    struct outline outline = survey_outline(survey);
+    struct outline outline = peak_index_outline(peaks);
     assert_int_equal(outline.rounds, 100103);
     assert_int_equal(outline.peaks[30001 * OUTLINE_BUCKETS / 100103], 1600);
     assert_int_equal(outline.peaks[OUTLINE_BUCKETS - 1], 10);
@@ -57,10 +57,10 @@ TEST(a_peak_keeps_its_exact_place_in_a_long_recording)
 
 TEST(a_steady_load_has_no_peak)
 {
-    AUTO_FREE struct survey *survey = NEW(struct survey);
+    AUTO_FREE struct peak_index *peaks = NEW(struct peak_index);
     for (unsigned i = 0; i < 100; i++)
-        add_rounds(survey, 99 + i % 2, 1);
-    assert_int_equal(peak_from(survey, 0, true), UINT64_MAX);
+        add_rounds(peaks, 99 + i % 2, 1);
+    assert_int_equal(peak_from(peaks, 0, true), UINT64_MAX);
 }
 
 /* A source with a busy interval for the first request, and one of `cpu` for the second. */
@@ -84,8 +84,9 @@ static void play(struct port *port, void *context, __attribute__((unused)) struc
 /* The only interval that the trigger lets through. */
 static const struct interval *trigger_on(struct script *script)
 {
-    struct source *source = trigger_start(source_start(play, script),
-                                          &(struct condition){.percent = 80}, TRIGGER_REPORTS);
+    struct condition condition;
+    assert_true(condition_parse("cpu>80", &condition, &(struct error){0}));
+    struct source *source = trigger_start(source_start(play, script), &condition, TRIGGER_REPORTS);
     source_request(
         source,
         &(struct request){.interval = 5 * SECOND, .snapshots = 10, .top = 3, .may_stop = true});

@@ -37,9 +37,13 @@ static const struct field job_fields[] = {
 #define RECORD struct job_order
 
 static const struct field order_fields[] = {
-    ROW("ticket", ticket, SERIAL),           ROW("pid", pid, ID),
-    ROW("each_round", each_round, FLAG),     ROW("quick", quick, FLAG),
-    ROW("argument", argument, FIELD_BUFFER), {0},
+    ROW("ticket", ticket, SERIAL),
+    ROW("pid", pid, ID),
+    ROW("each_round", each_round, FLAG),
+    ROW("paused", paused, FLAG),
+    ROW("quick", quick, FLAG),
+    ROW("argument", argument, FIELD_BUFFER),
+    {0},
 };
 
 static void write_result(struct emitter *out, enum job_kind kind, const void *result)

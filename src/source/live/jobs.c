@@ -191,10 +191,9 @@ static void take_order(struct jobs *jobs, pid_t pid, enum job_kind kind,
         slot->workshop.kind = kind;
         array_push(&jobs->slots, slot);
     }
-    if (slot->order.ticket == order->ticket)
-        return;
+    bool is_new = slot->order.ticket != order->ticket;
     slot->order = *order;
-    if (!order->each_round)
+    if (is_new && !order->each_round)
         make_due(slot);
 }
 
@@ -218,7 +217,7 @@ void jobs_follow(struct jobs *jobs, const struct request *request, const id_list
 void jobs_start_round(struct jobs *jobs)
 {
     array_each (slot, &jobs->slots)
-        if ((*slot)->order.each_round)
+        if ((*slot)->order.each_round && !(*slot)->order.paused)
             make_due(*slot);
     move_on(jobs);
 }
@@ -300,7 +299,7 @@ void jobs_report(struct jobs *jobs, struct interval *interval)
 {
     for (enum job_kind kind = 0; kind < JOB_KIND_COUNT; kind++) {
         struct slot *slot = find_slot(jobs, interval->pid, kind);
-        if (!slot)
+        if (!slot || slot->order.paused)
             continue;
         report_slot(jobs, slot, &interval->jobs[kind]);
         if (slot->order.each_round && slot->job.state == JOB_FAILED)

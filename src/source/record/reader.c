@@ -7,17 +7,17 @@
 /* The text of one round of a capture. What is beyond it becomes a round of its own. */
 #define GATHERED_MAX (4 * JSON_LINE_MAX)
 
-static enum reading place_error(const struct reader *reader, const struct tape *tape,
+static enum reading place_error(const struct reader *reader, const struct line_reader *input,
                                 struct error *error)
 {
     bool cut_short = error->kind == ERROR_GONE;
     if (error->kind == ERROR_INVALID && !*error->cure)
         error_suggest(error, "give a file that --record or -f json wrote, or delete that line");
-    error_prefix(error, "%s: line %" PRIu64, reader->path, tape_line_number(tape));
+    error_prefix(error, "%s: line %" PRIu64, reader->path, line_reader_line_number(input));
     return cut_short ? READING_END : READING_FAULT;
 }
 
-static bool parse(const struct reader *reader, const struct line *line, enum tape_result result,
+static bool parse(const struct reader *reader, const struct line *line, enum line_result result,
                   struct message *message, struct error *error)
 {
     struct overrides overrides = {.serial = &reader->serial};
@@ -27,9 +27,9 @@ static bool parse(const struct reader *reader, const struct line *line, enum tap
         message_deinit(message);
         return error_set(error, ERROR_INVALID, "it holds no interval");
     }
-    if (line->length == 1 && *line->text == '{' && result == TAPE_LINE)
+    if (line->length == 1 && *line->text == '{' && result == LINE_WHOLE)
         return error_suggest(error, "put each object on one line, as jq -c does");
-    if (result == TAPE_LAST_LINE && json_is_unfinished(line->text, line->length))
+    if (result == LINE_UNENDED && json_is_unfinished(line->text, line->length))
         return error_set(error, ERROR_GONE, "left out, since its writing was cut short");
     return false;
 }
@@ -38,15 +38,15 @@ static bool parse(const struct reader *reader, const struct line *line, enum tap
  * Adds the other lines of a report's round. Some may have been taken out of the file, so a line
  * that does not count down, or cannot be read, is left for the next round.
  */
-static void gather(const struct reader *reader, struct tape *tape, struct message *first)
+static void gather(const struct reader *reader, struct line_reader *input, struct message *first)
 {
     size_t room = GATHERED_MAX;
     for (size_t following = first->following; following > 0;) {
         struct line line;
         struct message next = {0};
         struct error ignored;
-        enum tape_result result = tape_next(tape, &line, &ignored);
-        if (result == TAPE_END || result == TAPE_FAULT)
+        enum line_result result = line_reader_next(input, &line, &ignored);
+        if (result == LINE_END || result == LINE_FAULT)
             return;
         bool belongs = line.length <= room && parse(reader, &line, result, &next, &ignored) &&
                        next.following < following;
@@ -54,29 +54,29 @@ static void gather(const struct reader *reader, struct tape *tape, struct messag
             array_each (interval, &next.round->intervals)
                 array_push(&first->round->intervals, shared_retain(*interval));
         else
-            tape_put_back(tape, &line);
+            line_reader_put_back(input, &line);
         room -= MIN(room, line.length);
         following = belongs ? next.following : 0;
         message_deinit(&next);
     }
 }
 
-enum reading reader_next(const struct reader *reader, struct tape *tape, const struct round **round,
-                         struct error *error)
+enum reading reader_next(const struct reader *reader, struct line_reader *input,
+                         const struct round **round, struct error *error)
 {
     struct line line;
-    enum tape_result result = tape_next(tape, &line, error);
-    if (result == TAPE_END)
+    enum line_result result = line_reader_next(input, &line, error);
+    if (result == LINE_END)
         return READING_END;
-    if (result == TAPE_FAULT)
-        return place_error(reader, tape, error);
+    if (result == LINE_FAULT)
+        return place_error(reader, input, error);
     if (!round && filter_keeps_all(&reader->filter) && json_looks_packed(line.text, line.length))
         return READING_ROUND;
 
     struct message message;
     if (!parse(reader, &line, result, &message, error))
-        return place_error(reader, tape, error);
-    gather(reader, tape, &message);
+        return place_error(reader, input, error);
+    gather(reader, input, &message);
     AUTO_RELEASE const struct round *wanted = filter_round(&reader->filter, message.round);
     message_deinit(&message);
     if (round)

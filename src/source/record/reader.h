@@ -1,8 +1,9 @@
-/* The rounds on a tape, which may hold a recording, a JSON capture, or several of them in a row. */
+/* The rounds on a line reader, which may hold a recording, a JSON capture, or several of them in a
+ * row. */
 #pragma once
 
-#include "source/record/filter.h"
-#include "source/record/tape.h"
+#include "source/record/line_reader.h"
+#include "source/trigger/filter.h"
 
 struct reader {
     const char *path; /* for errors */
@@ -19,5 +20,5 @@ enum reading {
 
 /* Gives a reference to the next round. With `round` NULL it only steps over it, which is quicker.
  */
-enum reading reader_next(const struct reader *reader, struct tape *tape, const struct round **round,
-                         struct error *error);
+enum reading reader_next(const struct reader *reader, struct line_reader *input,
+                         const struct round **round, struct error *error);

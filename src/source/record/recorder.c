@@ -2,7 +2,7 @@
 
 #include "report/json/pack.h"
 #include "report/json/read.h"
-#include "source/record/relay.h"
+#include "source/relay.h"
 
 struct recorder {
     struct archive *archive;

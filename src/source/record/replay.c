@@ -4,13 +4,14 @@
 #include <unistd.h>
 
 #include "source/port.h"
+#include "source/record/peak_index.h"
 #include "source/record/reader.h"
-#include "source/record/survey.h"
+#include "source/results.h"
 
 #define MARKS_MAX 64
 
-/* The survey goes on for this long before requests get a turn. */
-#define SURVEY_SLICE (100 * MILLISECOND)
+/* Indexing goes on for this long before requests get a turn. */
+#define INDEXING_SLICE (100 * MILLISECOND)
 
 /* Peaks depend on the whole recording. After this long, the part that is known has to do. */
 #define PEAK_PATIENCE (2 * SECOND)
@@ -22,17 +23,18 @@ struct replay {
     struct request first, request;
     struct reader reader;
 
-    struct tape *scout; /* where the survey has got to; NULL once it is over */
-    struct survey survey;
-    struct error survey_end;
+    struct line_reader *scout; /* where indexing has got to; NULL once it is over */
+    struct peak_index peaks;
+    struct error index_end;
 
     /* Mark i is just before round i * stride. When they run out, every other one is dropped. */
-    struct tape *marks[MARKS_MAX];
+    struct line_reader *marks[MARKS_MAX];
     size_t mark_count;
     uint64_t stride;
 
-    struct tape *cursor;
-    uint64_t cursor_position; /* of the round that it will read next */
+    struct line_reader *cursor;
+    uint64_t cursor_position;  /* of the round that it will read next */
+    const struct round *shown; /* the last that it read, for the results of its jobs */
     bool unanswered;
     int64_t asked_at;
 };
@@ -73,37 +75,37 @@ static void play_through(struct replay *replay, struct error *error)
         explain_nothing(replay, any_unwanted, error);
 }
 
-/* Surveying */
+/* Indexing */
 
 static void leave_mark(struct replay *replay)
 {
-    if (replay->survey.rounds != replay->mark_count * replay->stride)
+    if (replay->peaks.rounds != replay->mark_count * replay->stride)
         return;
     if (replay->mark_count == MARKS_MAX) {
         for (size_t i = 0; i < MARKS_MAX / 2; i++) {
-            tape_destroy(replay->marks[2 * i + 1]);
+            line_reader_destroy(replay->marks[2 * i + 1]);
             replay->marks[i] = replay->marks[2 * i];
         }
         replay->mark_count /= 2;
         replay->stride *= 2;
     }
-    replay->marks[replay->mark_count++] = tape_copy(replay->scout);
+    replay->marks[replay->mark_count++] = line_reader_copy(replay->scout);
 }
 
-static void survey_for_a_while(struct replay *replay)
+static void index_for_a_while(struct replay *replay)
 {
-    for (int64_t end = clock_now() + SURVEY_SLICE; replay->scout && clock_now() < end;) {
+    for (int64_t end = clock_now() + INDEXING_SLICE; replay->scout && clock_now() < end;) {
         AUTO_RELEASE const struct round *round = NULL;
         leave_mark(replay);
         enum reading reading =
-            reader_next(&replay->reader, replay->scout, &round, &replay->survey_end);
+            reader_next(&replay->reader, replay->scout, &round, &replay->index_end);
         if (reading == READING_ROUND) {
-            survey_add(&replay->survey, round);
+            peak_index_add(&replay->peaks, round);
         } else if (reading != READING_UNWANTED) {
-            if (reading == READING_END && replay->survey.rounds == 0)
+            if (reading == READING_END && replay->peaks.rounds == 0)
                 explain_nothing(replay, !filter_keeps_all(&replay->reader.filter),
-                                &replay->survey_end);
-            tape_destroy(replay->scout);
+                                &replay->index_end);
+            line_reader_destroy(replay->scout);
             replay->scout = NULL;
         }
     }
@@ -133,8 +135,8 @@ static bool wind_to(struct replay *replay, uint64_t position, struct error *erro
     size_t mark = (size_t)(position / replay->stride);
     if (!replay->cursor || replay->cursor_position > position ||
         replay->cursor_position < mark * replay->stride) {
-        tape_destroy(replay->cursor);
-        replay->cursor = tape_copy(replay->marks[mark]);
+        line_reader_destroy(replay->cursor);
+        replay->cursor = line_reader_copy(replay->marks[mark]);
         replay->cursor_position = mark * replay->stride;
     }
     while (replay->cursor_position < position)
@@ -147,14 +149,17 @@ static void show(struct replay *replay, uint64_t position)
 {
     bool follows = replay->cursor && position == replay->cursor_position;
     uint64_t first = follows ? position : position - MIN(position, REPLAY_LEAD_IN);
-    struct event event = {.kind = EVENT_ROUND, .outline = survey_outline(&replay->survey)};
+    struct event event = {.kind = EVENT_ROUND, .outline = peak_index_outline(&replay->peaks)};
     struct error error;
     bool sound = wind_to(replay, first, &error);
     for (event.position = first; sound && event.position <= position; event.position++) {
         event.lead_in = event.position < position;
         sound = read_on(replay, &event.round, &error);
-        if (sound)
-            port_deliver(replay->port, &event);
+        if (!sound)
+            break;
+        round_carry_results(event.round, follows || event.position > first ? replay->shown : NULL);
+        shared_replace(&replay->shown, shared_retain(event.round));
+        port_deliver(replay->port, &event);
     }
     if (!sound) {
         replay->cursor_position = UINT64_MAX;
@@ -162,12 +167,12 @@ static void show(struct replay *replay, uint64_t position)
     }
 }
 
-/* False if the answer has to wait for more of the survey. */
+/* False if the answer has to wait for more of the index. */
 static bool answer(struct replay *replay)
 {
     const struct request *request = &replay->request;
     uint64_t position = request->position;
-    uint64_t rounds = replay->survey.rounds;
+    uint64_t rounds = replay->peaks.rounds;
     replay->reader.serial = request->serial;
     if (request->seek != SEEK_NEXT_PEAK && request->seek != SEEK_PREVIOUS_PEAK) {
         if (position >= rounds && replay->scout)
@@ -177,7 +182,7 @@ static bool answer(struct replay *replay)
     }
 
     bool later = request->seek == SEEK_NEXT_PEAK;
-    bool found = survey_find_peak(&replay->survey, request->type, later, &position);
+    bool found = peak_index_find(&replay->peaks, request->type, later, &position);
     if (replay->scout && (clock_now() < replay->asked_at + PEAK_PATIENCE || (later && !found)))
         return false;
     if (found) {
@@ -203,19 +208,20 @@ static void answer_seeks(struct replay *replay, struct error *error)
             replay->unanswered = true;
             replay->asked_at = clock_now();
         }
-        bool surveying = replay->scout;
-        survey_for_a_while(replay);
-        if (!replay->scout && replay->survey.rounds == 0) {
-            *error = replay->survey_end;
+        bool indexing = replay->scout;
+        index_for_a_while(replay);
+        if (!replay->scout && replay->peaks.rounds == 0) {
+            *error = replay->index_end;
             return;
         }
-        if (surveying)
-            port_deliver(replay->port, &(struct event){.kind = EVENT_OUTLINE,
-                                                       .outline = survey_outline(&replay->survey)});
+        if (indexing)
+            port_deliver(replay->port,
+                         &(struct event){.kind = EVENT_OUTLINE,
+                                         .outline = peak_index_outline(&replay->peaks)});
         if (replay->unanswered)
             replay->unanswered = !answer(replay);
-        if (surveying && !replay->scout && replay->survey_end.kind != ERROR_NONE)
-            tell_trouble(replay, &replay->survey_end);
+        if (indexing && !replay->scout && replay->index_end.kind != ERROR_NONE)
+            tell_trouble(replay, &replay->index_end);
         news = port_wait(replay->port, replay->scout ? 0 : NEVER, &replay->request);
     }
 }
@@ -232,9 +238,10 @@ static void run(struct port *port, void *context, struct error *error)
         (replay->first.seek == SEEK_EVERY_ROUND ? play_through : answer_seeks)(replay, error);
     }
     for (size_t i = 0; i < replay->mark_count; i++)
-        tape_destroy(replay->marks[i]);
-    tape_destroy(replay->cursor);
-    tape_destroy(replay->scout);
+        line_reader_destroy(replay->marks[i]);
+    line_reader_destroy(replay->cursor);
+    line_reader_destroy(replay->scout);
+    shared_release(replay->shown);
     close(replay->fd);
     free(replay);
 }
@@ -249,7 +256,7 @@ struct source *replay_open(const char *path, const struct condition *condition, 
     }
     struct replay *replay = NEW(struct replay);
     replay->fd = fd;
-    replay->scout = tape_create(fd);
+    replay->scout = line_reader_create(fd);
     replay->stride = 1;
     replay->reader.path = path;
     if (condition) {

@@ -1,8 +1,8 @@
 /* --replay: a recording or a JSON capture as a source. */
 #pragma once
 
-#include "source/record/condition.h"
 #include "source/source.h"
+#include "source/trigger/condition.h"
 
 /*
  * The first request decides whether it plays through once or answers seeks, and its targets and

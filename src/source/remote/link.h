@@ -4,7 +4,7 @@
 #include <poll.h>
 
 #include "base/error.h"
-#include "source/record/lines.h"
+#include "source/lines.h"
 
 #define LINK_FDS 3
 

@@ -4,8 +4,10 @@
 
 #include "base/text.h"
 #include "model/analysis/format.h"
+#include "model/process_match.h"
 #include "report/json/pack.h"
 #include "report/json/read.h"
+#include "source/results.h"
 
 #define BACK_OFF_MIN SECOND
 #define BACK_OFF_MAX (60 * SECOND)
@@ -22,6 +24,8 @@
 
 /* Lines that a login script may print before htt starts. */
 #define CHATTER_MAX 1000
+
+#define TOO_OLD "the htt on that host is too old; upgrade it"
 
 void peer_init(struct peer *peer, const char *name, name_list arguments, int64_t timeout)
 {
@@ -124,7 +128,7 @@ static void take_end(struct peer *peer, struct error *end)
         error_set(end, ERROR_FAILED, "its htt has stopped");
     fail(peer, end);
     peer->process_gone = end->kind == ERROR_GONE;
-    if (peer->process_gone && *targets && !targets[strspn(targets, "0123456789, ")])
+    if (peer->process_gone && *targets && !targets_have_names(targets))
         peer->retry_at = NEVER;
 }
 
@@ -169,43 +173,31 @@ static void fail_for_silence(struct peer *peer, int64_t silence)
 
 /* Listening */
 
-static const struct round *newest_round(const struct peer *peer)
+/* Intervals that lack `command` come from version 1, which takes no notice of jobs. */
+static void excuse_old_host(const struct peer *peer, struct interval *interval)
 {
-    return peer->arrivals.count > 0 ? array_last(&peer->arrivals)->round : peer->last;
-}
-
-static const void *earlier_result(const struct peer *peer, pid_t pid, enum job_kind kind)
-{
-    const struct round *round = newest_round(peer);
-    for (size_t i = 0; round && i < round->intervals.count; i++)
-        if (round->intervals.items[i]->pid == pid)
-            return round->intervals.items[i]->jobs[kind].result;
-    return NULL;
-}
-
-/* A result travels once. A host whose intervals lack `command` is of version 1, and has no jobs. */
-static void complete_job(const struct peer *peer, struct interval *interval, enum job_kind kind)
-{
-    const struct job_order *order = &peer->request.jobs[kind];
-    struct job *job = &interval->jobs[kind];
-    if (job->state != JOB_NOT_ORDERED && !job->result && !order->each_round)
-        job->result = shared_retain(earlier_result(peer, interval->pid, kind));
-    if (job->state != JOB_NOT_ORDERED || interval->command || interval->exited ||
-        !job_order_covers(order, interval->pid))
-        return;
-    job_assign(job, &(struct job){JOB_FAILED, order->ticket, .percent = NAN});
-    job->text =
-        label_format("no %s: the htt on %s is too old; upgrade it", job_name(kind), peer->name);
-    if (order->each_round)
-        interval_note(interval, "%s", job->text);
+    for (enum job_kind kind = 0; kind < JOB_KIND_COUNT; kind++) {
+        const struct job_order *order = &peer->request.jobs[kind];
+        struct job *job = &interval->jobs[kind];
+        if (!job_order_covers(order, interval->pid))
+            continue;
+        job_assign(job, &(struct job){JOB_FAILED, order->ticket, .percent = NAN});
+        job->text = label_format("no %s: " TOO_OLD, job_name(kind));
+        if (order->each_round)
+            interval_note(interval, "%s", job->text);
+    }
+    if (peer->request.children)
+        interval_note(interval, "no children: " TOO_OLD);
 }
 
 /* The round has just been read, so nobody shares its intervals yet. */
-static const struct round *with_jobs(const struct peer *peer, const struct round *round)
+static const struct round *complete(const struct peer *peer, const struct round *round)
 {
+    round_carry_results(round,
+                        peer->arrivals.count > 0 ? array_last(&peer->arrivals)->round : peer->last);
     array_each (interval, &round->intervals)
-        for (enum job_kind kind = 0; kind < JOB_KIND_COUNT; kind++)
-            complete_job(peer, (struct interval *)(uintptr_t)*interval, kind);
+        if (!(*interval)->command)
+            excuse_old_host(peer, (struct interval *)(uintptr_t)*interval);
     return round;
 }
 
@@ -230,7 +222,7 @@ static void take_answer(struct peer *peer, const struct message *message, size_t
     if (message->kind == MESSAGE_PROCESSES)
         shared_replace(&peer->processes, shared_retain(message->processes));
     else
-        add_arrival(peer, with_jobs(peer, message->round), size);
+        add_arrival(peer, complete(peer, message->round), size);
     set_trouble(peer, NULL);
     peer->urgent |= !peer->answered || peer->hurry > 0;
     peer->hurry -= peer->hurry > 0;
@@ -260,6 +252,9 @@ static bool take_line(struct peer *peer, const struct line *line, struct error *
         error_set(error, ERROR_INVALID, "it is no answer");
     else if (message.kind == MESSAGE_END)
         take_end(peer, &message.end);
+    else if (message.kind == MESSAGE_PROCESSES && peer->request.processes &&
+             isnan(message.processes->machine.load))
+        fail(peer, &(struct error){ERROR_UNSUPPORTED, "no report of the machine: " TOO_OLD, ""});
     else if (message.kind == MESSAGE_PROGRESS)
         take_progress(peer, message.progress);
     else

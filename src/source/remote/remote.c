@@ -75,9 +75,12 @@ static void add_to_round(const struct fleet *fleet, struct peer *peer, struct ro
     bool ready = is_ready(fleet, peer);
     advance(fleet, peer);
     bool shown = peer->last && (ready || !batch);
-    if (shown)
+    if (shown) {
         array_each (interval, &peer->last->intervals)
             array_push(&round->intervals, shared_retain(*interval));
+        array_each (absence, &peer->last->absences)
+            round_add_absence(round, &(struct absence){peer->name, absence->why, false});
+    }
     if (batch ? !ready : peer->trouble || !(peer->last || peer->processes)) {
         const char *why = peer->trouble ? shared_retain(peer->trouble) : label_from("connecting");
         array_push(&round->absences, (struct absence){shared_retain(peer->name), why, shown});

@@ -12,6 +12,14 @@
 /* Stands for the placeholder from here on, since wordexp() refuses braces. */
 #define HOST_MARK "\x01"
 
+/* These overrule the user's ssh_config, which is written with logins in mind. */
+static const char *const ssh_options[] = {
+    "-T",                   /* a terminal would echo the requests */
+    "-oBatchMode=yes",      /* with none, ssh would try empty passwords */
+    "-oControlMaster=no",   /* sessions that shared htt's connection would end with htt */
+    "-oRemoteCommand=none", /* ssh refuses to run both that and htt */
+};
+
 static char *replace_all(const char *text, const char *old, const char *new)
 {
     char *result = alloc_resize(NULL, strlen(text) + 1, strlen(new) + 1);
@@ -77,11 +85,9 @@ static void add_carrier(const struct route *route, const char *host, name_list *
     array_each (word, &route->words) {
         placed |= strstr(*word, HOST_MARK) != NULL;
         array_push(arguments, replace_all(*word, HOST_MARK, host));
-        /* A terminal would echo the requests; and ssh, finding none, would try empty passwords. */
-        if (word == route->words.items && strcmp(*word, "ssh") == 0) {
-            array_push(arguments, text_copy("-T"));
-            array_push(arguments, text_copy("-oBatchMode=yes"));
-        }
+        if (word == route->words.items && strcmp(text_base_name(*word), "ssh") == 0)
+            for (size_t i = 0; i < COUNT_OF(ssh_options); i++)
+                array_push(arguments, text_copy(ssh_options[i]));
     }
     if (!placed)
         array_push(arguments, text_copy(host));

@@ -6,7 +6,7 @@
 
 #include "report/json/pack.h"
 #include "report/json/read.h"
-#include "source/record/lines.h"
+#include "source/lines.h"
 
 #define REQUEST_LINE_MAX (64 * 1024)
 

@@ -1,7 +1,7 @@
-#include "source/record/trigger.h"
+#include "source/trigger/trigger.h"
 
-#include "source/record/filter.h"
-#include "source/record/relay.h"
+#include "source/relay.h"
+#include "source/trigger/filter.h"
 
 /* At worst a spike shows in the second dozing interval; the one with stacks then ends at 2 s. */
 #define DOZING_INTERVAL_MAX (500 * MILLISECOND)
@@ -14,6 +14,7 @@ struct trigger {
     struct condition condition;
     struct request request;
     bool batch, may_doze, dozing;
+    bool has_jobs, jobs_on; /* jobs for each round are dear, so they run only while it is met */
     int64_t last_met_at;
     const struct round *previous;
     const struct round *alarm; /* what woke it, in case the spike is over before it has stacks */
@@ -27,6 +28,9 @@ static void ask(const struct trigger *trigger, const struct relay *relay)
         MIN(request.interval, trigger->dozing ? DOZING_INTERVAL_MAX : AWAKE_INTERVAL_MAX);
     if (trigger->dozing)
         request.top = request.snapshots = 0;
+    for (enum job_kind kind = 0; kind < JOB_KIND_COUNT; kind++)
+        if (request.jobs[kind].each_round && !trigger->jobs_on)
+            request.jobs[kind].paused = true;
     source_request(relay->inner, &request);
 }
 
@@ -36,6 +40,8 @@ static void take_request(void *context, const struct relay *relay, const struct 
     trigger->request = *request;
     trigger->may_doze &= request->snapshots > 0;
     trigger->dozing = trigger->may_doze;
+    for (enum job_kind kind = 0; kind < JOB_KIND_COUNT; kind++)
+        trigger->has_jobs |= request->jobs[kind].each_round;
     ask(trigger, relay);
 }
 
@@ -47,12 +53,33 @@ static bool has_stacks(const struct round *round)
     return false;
 }
 
-static bool deliver_alarm(const struct relay *relay, const struct round *alarm)
+static bool has_jobs(const struct round *round)
+{
+    array_each (interval, &round->intervals)
+        for (enum job_kind kind = 0; kind < JOB_KIND_COUNT; kind++)
+            if ((*interval)->jobs[kind].state != JOB_NOT_ORDERED)
+                return true;
+    return false;
+}
+
+/* The jobs that an alarm set off end in a later round. */
+static void adopt_jobs(struct interval *interval, const struct round *later)
+{
+    array_each (other, &later->intervals)
+        if ((*other)->pid == interval->pid && (*other)->host == interval->host)
+            for (enum job_kind kind = 0; kind < JOB_KIND_COUNT; kind++)
+                job_assign(&interval->jobs[kind], &(*other)->jobs[kind]);
+}
+
+static bool deliver_alarm(const struct relay *relay, const struct round *alarm,
+                          const struct round *later)
 {
     AUTO_RELEASE struct round *round = round_create();
     array_each (interval, &alarm->intervals) {
         struct interval *copy = interval_copy(*interval);
-        interval_note(copy, "the spike was over before stacks could be taken");
+        adopt_jobs(copy, later);
+        if (copy->snapshots == 0)
+            interval_note(copy, "the spike was over before stacks could be taken");
         array_push(&round->intervals, copy);
     }
     return relay_deliver(relay, round);
@@ -87,6 +114,19 @@ static void set_dozing(struct trigger *trigger, const struct relay *relay, bool 
     }
 }
 
+static bool is_calm(const struct trigger *trigger)
+{
+    return !trigger->last_met_at || clock_now() - trigger->last_met_at > CALM_BEFORE_DOZING;
+}
+
+static void set_jobs(struct trigger *trigger, const struct relay *relay, bool on)
+{
+    if (trigger->has_jobs && trigger->jobs_on != on) {
+        trigger->jobs_on = on;
+        ask(trigger, relay);
+    }
+}
+
 static bool take_round(void *context, const struct relay *relay, const struct round *round)
 {
     struct trigger *trigger = context;
@@ -99,21 +139,23 @@ static bool take_round(void *context, const struct relay *relay, const struct ro
     AUTO_RELEASE const struct round *met = filter_round(&filter, round);
     if (met)
         trigger->last_met_at = clock_now();
-    if (trigger->may_doze && !has_stacks(round)) {
+    if ((trigger->may_doze && !has_stacks(round)) || (trigger->has_jobs && !has_jobs(round))) {
         if (met) {
             shared_replace(&trigger->alarm, shared_retain(met));
-            set_dozing(trigger, relay, false);
+            set_jobs(trigger, relay, true);
         }
+        set_dozing(trigger, relay, trigger->may_doze && is_calm(trigger));
         return true;
     }
 
     AUTO_RELEASE const struct round *alarm = trigger->alarm;
     trigger->alarm = NULL;
     if (trigger->may_doze)
-        set_dozing(trigger, relay, clock_now() - trigger->last_met_at > CALM_BEFORE_DOZING);
+        set_dozing(trigger, relay, is_calm(trigger));
+    set_jobs(trigger, relay, met);
     if (met)
         return relay_deliver(relay, met);
-    return !alarm || deliver_alarm(relay, alarm);
+    return !alarm || deliver_alarm(relay, alarm, round);
 }
 
 static void destroy(void *context)

@@ -3,7 +3,7 @@
 
 #include "source/source.h"
 
-#define SURVEY_BUCKETS 4096
+#define PEAK_INDEX_BUCKETS 4096
 
 struct summit {
     double height;
@@ -11,20 +11,20 @@ struct summit {
 };
 
 /* A zeroed one is empty. */
-struct survey {
+struct peak_index {
     uint64_t rounds;
     int64_t first_ms, last_ms;
     unsigned scale; /* a bucket is 2^scale rounds */
-    struct summit summits[TYPE_COUNT][SURVEY_BUCKETS];
+    struct summit summits[TYPE_COUNT][PEAK_INDEX_BUCKETS];
 };
 
-void survey_add(struct survey *survey, const struct round *round);
+void peak_index_add(struct peak_index *peaks, const struct round *round);
 
-struct outline survey_outline(const struct survey *survey);
+struct outline peak_index_outline(const struct peak_index *peaks);
 
 /*
  * Moves `position` to the nearest peak after or before it, if there is one. A peak is the highest
  * round in a stretch that stands well above the recording's mean.
  */
-bool survey_find_peak(const struct survey *survey, enum hot_type type, bool later,
-                      uint64_t *position);
+bool peak_index_find(const struct peak_index *peaks, enum hot_type type, bool later,
+                     uint64_t *position);

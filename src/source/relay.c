@@ -1,4 +1,4 @@
-#include "source/record/relay.h"
+#include "source/relay.h"
 
 struct junction {
     struct relay relay;

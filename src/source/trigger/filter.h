@@ -1,7 +1,7 @@
 /* Keeps the intervals of a round that are wanted. */
 #pragma once
 
-#include "source/record/condition.h"
+#include "source/trigger/condition.h"
 
 struct filter {
     const struct condition *condition; /* or NULL */

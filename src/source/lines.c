@@ -1,4 +1,4 @@
-#include "source/record/lines.h"
+#include "source/lines.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "source/record/survey.h"
+#include "source/record/peak_index.h"
 
 /* The process's own CPU counts threads that ended; the other types are sums over busy threads. */
 static double interval_height(const struct interval *interval, enum hot_type type)
@@ -26,49 +26,49 @@ static struct summit higher(struct summit earlier, struct summit later)
     return later.height > earlier.height ? later : earlier;
 }
 
-static size_t bucket_count(const struct survey *survey)
+static size_t bucket_count(const struct peak_index *peaks)
 {
-    return survey->rounds > 0 ? (size_t)((survey->rounds - 1) >> survey->scale) + 1 : 0;
+    return peaks->rounds > 0 ? (size_t)((peaks->rounds - 1) >> peaks->scale) + 1 : 0;
 }
 
-static void halve_resolution(struct survey *survey)
+static void halve_resolution(struct peak_index *peaks)
 {
     for (enum hot_type type = 0; type < TYPE_COUNT; type++) {
-        struct summit *summits = survey->summits[type];
-        for (size_t i = 0; i < SURVEY_BUCKETS / 2; i++)
+        struct summit *summits = peaks->summits[type];
+        for (size_t i = 0; i < PEAK_INDEX_BUCKETS / 2; i++)
             summits[i] = higher(summits[2 * i], summits[2 * i + 1]);
     }
-    survey->scale++;
+    peaks->scale++;
 }
 
-void survey_add(struct survey *survey, const struct round *round)
+void peak_index_add(struct peak_index *peaks, const struct round *round)
 {
-    uint64_t position = survey->rounds;
-    if (position >> survey->scale == SURVEY_BUCKETS)
-        halve_resolution(survey);
-    size_t bucket = (size_t)(position >> survey->scale);
-    bool fresh = bucket == bucket_count(survey);
+    uint64_t position = peaks->rounds;
+    if (position >> peaks->scale == PEAK_INDEX_BUCKETS)
+        halve_resolution(peaks);
+    size_t bucket = (size_t)(position >> peaks->scale);
+    bool fresh = bucket == bucket_count(peaks);
     for (enum hot_type type = 0; type < TYPE_COUNT; type++) {
         struct summit summit = {round_height(round, type), position};
-        struct summit *known = &survey->summits[type][bucket];
+        struct summit *known = &peaks->summits[type][bucket];
         *known = fresh ? summit : higher(*known, summit);
     }
-    survey->rounds++;
+    peaks->rounds++;
 
     if (round->intervals.count > 0) {
-        survey->last_ms = round->intervals.items[0]->time_ms;
-        survey->first_ms = survey->first_ms ? survey->first_ms : survey->last_ms;
+        peaks->last_ms = round->intervals.items[0]->time_ms;
+        peaks->first_ms = peaks->first_ms ? peaks->first_ms : peaks->last_ms;
     }
 }
 
-struct outline survey_outline(const struct survey *survey)
+struct outline peak_index_outline(const struct peak_index *peaks)
 {
-    size_t count = bucket_count(survey);
-    struct outline outline = {survey->rounds, survey->first_ms, survey->last_ms,
+    size_t count = bucket_count(peaks);
+    struct outline outline = {peaks->rounds, peaks->first_ms, peaks->last_ms,
                               .buckets = MIN(count, OUTLINE_BUCKETS)};
     for (size_t i = 0; i < count; i++) {
         double *peak = &outline.peaks[i * outline.buckets / count];
-        *peak = fmax(*peak, survey->summits[TYPE_CPU][i].height);
+        *peak = fmax(*peak, peaks->summits[TYPE_CPU][i].height);
     }
     return outline;
 }
@@ -91,11 +91,11 @@ static double snow_line(const struct summit *summits, size_t count)
     return mean + fmax(margin, mean / 50);
 }
 
-bool survey_find_peak(const struct survey *survey, enum hot_type type, bool later,
-                      uint64_t *position)
+bool peak_index_find(const struct peak_index *peaks, enum hot_type type, bool later,
+                     uint64_t *position)
 {
-    const struct summit *summits = survey->summits[type];
-    size_t count = bucket_count(survey);
+    const struct summit *summits = peaks->summits[type];
+    size_t count = bucket_count(peaks);
     double line = snow_line(summits, count);
     uint64_t from = *position;
     for (size_t i = 0; i < count; i++) {

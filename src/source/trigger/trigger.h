@@ -1,8 +1,8 @@
 /* --when: passes on only those intervals of a live or remote source that meet a condition. */
 #pragma once
 
-#include "source/record/condition.h"
 #include "source/source.h"
+#include "source/trigger/condition.h"
 
 enum trigger_use {
     TRIGGER_SCREEN,
