@@ -25,6 +25,7 @@ include src/model/analysis/span/local.mk
 include src/target/local.mk
 include src/native/local.mk
 include src/runtime/local.mk
+include src/sampler/local.mk
 include src/report/local.mk
 include src/report/json/local.mk
 include src/report/summary/local.mk

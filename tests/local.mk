@@ -32,6 +32,6 @@ check-matrix: all test-programs
 check-units: $(UNIT_TESTS)
 	@for program in $(UNIT_TESTS); do ./$$program || exit 1; done
 
-test-programs: $(check_PROGRAMS)
+test-programs: $(check_PROGRAMS) $(check_DATA)
 
 .PHONY: check-matrix check-units test-programs

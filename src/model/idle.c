@@ -5,6 +5,7 @@
 #include "base/embed.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "model/plumbing.h"
 
 #define PATTERNS_MAX 1000
 #define OUTER_LOOP_DEPTH 3
@@ -16,8 +17,23 @@ struct patterns {
     ARRAY(const char *) wild;
 };
 
+enum list {
+    THREADS,
+    WEAK_THREADS,
+    FRAMES,
+    WEAK_FRAMES,
+    WORK,
+    LIST_COUNT
+};
+
+static const char *const list_keys[LIST_COUNT] = {
+    [THREADS] = "thread", [WEAK_THREADS] = "weak-thread",
+    [FRAMES] = "frame",   [WEAK_FRAMES] = "weak-frame",
+    [WORK] = "work",
+};
+
 struct idle_rules {
-    struct patterns threads, frames, plumbing;
+    struct patterns lists[LIST_COUNT];
     bool anywhere[REASON_COUNT], in_outer_loop[REASON_COUNT];
 };
 
@@ -71,21 +87,53 @@ static bool add_reason(bool *reasons, const char *name, struct error *error)
     return true;
 }
 
+/* A name pasted from a web page or a thread dump, as it was meant; for the caller to free. */
+static char *as_meant(const char *typed, bool is_frame)
+{
+    static const char *const quotes[] = {"\"", "'", "`", "\u201c", "\u201d", "\u2018", "\u2019"};
+    static const char no_break_space[] = "\u00a0";
+    AUTO_FREE char *copy = text_copy(typed);
+    for (char *at; (at = strstr(copy, no_break_space)); *at = ' ')
+        memmove(at, at + 1, strlen(at));
+    char *name = text_trim(copy);
+    for (size_t i = 0; i < COUNT_OF(quotes); i++) {
+        name += text_starts_with(name, quotes[i]) ? strlen(quotes[i]) : 0;
+        if (text_ends_with(name, quotes[i]))
+            name[strlen(name) - strlen(quotes[i])] = '\0';
+    }
+    if (is_frame && text_starts_with(name, "at "))
+        name += strlen("at ");
+    if (is_frame && text_ends_with(name, ")") && strrchr(name, '('))
+        *strrchr(name, '(') = '\0';
+    return text_copy(text_trim(name));
+}
+
+/* Quotes and parentheses can be part of a name too, so a rule stands both as typed and as meant. */
+static bool add_both_ways(struct patterns *patterns, const char *typed, bool is_frame,
+                          struct error *error)
+{
+    AUTO_FREE char *meant = as_meant(typed, is_frame);
+    bool adds_nothing = strcmp(meant, typed) == 0 || strspn(meant, "*") == strlen(meant);
+    return patterns_add(patterns, typed, error) &&
+           (adds_nothing || patterns_add(patterns, meant, error));
+}
+
 bool idle_rules_add(void *context, const struct setting *setting, struct error *error)
 {
     struct idle_rules *rules = context;
-    if (strcmp(setting->key, "thread") == 0)
-        return patterns_add(&rules->threads, setting->value, error);
-    if (strcmp(setting->key, "frame") == 0)
-        return patterns_add(&rules->frames, setting->value, error);
-    if (strcmp(setting->key, "plumbing") == 0)
-        return patterns_add(&rules->plumbing, setting->value, error);
+    for (enum list list = 0; list < LIST_COUNT; list++)
+        if (strcmp(setting->key, list_keys[list]) == 0)
+            return add_both_ways(&rules->lists[list], setting->value, list >= FRAMES, error);
+    AUTO_FREE char *value = as_meant(setting->value, false);
+    if (plumbing_has_key(setting->key))
+        return plumbing_add(setting->key, value, error);
     if (strcmp(setting->key, "reason") == 0)
-        return add_reason(rules->anywhere, setting->value, error);
+        return add_reason(rules->anywhere, value, error);
     if (strcmp(setting->key, "outer-loop") == 0)
-        return add_reason(rules->in_outer_loop, setting->value, error);
+        return add_reason(rules->in_outer_loop, value, error);
     error_set(error, ERROR_USAGE, "'%s' is no kind of idle rule", setting->key);
-    return error_suggest(error, "use thread, frame, reason, outer-loop or plumbing");
+    return error_suggest(error,
+                         "use thread, frame, reason, outer-loop or plumbing; man htt has all");
 }
 
 struct idle_rules *idle_rules_create(void)
@@ -101,39 +149,60 @@ void idle_rules_destroy(struct idle_rules *rules)
 {
     if (!rules)
         return;
-    patterns_deinit(&rules->threads);
-    patterns_deinit(&rules->frames);
-    patterns_deinit(&rules->plumbing);
+    for (enum list list = 0; list < LIST_COUNT; list++)
+        patterns_deinit(&rules->lists[list]);
+    plumbing_forget();
     free(rules);
 }
 
 /* A worker waits for work close to where its thread starts; a wait within a job lies deeper. */
-static bool is_outer_loop(const struct idle_rules *rules, const struct stack *stack)
+static bool is_outer_loop(const struct stack *stack)
 {
     size_t own_frames = 0;
     for (size_t i = 0; i < stack->depth; i++) {
         const struct frame *frame = stack->frames[i];
         if (strcmp(frame->name, "main") == 0 || strcmp(frame->name, "__libc_start_main") == 0)
             return false;
-        own_frames += frame->kind == FRAME_NATIVE && !frame->inlined &&
-                      !patterns_match(&rules->plumbing, frame->module) &&
-                      !patterns_match(&rules->plumbing, frame->name);
+        own_frames += frame->kind == FRAME_NATIVE && !frame->inlined && !frame_is_plumbing(frame);
     }
     return !stack->truncated && own_frames <= OUTER_LOOP_DEPTH;
+}
+
+bool idle_rules_name_thread(const struct idle_rules *rules, const char *name)
+{
+    return patterns_match(&rules->lists[THREADS], name) ||
+           patterns_match(&rules->lists[WEAK_THREADS], name);
+}
+
+/* From the innermost frame outwards: a worker's wait for a task lies within the loop that runs it.
+ */
+static enum idle_match match_frames(const struct idle_rules *rules, enum reason reason,
+                                    const struct stack *stack)
+{
+    bool weak = false;
+    for (size_t i = 0; stack && i < stack->depth; i++) {
+        const char *name = stack->frames[i]->name;
+        if (patterns_match(&rules->lists[FRAMES], name))
+            return IDLE_BY_NAME;
+        if (patterns_match(&rules->lists[WORK], name))
+            return weak && (reason == REASON_EPOLL || reason == REASON_POLL) ? IDLE_UNLESS_PEER
+                                                                             : IDLE_AT_WORK;
+        weak = weak || patterns_match(&rules->lists[WEAK_FRAMES], name);
+    }
+    return weak ? IDLE_BY_NAME : IDLE_NO_MATCH;
 }
 
 enum idle_match idle_rules_match(const struct idle_rules *rules, const char *name,
                                  enum reason reason, const struct stack *stack)
 {
-    if (patterns_match(&rules->threads, name))
+    if (patterns_match(&rules->lists[THREADS], name))
         return IDLE_BY_NAME;
-    bool java = false;
-    for (size_t i = 0; stack && i < stack->depth; i++) {
-        if (patterns_match(&rules->frames, stack->frames[i]->name))
-            return IDLE_BY_NAME;
-        java = java || frame_kind_of(stack->frames[i])->managed;
-    }
+    enum idle_match match = match_frames(rules, reason, stack);
+    if (match != IDLE_NO_MATCH)
+        return match;
+    if (patterns_match(&rules->lists[WEAK_THREADS], name))
+        return IDLE_BY_NAME;
     bool rests_idly = rules->anywhere[reason] ||
-                      (rules->in_outer_loop[reason] && stack && is_outer_loop(rules, stack));
-    return rests_idly && !java ? IDLE_BY_REST : IDLE_NO_MATCH;
+                      (rules->in_outer_loop[reason] && stack && is_outer_loop(stack));
+    return rests_idly && !(stack && stack_is_managed(stack)) ? IDLE_BY_REST : IDLE_NO_MATCH;
 }

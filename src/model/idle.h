@@ -14,9 +14,16 @@ struct idle_rules;
 
 enum idle_match {
     IDLE_NO_MATCH,
-    IDLE_BY_REST, /* it rests as idle threads do, but so might one that hangs */
-    IDLE_BY_NAME, /* the thread or one of its frames is known to be idle */
+    IDLE_AT_WORK,     /* a frame shows that it is in the middle of a job */
+    IDLE_UNLESS_PEER, /* a selector within a job: an event loop, unless it reads from one peer */
+    IDLE_BY_REST,     /* it sleeps as idle threads do, but so might one that hangs */
+    IDLE_BY_NAME,     /* the thread or one of its frames is known to be idle */
 };
+
+static inline bool idle_match_is_idle(enum idle_match match)
+{
+    return match >= IDLE_UNLESS_PEER;
+}
 
 /* The built-in rules. */
 struct idle_rules *idle_rules_create(void);
@@ -25,6 +32,9 @@ void idle_rules_destroy(struct idle_rules *rules);
 /* Adds one rule of a user's file to the `struct idle_rules` that is its context. */
 setting_handler idle_rules_add;
 
-/* For a thread of this name, resting for this reason. `stack` may be NULL. */
+/* Whether a rule has this name, which is a label: a thread that serves its runtime, and no more. */
+bool idle_rules_name_thread(const struct idle_rules *rules, const char *name);
+
+/* For a thread of this name, asleep for this reason. `stack` may be NULL. */
 enum idle_match idle_rules_match(const struct idle_rules *rules, const char *name,
                                  enum reason reason, const struct stack *stack);

@@ -32,6 +32,14 @@ static void release_interval_parts(void *value)
     array_each (cycle, &interval->deadlocks)
         array_free(cycle);
     array_free(&interval->deadlocks);
+    array_each (cycle, &interval->cycles)
+        array_free(cycle);
+    array_free(&interval->cycles);
+    array_each (peer, &interval->peers) {
+        shared_release(peer->title);
+        wait_clear(&peer->wait);
+    }
+    array_free(&interval->peers);
     array_each (note, &interval->notes)
         shared_release(*note);
     array_free(&interval->notes);
@@ -52,6 +60,25 @@ struct interval *interval_create(void)
     return interval;
 }
 
+static void copy_waits(struct interval *copy, const struct interval *original)
+{
+    array_each (cycle, &original->deadlocks) {
+        array_push(&copy->deadlocks, (tid_list){0});
+        array_each (tid, cycle)
+            array_push(array_last(&copy->deadlocks), *tid);
+    }
+    array_each (cycle, &original->cycles) {
+        array_push(&copy->cycles, (node_list){0});
+        array_each (node, cycle)
+            array_push(array_last(&copy->cycles), *node);
+    }
+    array_each (peer, &original->peers) {
+        array_push(&copy->peers, *peer);
+        shared_retain(peer->title);
+        array_last(&copy->peers)->wait = wait_copy(&peer->wait);
+    }
+}
+
 struct interval *interval_copy(const struct interval *original)
 {
     struct interval *copy = interval_create();
@@ -59,6 +86,8 @@ struct interval *interval_copy(const struct interval *original)
     *copy = *original;
     copy->threads = empty.threads;
     copy->deadlocks = empty.deadlocks;
+    copy->cycles = empty.cycles;
+    copy->peers = empty.peers;
     copy->notes = empty.notes;
     copy->executors = empty.executors;
 
@@ -82,12 +111,7 @@ struct interval *interval_copy(const struct interval *original)
         array_push(&copy->executors, *executor);
     array_each (note, &original->notes)
         array_push(&copy->notes, shared_retain(*note));
-    array_each (cycle, &original->deadlocks) {
-        tid_list tids = {0};
-        array_each (tid, cycle)
-            array_push(&tids, *tid);
-        array_push(&copy->deadlocks, tids);
-    }
+    copy_waits(copy, original);
     return copy;
 }
 
@@ -127,6 +151,14 @@ const struct thread *interval_find(const struct interval *interval, pid_t tid)
 {
     const struct thread **slot = slot_of(interval, tid);
     return slot ? *slot : NULL;
+}
+
+const struct peer_process *interval_find_peer(const struct interval *interval, pid_t pid)
+{
+    array_each (peer, &interval->peers)
+        if (peer->pid == pid)
+            return peer;
+    return NULL;
 }
 
 void interval_replace(struct interval *interval, const struct thread *thread)

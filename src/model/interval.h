@@ -39,14 +39,37 @@ struct jvm_figures {
     double classes, classes_per_s;
     double live_threads, peak_threads, daemon_threads, started_threads;
     double heap_used, heap_capacity, heap_max; /* bytes: in use, committed, and -Xmx */
-    double heap_live;                          /* what survives a collection of the old generation */
-    double heap_live_before, heap_trend_ms;    /* what did so earlier, and how long ago */
+    double heap_live;                       /* what survives a collection of the old generation */
+    double heap_live_before, heap_trend_ms; /* what did so earlier, and how long ago */
 };
 
 /* A thread pool as its runtime keeps it. Its threads carry its id. */
 struct executor {
     uint64_t id; /* lasts as long as the pool does */
     double busy, max, queued;
+};
+
+/* Another process, into which a chain of waits leads. */
+struct peer_process {
+    pid_t pid;
+    const char *title;
+    unsigned threads;
+    bool denied; /* htt lacks the right to see what it waits for */
+    /* Any of several threads might serve the wait, so these are only of a process that has one. */
+    enum reason reason;
+    struct wait wait; /* its `peer.pid` is always set, since this is another process's wait */
+};
+
+/* A thread or, with a `tid` of 0, a process as a whole. */
+struct wait_node {
+    pid_t pid, tid;
+};
+
+typedef ARRAY(struct wait_node) node_list;
+
+/* Threads that started and ended since their number last stopped growing. */
+struct thread_turnover {
+    unsigned started, ended;
 };
 
 struct interval {
@@ -77,6 +100,9 @@ struct interval {
     size_t omitted;            /* threads that a JSON capture left out of `threads`... */
     size_t omitted_idle;       /* ...and how many of those were idle */
     ARRAY(tid_list) deadlocks; /* confirmed cycles: each waits for the next; lowest tid first */
+    ARRAY(node_list) cycles;   /* the same, for those that pass through other processes */
+    ARRAY(struct peer_process) peers;
+    struct thread_turnover turnover;
     ARRAY(const char *) notes; /* what could not be seen, why, and the cure: a line each */
 
     struct job jobs[JOB_KIND_COUNT];
@@ -97,6 +123,9 @@ PRINTF_LIKE(2) void interval_note(struct interval *interval, const char *format,
 
 /* NULL if there is no such thread. */
 const struct thread *interval_find(const struct interval *interval, pid_t tid);
+
+/* NULL if no wait leads to such a process. */
+const struct peer_process *interval_find_peer(const struct interval *interval, pid_t pid);
 
 /* Takes over `thread`, and puts it in the place of the one with its id, which must be there. */
 void interval_replace(struct interval *interval, const struct thread *thread);

@@ -64,6 +64,26 @@ bool stack_is_managed(const struct stack *stack)
     return false;
 }
 
+static size_t next_physical(const struct stack *stack, size_t depth)
+{
+    while (depth < stack->depth && stack->frames[depth]->inlined)
+        depth++;
+    return depth;
+}
+
+bool stack_same_functions(const struct stack *a, const struct stack *b)
+{
+    if (!a || !b)
+        return false;
+    size_t i = next_physical(a, 0);
+    size_t j = next_physical(b, 0);
+    while (i < a->depth && j < b->depth && a->frames[i]->name == b->frames[j]->name) {
+        i = next_physical(a, i + 1);
+        j = next_physical(b, j + 1);
+    }
+    return i == a->depth && j == b->depth;
+}
+
 static void retain_stack_parts(const void *value)
 {
     const struct stack *stack = value;

@@ -76,6 +76,9 @@ const struct frame *frame_intern(const struct frame *like);
 /* Whether two frames are the same line of the same code, whatever they hold or were inlined in. */
 bool frame_same_place(const struct frame *a, const struct frame *b);
 
+/* Whether two stacks go through the same functions, on whatever lines. False if either is NULL. */
+bool stack_same_functions(const struct stack *a, const struct stack *b);
+
 /* Collects frames from the innermost outwards. A zeroed one is empty. */
 struct stack_builder {
     ARRAY(const struct frame *) frames;

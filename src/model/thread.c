@@ -65,6 +65,34 @@ struct thread *thread_copy_figures(const struct thread *original)
     return copy;
 }
 
+static void copy_stacks(stack_list *copy, const stack_list *original)
+{
+    array_each (stack, original)
+        array_push(copy, shared_retain(*stack));
+}
+
+struct thread *thread_copy(const struct thread *original)
+{
+    struct thread *copy = thread_copy_figures(original);
+    copy->sampled = original->sampled;
+    copy_stacks(&copy->snapshots, &original->snapshots);
+    for (size_t i = 0; i < SAMPLED_TYPES; i++)
+        copy_stacks(&copy->other_samples[i], &original->other_samples[i]);
+    return copy;
+}
+
+struct wait thread_wait(const struct thread *thread)
+{
+    if (thread->waits_for.kind != WAIT_NONE || !thread->lock.current) {
+        struct wait wait = thread->waits_for;
+        wait.current = wait.kind != WAIT_NONE;
+        return wait;
+    }
+    struct wait lock = thread->lock;
+    lock.kind = WAIT_LOCK;
+    return lock;
+}
+
 double thread_figure(const struct thread *thread, enum hot_type type)
 {
     switch (type) {

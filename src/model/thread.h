@@ -59,6 +59,7 @@ struct thread {
     struct wait waits_for; /* at the interval's end; WAIT_NONE if it runs or is idle */
     struct wait lock; /* the last lock that held it up in the interval; WAIT_NONE if none did */
 
+    int64_t started_ms; /* a date */
     double wakeups_per_s;
     int64_t last_ran_ms;    /* a date */
     bool last_ran_is_bound; /* it has not run since htt first looked, at `last_ran_ms` */
@@ -81,6 +82,15 @@ struct thread *thread_create(void);
 
 /* A copy that may be changed, without the snapshots. */
 struct thread *thread_copy_figures(const struct thread *original);
+
+/* The same with all its stacks. */
+struct thread *thread_copy(const struct thread *original);
+
+/*
+ * What it is waiting for at the interval's end, with its labels borrowed. This is `waits_for`,
+ * but for a record of version 1, which knew only of locks.
+ */
+struct wait thread_wait(const struct thread *thread);
 
 /* The figure that `type` ranks by. */
 double thread_figure(const struct thread *thread, enum hot_type type);

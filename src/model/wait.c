@@ -18,6 +18,7 @@ const char *const peer_state_names[PEER_STATE_COUNT] = {
 struct wait wait_copy(const struct wait *wait)
 {
     shared_retain(wait->name);
+    shared_retain(wait->type);
     shared_retain(wait->peer.name);
     return *wait;
 }
@@ -25,6 +26,21 @@ struct wait wait_copy(const struct wait *wait)
 void wait_clear(struct wait *wait)
 {
     shared_release(wait->name);
+    shared_release(wait->type);
     shared_release(wait->peer.name);
     *wait = (struct wait){0};
+}
+
+static bool peer_equal(const struct wait_peer *a, const struct wait_peer *b)
+{
+    return a->pid == b->pid && a->tid == b->tid && a->name == b->name && a->state == b->state &&
+           a->others == b->others;
+}
+
+bool wait_equal(const struct wait *a, const struct wait *b)
+{
+    return a->kind == b->kind && a->reason == b->reason && a->id == b->id && a->name == b->name &&
+           a->type == b->type && peer_equal(&a->peer, &b->peer) && a->timed == b->timed &&
+           a->current == b->current && a->since_is_bound == b->since_is_bound &&
+           a->since_ms == b->since_ms;
 }

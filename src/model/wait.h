@@ -50,6 +50,7 @@ struct wait {
     enum reason reason; /* how it waits: which sort of lock, or in which call */
     uint64_t id;        /* the same for all that wait for one thing, while they do; 0 if unknown */
     const char *name;   /* "Cache.lock", "127.0.0.1:5432", a path; NULL if unknown */
+    const char *type;   /* the class of the object that is waited on, if it has one */
     struct wait_peer peer;
 
     bool timed;          /* it gives up by itself in the end */
@@ -57,6 +58,10 @@ struct wait {
     bool since_is_bound; /* already waiting when htt first looked, so `since_ms` is a bound */
     int64_t since_ms;    /* a date */
 };
+
+/* What a pipe's name starts with. A FIFO's path follows. */
+#define PIPE_FULL "full"
+#define PIPE_EMPTY "empty"
 
 /* "lock", "socket": the words of JSON. */
 extern const char *const wait_kind_names[WAIT_KIND_COUNT];
@@ -67,3 +72,5 @@ struct wait wait_copy(const struct wait *wait);
 
 /* Releases the labels, and leaves no wait. */
 void wait_clear(struct wait *wait);
+
+bool wait_equal(const struct wait *a, const struct wait *b);

@@ -90,6 +90,9 @@ struct runtime_type {
     /* Called at each random sampling instant, to note passing states such as a pause. */
     void (*observe)(struct runtime *runtime, int64_t now);
 
+    /* And then for each thread that is running, if what walk() needs is not on its stack. */
+    void (*note_running)(struct runtime *runtime, pid_t tid, int64_t now);
+
     /* Adds its figures, pools and notes for the time since the last call. The first is a baseline.
      */
     void (*describe)(struct runtime *runtime, int64_t now, struct interval *interval);
@@ -108,8 +111,10 @@ struct runtime_type {
                    struct thread_status *status);
 
     /*
-     * Does the dear part of status(), once for each wait that lasts to an interval's end: it may
-     * replace the name, and fill in a peer that takes a search. `wait` is as status() gave it.
+     * Does the dear part of status(), once for each wait that lasts to an interval's end: a name or
+     * a peer that takes a search. `wait` is as status() gave it, and is thrown away: the sampler
+     * then calls status() again, which from now on gives what was found. A child's pid is the
+     * target's.
      */
     void (*resolve_wait)(struct runtime *runtime, pid_t tid, struct wait *wait);
 

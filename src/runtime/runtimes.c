@@ -1,9 +1,11 @@
 #include "runtime/runtimes.h"
 
 #include "runtime/go/go.h"
+#include "runtime/hotspot/hotspot.h"
 
 /* The most particular first, since a process gets only one. */
 static const struct runtime_type *const runtime_types[] = {
+    &hotspot_runtime,
     &go_runtime,
     NULL,
 };

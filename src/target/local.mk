@@ -1,14 +1,17 @@
 libhtt_a_SOURCES += \
 	%D%/capture.c %D%/capture.h \
+	%D%/call_object.c %D%/call_object.h \
 	%D%/cgroup.c %D%/cgroup.h \
 	%D%/cpu.h %D%/cpu_aarch64.h %D%/cpu_other.h %D%/cpu_x86_64.h \
 	%D%/descriptors.c %D%/descriptors.h \
+	%D%/file_locks.c %D%/file_locks.h \
 	%D%/files.c %D%/files.h \
 	%D%/machine.c %D%/machine.h \
 	%D%/maps.c %D%/maps.h \
 	%D%/memory.c %D%/memory.h \
 	%D%/outer_stack.c %D%/outer_stack.h \
 	%D%/perf.c %D%/perf.h \
+	%D%/poll_set.c %D%/poll_set.h \
 	%D%/proc_text.c %D%/proc_text.h \
 	%D%/process.c %D%/process.h \
 	%D%/syscall.c %D%/syscall.h \
@@ -34,3 +37,5 @@ endif
 if OTHER_CPU
 libhtt_a_SOURCES += %D%/cpu_other.c
 endif
+
+include %D%/peers/local.mk

@@ -9,12 +9,18 @@
 /* Sums and differences of a few such numbers cannot overflow. */
 #define NUMBER_MAX (INT64_MAX / 4)
 
+#define START_TICKS_MAX (UINT64_C(1) << 38) /* 87 years, which still fit as nanoseconds */
+
 /* Fields of stat, numbered as in proc(5). */
 enum {
     STAT_STATE = 3,
+    STAT_PARENT = 4,
     STAT_FLAGS = 9,
     STAT_USER_TICKS = 14,
+    STAT_SYSTEM_TICKS = 15,
+    STAT_START_TICKS = 22,
     STAT_STACK_START = 28,
+    STAT_PROCESSOR = 39,
 };
 
 static bool take_word(const char **cursor, int base, uint64_t *value)
@@ -33,15 +39,6 @@ static bool take_count(const char **cursor, int64_t *count)
         return false;
     *count = (int64_t)value;
     return true;
-}
-
-static const char *skip_fields(const char *text, int count)
-{
-    while (count-- > 0) {
-        text += strspn(text, " ");
-        text += strcspn(text, " ");
-    }
-    return text;
 }
 
 bool counters_equal(const struct counters *a, const struct counters *b)
@@ -66,20 +63,22 @@ bool parse_stat(const char *text, struct task_stat *stat)
     *(char *)mempcpy(stat->name, open + 1, length) = '\0';
     stat->state = close[2];
 
-    uint64_t flags;
-    text = skip_fields(close + 1, STAT_FLAGS - STAT_STATE);
-    if (!take_word(&text, 10, &flags))
+    uint64_t fields[STAT_PROCESSOR + 1] = {0};
+    size_t field = STAT_PARENT;
+    for (text = close + 3; field < COUNT_OF(fields) && take_word(&text, 10, &fields[field]);)
+        field++;
+    if (field <= STAT_STACK_START || fields[STAT_USER_TICKS] > NUMBER_MAX ||
+        fields[STAT_SYSTEM_TICKS] > NUMBER_MAX)
         return false;
-    stat->of_kernel = flags & KERNEL_THREAD_FLAG;
-
-    int64_t user;
-    int64_t system;
-    text = skip_fields(text, STAT_USER_TICKS - STAT_FLAGS - 1);
-    if (!take_count(&text, &user) || !take_count(&text, &system))
-        return false;
-    stat->ticks = user + system;
-    text = skip_fields(text, STAT_STACK_START - STAT_USER_TICKS - 2);
-    return take_word(&text, 10, &stat->stack_start);
+    stat->parent = (pid_t)MIN(fields[STAT_PARENT], INT32_MAX);
+    stat->of_kernel = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG;
+    stat->forked = fields[STAT_FLAGS] & FORKED_FLAG;
+    stat->system_ticks = (int64_t)fields[STAT_SYSTEM_TICKS];
+    stat->ticks = (int64_t)fields[STAT_USER_TICKS] + stat->system_ticks;
+    stat->start_ticks = (int64_t)MIN(fields[STAT_START_TICKS], START_TICKS_MAX);
+    stat->stack_start = fields[STAT_STACK_START];
+    stat->processor = (int)MIN(fields[STAT_PROCESSOR], INT32_MAX);
+    return true;
 }
 
 /* "NUMBER ARGUMENT... SP PC", or "-1 SP PC", or "running". */
@@ -93,23 +92,6 @@ bool parse_syscall(const char *text, struct syscall_info *call)
         if (!take_word(&text, 16, &call->arguments[i]))
             return false;
     return take_word(&text, 16, &call->sp) && take_word(&text, 16, &call->pc);
-}
-
-/* "ORDINAL: [->] KIND ADVISORY MODE PID MAJOR:MINOR:INODE START END" */
-bool parse_file_lock(const char *line, struct file_lock *lock)
-{
-    if (!take_count(&line, &lock->ordinal) || *line++ != ':')
-        return false;
-    lock->waiting = strncmp(line + strspn(line, " "), "->", 2) == 0;
-    line = skip_fields(line, lock->waiting ? 4 : 3);
-
-    uint64_t pid;
-    uint64_t device;
-    if (!take_word(&line, 10, &pid) || !take_word(&line, 16, &device) || *line++ != ':' ||
-        !take_word(&line, 16, &device) || *line++ != ':')
-        return false;
-    lock->pid = (pid_t)pid;
-    return take_word(&line, 10, &lock->inode);
 }
 
 const char *find_field(const char *text, const char *key)

@@ -8,6 +8,7 @@
 #include "target/syscall.h"
 
 #define KERNEL_THREAD_FLAG 0x00200000 /* PF_KTHREAD, among the flags in stat */
+#define FORKED_FLAG 0x00000040        /* PF_FORKNOEXEC */
 
 /* From schedstat. They only ever grow, and stand still while the thread is off the CPU. */
 struct counters {
@@ -20,16 +21,12 @@ struct task_stat {
     char name[64];
     char state; /* R, S, D, T, t, Z... */
     bool of_kernel;
-    int64_t ticks;
-    uint64_t stack_start; /* changes with each exec; 0 without the right to see it */
-};
-
-/* A line of /proc/locks. */
-struct file_lock {
-    int64_t ordinal; /* a waiter has that of the lock that it waits for */
-    bool waiting;
-    pid_t pid; /* -1 for a lock that belongs to an open file and not to a process */
-    uint64_t inode;
+    bool forked; /* and has not called exec since */
+    pid_t parent;
+    int64_t ticks, system_ticks; /* all its CPU time, and the kernel's part */
+    int64_t start_ticks;         /* since the machine's boot */
+    int processor;               /* the CPU that it last ran on */
+    uint64_t stack_start;        /* changes with each exec; 0 without the right to see it */
 };
 
 bool counters_equal(const struct counters *a, const struct counters *b);
@@ -39,8 +36,6 @@ bool parse_stat(const char *text, struct task_stat *stat);
 
 /* False for a thread that is running. */
 bool parse_syscall(const char *text, struct syscall_info *call);
-
-bool parse_file_lock(const char *line, struct file_lock *lock);
 
 /* What follows `key` on the line that starts with it, as in status or cpu.stat; or NULL. */
 const char *find_field(const char *text, const char *key);

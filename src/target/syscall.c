@@ -7,6 +7,10 @@
 #include "base/alloc.h"
 #include "target/cpu.h"
 
+#ifndef SYS_epoll_pwait2
+#define SYS_epoll_pwait2 441 /* on every CPU; headers before Linux 5.11 lack it */
+#endif
+
 /* The calls that every CPU has. Older ones are in the CPU's own file. */
 static const struct call_number common_calls[] = {
     {SYS_futex, CALL_FUTEX},
@@ -93,9 +97,14 @@ enum call_kind wchan_kind(const char *function)
     return CALL_OTHER;
 }
 
-void syscall_resume_futex(struct syscall_info *call)
+void syscall_resume(struct syscall_info *call, enum call_kind by_wchan)
 {
-    call->number = SYS_futex;
+    if (by_wchan == CALL_FUTEX)
+        call->number = SYS_futex;
+#ifdef SYS_poll /* ppoll and select restart as themselves */
+    if (by_wchan == CALL_POLL)
+        call->number = SYS_poll;
+#endif
 }
 
 bool syscall_futex(const struct syscall_info *call, struct futex_wait *futex)

@@ -44,8 +44,9 @@ enum call_kind syscall_kind(const struct syscall_info *call);
 /* The same from the kernel function in wchan, which takes fewer rights to read. */
 enum call_kind wchan_kind(const char *function);
 
-/* Gives a CALL_RESTARTED its true number, if its wchan is of a futex. The arguments are intact. */
-void syscall_resume_futex(struct syscall_info *call);
+/* Gives a CALL_RESTARTED its true number, if that is a futex or a poll. The arguments are intact.
+ */
+void syscall_resume(struct syscall_info *call, enum call_kind by_wchan);
 
 /* False if the thread is not in a futex call. */
 bool syscall_futex(const struct syscall_info *call, struct futex_wait *futex);

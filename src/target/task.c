@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "target/descriptors.h"
 
 #define STATUS_MAX 8192
@@ -110,13 +111,26 @@ bool task_counters(struct task *task, struct counters *counters)
     return read_kept(task, SCHEDSTAT, text, sizeof text) && parse_schedstat(text, counters);
 }
 
+bool task_wchan(const struct task *task, enum call_kind *kind)
+{
+    char function[128];
+    bool known = task_read(task, "wchan", function, sizeof function) && *function != '0';
+    *kind = wchan_kind(function);
+    return known;
+}
+
 enum syscall_result task_syscall(struct task *task, struct syscall_info *call)
 {
     char text[256];
     errno = 0;
-    if (read_kept(task, SYSCALL, text, sizeof text))
-        return parse_syscall(text, call) ? SYSCALL_FOUND : SYSCALL_RUNNING;
-    return errno == EACCES || errno == EPERM ? SYSCALL_DENIED : SYSCALL_RUNNING;
+    if (!read_kept(task, SYSCALL, text, sizeof text))
+        return errno == ESRCH ? SYSCALL_RUNNING : SYSCALL_DENIED;
+    if (!parse_syscall(text, call))
+        return text_starts_with(text, "running") ? SYSCALL_RUNNING : SYSCALL_DENIED;
+    enum call_kind kind;
+    if (syscall_kind(call) == CALL_RESTARTED && task_wchan(task, &kind))
+        syscall_resume(call, kind);
+    return SYSCALL_FOUND;
 }
 
 int64_t task_sleep_count(const struct task *task)
@@ -130,6 +144,5 @@ pid_t task_inner_tid(const struct task *task)
 {
     char status[STATUS_MAX];
     task_read(task, "status", status, sizeof status);
-    pid_t inner = parse_inner_tid(status);
-    return inner ? inner : task->tid;
+    return parse_inner_tid(status);
 }

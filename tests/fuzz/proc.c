@@ -4,7 +4,9 @@
 #include "base/text.h"
 #include "native/kernel.h"
 #include "target/cgroup.h"
+#include "target/file_locks.h"
 #include "target/maps.h"
+#include "target/peers/inet.h"
 #include "target/proc_text.h"
 
 static void read_as_thread(const char *text)
@@ -17,6 +19,7 @@ static void read_as_thread(const char *text)
         fuzz_require(strlen(stat.name) < sizeof stat.name);
     parse_syscall(text, &(struct syscall_info){0});
     parse_file_lock(text, &(struct file_lock){0});
+    parse_inet_socket(text, &(struct inet_socket){0});
     parse_field(text, "nr_periods ");
     fuzz_require(parse_inner_tid(text) >= 0);
 }

@@ -21,7 +21,7 @@ static struct interval *waiting_for(const pid_t *holders, size_t count)
 
 static const char *cycles_of(const struct interval *interval)
 {
-    cycle_list cycles = lock_cycles(interval);
+    cycle_list cycles = wait_cycles(interval);
     const char *text = "";
     array_each (cycle, &cycles) {
         array_each (tid, cycle)
@@ -44,7 +44,7 @@ static const char *sentences_of(const struct interval *interval)
 
 static void confirm_deadlocks(struct interval *interval)
 {
-    cycle_list cycles = lock_cycles(interval);
+    cycle_list cycles = wait_cycles(interval);
     array_each (cycle, &cycles)
         array_push(&interval->deadlocks, *cycle);
     array_free(&cycles);

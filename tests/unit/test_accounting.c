@@ -3,10 +3,10 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "source/live/ledger.h"
-#include "source/live/rhythm.h"
-#include "source/live/samples.h"
-#include "source/live/stacks.h"
+#include "sampler/counters/ledger.h"
+#include "sampler/counters/rhythm.h"
+#include "sampler/stacks/off_cpu.h"
+#include "sampler/stacks/samples.h"
 
 #define MS MILLISECOND
 
@@ -95,8 +95,8 @@ static size_t picks_of(const struct samples *samples, size_t count, const struct
 
 TEST(snapshots_follow_the_weights_and_not_the_number_of_samples)
 {
-    AUTO_RELEASE const struct stack *brief = stacks_missing("brief");
-    AUTO_RELEASE const struct stack *lasting = stacks_missing("lasting");
+    AUTO_RELEASE const struct stack *brief = stack_missing("brief");
+    AUTO_RELEASE const struct stack *lasting = stack_missing("lasting");
     struct samples samples = {0};
     for (int i = 0; i < 20; i++)
         samples_add(&samples, brief, MS);

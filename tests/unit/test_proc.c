@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "target/cgroup.h"
+#include "target/file_locks.h"
 #include "target/files.h"
 #include "target/rights.h"
 #include "target/task.h"

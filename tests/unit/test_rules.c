@@ -7,7 +7,7 @@
 #include "model/idle.h"
 #include "native/demangle.h"
 #include "native/prologue_x86_64.h"
-#include "source/live/futex.h"
+#include "sampler/reasons/futex.h"
 #include "source/live/selector.h"
 
 /* From "NAME NAME@MODULE ...", innermost first. A name with a package is Java's. */
@@ -60,34 +60,88 @@ TEST(idle_rules_tell_a_thread_without_work_from_one_that_waits_within_it)
     idle_rules_destroy(rules);
 }
 
-TEST(a_futex_wait_is_told_by_its_caller_or_else_by_its_call)
+/* The target's memory around a futex word. */
+#define LOCK_START 0x1000
+
+struct lock_memory {
+    struct memory memory;
+    const uint32_t *words;
+};
+
+static size_t read_lock(const struct memory *memory, uint64_t address, void *buffer, size_t size)
+{
+    unsigned char bytes[96] = {0};
+    memcpy(bytes + 32, ((const struct lock_memory *)memory)->words, 8 * sizeof(uint32_t));
+    memcpy(buffer, bytes + 32 + (int64_t)(address - LOCK_START), size);
+    return size;
+}
+
+TEST(a_futex_wait_is_a_lock_only_by_its_caller_or_by_the_memory_around_it)
 {
     static const struct {
         uint32_t operation, value;
         const char *frames;
         enum reason expected;
+        pid_t holder;
+        size_t word;
+        uint32_t memory[8];
     } cases[] = {
-        {0x80, 2, "unknown", REASON_MUTEX},
-        {0x80, 2, "futex_wait pthread_barrier_wait", REASON_CONDITION},
-        {0x80, 2, "__lll_lock_wait __pthread_mutex_cond_lock pthread_cond_wait", REASON_MUTEX},
-        {0x00, 0x80000000 | 77, "unknown", REASON_MUTEX},
-        {0x00, 0x80000000, "unknown", REASON_FUTEX},
-        {0x86, 0, "unknown", REASON_MUTEX},
-        {0x189, 0, "unknown", REASON_CONDITION},
-        {0x189, 2, "unknown pthread_mutex_timedlock", REASON_MUTEX},
-        {0x189, 2, "unknown pthread_cond_timedwait", REASON_CONDITION},
-        {0x189, 3, "unknown", REASON_RWLOCK},
-        {0x109, 4242, "unknown", REASON_JOIN},
-        {0x89, 2, "syscall std::sys::sync::mutex::futex::Mutex::lock_contended", REASON_MUTEX},
-        {0x89, 2, "syscall", REASON_FUTEX},
-        {0x89, 0x7fffffff, "syscall", REASON_RWLOCK},
-        {0x89, 0xffffffff, "syscall", REASON_FUTEX},
+        {0x80, 2, "unknown", REASON_MUTEX, 77, 0, {2, 0, 77, 1}},
+        {0x80, 2, "futex_wait pthread_barrier_wait", REASON_CONDITION, 0, 0, {2}},
+        {0x80,
+         2,
+         "__lll_lock_wait __pthread_mutex_cond_lock pthread_cond_wait",
+         REASON_MUTEX,
+         77,
+         0,
+         {2, 0, 77, 1}},
+        {0x80, 2, "unknown@libc.so.6 pthread_cond_wait", REASON_MUTEX, 77, 0, {2, 0, 77, 1}},
+        {0x00, 0x80000000 | 77, "unknown", REASON_MUTEX, 77, 0, {0x80000000 | 77}},
+        {0x00, 0x80000000, "unknown", REASON_FUTEX, 0, 0, {0x80000000}},
+        {0x86, 0, "unknown", REASON_MUTEX, 77, 0, {0x80000000 | 77}},
+        {0x189, 0, "unknown", REASON_CONDITION, 0, 0, {0}},
+        {0x189, 2, "unknown pthread_mutex_timedlock", REASON_MUTEX, 77, 0, {2, 0, 77, 1}},
+        {0x189, 2, "unknown pthread_cond_timedwait", REASON_CONDITION, 0, 0, {2}},
+        {0x189, 3, "unknown", REASON_RWLOCK, 77, 3, {3, 0, 1, 3, 0, 0, 77}},
+        {0x109, 4242, "unknown", REASON_JOIN, 0, 0, {4242}},
+        {0x89,
+         2,
+         "syscall std::sys::sync::mutex::futex::Mutex::lock_contended",
+         REASON_MUTEX,
+         0,
+         0,
+         {2, 0, 77, 1}},
+        {0x89, 2, "syscall", REASON_FUTEX, 0, 0, {2}},
+        {0x89, 0x7fffffff, "syscall", REASON_RWLOCK, 0, 0, {0x7fffffff}},
+        {0x89, 0xffffffff, "syscall", REASON_FUTEX, 0, 0, {0xffffffff}},
+        /* A latch at 2, even beside numbers that would do for a mutex. */
+        {0x80, 2, "syscall@libc.so.6 run", REASON_FUTEX, 0, 0, {2, 0, 77, 1}},
+        {0x80, 2, "syscall@libc.so.6 g_cond_wait", REASON_CONDITION, 0, 0, {2}},
+        {0x80, 2, "unknown", REASON_FUTEX, 0, 0, {2}},
+        /* A join on thread 2, or by glibc 2.43; and a newer glibc's condition at 2. */
+        {0x109, 2, "unknown@libc.so.6", REASON_JOIN, 0, 0, {2}},
+        {0x189, 2, "unknown", REASON_CONDITION, 0, 2, {8, 0, 2}},
+        /* malloc's arena, whose third word is a flag; and stdio's lock, where it is a pointer. */
+        {0x80, 2, "unknown@libc.so.6", REASON_MUTEX, 0, 0, {2, 0, 1}},
+        {0x80, 2, "unknown@libc.so.6", REASON_MUTEX, 0, 0, {2, 1, 0x6c0, 0x7f12}},
+        /* musl's mutexes, rwlock and semaphore. */
+        {0x80, 0x80000010, "unknown", REASON_MUTEX, 0, 1, {0, 0x80000010, 1}},
+        {0x80, 0x80000000 | 77, "unknown", REASON_MUTEX, 77, 1, {1, 0x80000000 | 77, 1}},
+        {0x80, 0xffffffff, "unknown", REASON_RWLOCK, 0, 0, {0xffffffff, 1}},
+        {0x80, 0xffffffff, "unknown", REASON_FUTEX, 0, 0, {0xffffffff, 1, 128}},
+        {0x189, 0, "syscall absl::Mutex::Block absl::Mutex::LockSlow", REASON_MUTEX, 0, 0, {0}},
+        {0x189, 0, "syscall absl::CondVar::WaitCommon", REASON_CONDITION, 0, 0, {0}},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO_RELEASE const struct stack *stack = stack_of(cases[i].frames);
-        struct futex_wait futex = {.operation = cases[i].operation, .value = cases[i].value};
-        assert_string_equal(reason_name(futex_reason(&futex, stack)),
-                            reason_name(cases[i].expected));
+        struct lock_memory lock = {{read_lock}, cases[i].memory};
+        struct futex_wait futex = {LOCK_START + 4 * cases[i].word, cases[i].operation,
+                                   cases[i].value, false};
+        struct wait wait =
+            futex_describe(&futex, futex_use_of(&futex, stack, &lock.memory), &lock.memory);
+        if (wait.reason != cases[i].expected || wait.peer.tid != cases[i].holder)
+            fail_msg("case %zu is a %s held by %d", i, reason_name(wait.reason), wait.peer.tid);
+        wait_clear(&wait);
     }
 }
 
@@ -162,7 +216,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(idle_rules_tell_a_thread_without_work_from_one_that_waits_within_it),
-        cmocka_unit_test(a_futex_wait_is_told_by_its_caller_or_else_by_its_call),
+        cmocka_unit_test(a_futex_wait_is_a_lock_only_by_its_caller_or_by_the_memory_around_it),
         cmocka_unit_test(a_prologue_gives_the_frames_size_unless_only_running_it_would),
         cmocka_unit_test(a_rust_name_may_have_an_empty_part),
         cmocka_unit_test(a_name_that_would_demangle_to_gigabytes_is_cut_short),

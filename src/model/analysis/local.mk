@@ -12,4 +12,5 @@ libhtt_a_SOURCES += \
 	%D%/profile.c %D%/profile.h \
 	%D%/task_words.c %D%/task_words.h \
 	%D%/ranking.c %D%/ranking.h \
+	%D%/wait_graph.c %D%/wait_graph.h \
 	%D%/format.c %D%/format.h

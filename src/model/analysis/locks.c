@@ -24,7 +24,9 @@ static int most_waiters_first(const void *left, const void *right)
 {
     const struct lock *a = left;
     const struct lock *b = right;
-    int order = COMPARE(b->waiters.count, a->waiters.count);
+    int order = COMPARE(b->deadlocked, a->deadlocked);
+    if (!order)
+        order = COMPARE(b->waiters.count, a->waiters.count);
     if (!order)
         order = COMPARE(b->block, a->block);
     return order ? order : COMPARE(a->waiters.items[0]->tid, b->waiters.items[0]->tid);
@@ -96,8 +98,7 @@ void lock_list_free(lock_list *locks)
 /* The thread that this one is waiting for, or NULL. */
 static const struct thread *blocker_of(const struct interval *interval, const struct thread *thread)
 {
-    bool waiting = had_lock_wait(thread) && thread->lock.current;
-    return waiting ? interval_find(interval, thread->lock.peer.tid) : NULL;
+    return thread->lock.current ? thread_waited_for(interval, thread) : NULL;
 }
 
 static bool list_has(const thread_list *threads, const struct thread *thread)
@@ -115,58 +116,4 @@ thread_list lock_chain(const struct interval *interval, const struct thread *thr
          thread = blocker_of(interval, thread))
         array_push(&chain, thread);
     return chain;
-}
-
-bool thread_is_deadlocked(const struct interval *interval, pid_t tid)
-{
-    array_each (cycle, &interval->deadlocks)
-        array_each (member, cycle)
-            if (*member == tid)
-                return true;
-    return false;
-}
-
-static tid_list cycle_through(const struct interval *interval, const struct thread *member)
-{
-    const struct thread *lowest = member;
-    for (const struct thread *next = member; (next = blocker_of(interval, next)) && next != member;)
-        if (next->tid < lowest->tid)
-            lowest = next;
-
-    tid_list cycle = {0};
-    const struct thread *next = lowest;
-    do
-        array_push(&cycle, next->tid);
-    while ((next = blocker_of(interval, next)) && next != lowest);
-    return cycle;
-}
-
-static int by_first_tid(const void *a, const void *b)
-{
-    return COMPARE(((const tid_list *)a)->items[0], ((const tid_list *)b)->items[0]);
-}
-
-/* A thread waits for one other at most, so a walk that meets its own trail has found a cycle. */
-cycle_list lock_cycles(const struct interval *interval)
-{
-    cycle_list cycles = {0};
-    struct map trails = {0}; /* for each tid, the walk that passed it */
-    array_each (start, &interval->threads) {
-        const struct thread *thread = blocker_of(interval, *start);
-        for (; thread && !map_get(&trails, (uint64_t)thread->tid);
-             thread = blocker_of(interval, thread))
-            map_put(&trails, (uint64_t)thread->tid, (void *)start);
-        if (thread && map_get(&trails, (uint64_t)thread->tid) == start)
-            array_push(&cycles, cycle_through(interval, thread));
-    }
-    map_clear(&trails, NULL);
-    array_sort(&cycles, by_first_tid);
-    return cycles;
-}
-
-void cycle_list_free(cycle_list *cycles)
-{
-    array_each (cycle, cycles)
-        array_free(cycle);
-    array_free(cycles);
 }

@@ -1,7 +1,7 @@
-/* Who waits for whom. */
+/* The locks of an interval, each with its holder and its waiters. */
 #pragma once
 
-#include "model/interval.h"
+#include "model/analysis/wait_graph.h"
 
 struct lock {
     const struct wait *wait;     /* that of its first waiter, for the kind and the name */
@@ -14,7 +14,7 @@ struct lock {
 
 typedef ARRAY(struct lock) lock_list;
 
-/* Each lock that held a thread up, most waiters first. */
+/* Each lock that held a thread up: those in a deadlock, then most waiters first. */
 lock_list locks_of(const struct interval *interval);
 
 /* Those of them that one thread holds. */
@@ -29,14 +29,3 @@ void lock_list_free(lock_list *locks);
  * waiting, is unknown or would come a second time; LOCK_CHAIN_MAX at most. array_free() it.
  */
 thread_list lock_chain(const struct interval *interval, const struct thread *thread);
-
-bool thread_is_deadlocked(const struct interval *interval, pid_t tid);
-
-typedef ARRAY(tid_list) cycle_list;
-
-/*
- * The cycles among `lock.current` waits, in the form of `interval.deadlocks`, by their lowest tids.
- * A thread that waits for itself is one. They are suspects until a second reading confirms them.
- */
-cycle_list lock_cycles(const struct interval *interval);
-void cycle_list_free(cycle_list *cycles);

@@ -68,6 +68,8 @@ static double known_or_zero(double figure)
 
 double thread_busy_share(const struct thread *thread)
 {
+    if (!isnan(thread->busy))
+        return thread->busy;
     double block = reason_is_halt(thread->off_reason) ? 0 : known_or_zero(thread->block);
     return known_or_zero(thread->cpu) + known_or_zero(thread->queue) + block;
 }
@@ -90,10 +92,22 @@ static void pool_add(struct pool *pool, const struct thread *thread)
     add_known(&pool->alloc_bytes_per_s, thread->alloc_bytes_per_s);
 }
 
+/* An executor counts once, in the pool of the first of its threads. */
+static void pool_add_executor(struct pool *pool, struct map *uncounted, uint64_t id)
+{
+    const struct executor *executor = id ? map_remove(uncounted, id) : NULL;
+    if (!executor)
+        return;
+    pool->max = executor->max + (pool->executors ? pool->max : 0);
+    pool->queued = executor->queued + (pool->executors ? pool->queued : 0);
+    pool->executors++;
+}
+
 static struct pool empty_pool(const char *pattern)
 {
     struct pool pool = {.pattern = shared_retain(pattern), .name = name_of(pattern)};
     pool.cpu = pool.queue = pool.block = pool.wait = pool.alloc_bytes_per_s = NAN;
+    pool.max = pool.queued = NAN;
     return pool;
 }
 
@@ -123,6 +137,9 @@ pool_list pools_of(const struct interval *interval, enum hot_type type)
 {
     pool_list pools = {0};
     struct map numbers = {0}; /* of the pools, from 1, by pattern */
+    struct map uncounted = {0};
+    array_each (executor, &interval->executors)
+        map_put(&uncounted, executor->id, executor);
     thread_list ranked = interval_rank(interval, type, true, SIZE_MAX);
     array_each (thread, &ranked) {
         AUTO_RELEASE const char *pattern =
@@ -134,7 +151,9 @@ pool_list pools_of(const struct interval *interval, enum hot_type type)
             map_put(&numbers, (uintptr_t)pattern, (void *)number);
         }
         pool_add(&pools.items[number - 1], *thread);
+        pool_add_executor(&pools.items[number - 1], &uncounted, (*thread)->executor);
     }
+    map_clear(&uncounted, NULL);
     array_free(&ranked);
     map_clear(&numbers, NULL);
     if (pools.count > 1)

@@ -1,10 +1,10 @@
-/* Threads folded by the pattern of their names. */
+/* Threads folded by the pattern of their names, with what their runtime knows of their queues. */
 #pragma once
 
 #include "model/analysis/grouping.h"
 #include "model/interval.h"
 
-/* A thread is busy if it spent this percentage running, queued, or blocked by a lock or a disk. */
+/* A thread is busy if it had work for this percentage of the interval. */
 #define POOL_BUSY_LIMIT 50.0
 
 struct pool {
@@ -12,6 +12,8 @@ struct pool {
     const char *name;    /* a label for people: "search" */
     thread_list threads; /* by thread_compare() */
     size_t busy, idle;
+    size_t executors;   /* how many its threads work for */
+    double max, queued; /* summed over those; NAN if unknown, and `max` if it has no bound */
     double cpu, queue, block, wait, alloc_bytes_per_s; /* sums; NAN if unknown for all */
 };
 
@@ -23,7 +25,7 @@ void pool_list_free(pool_list *pools);
 
 double pool_figure(const struct pool *pool, enum hot_type type);
 
-/* The percent of its interval in which a thread was busy, in the sense above. */
+/* The percent of its interval in which a thread had work, also for a record of version 1. */
 double thread_busy_share(const struct thread *thread);
 
 /* The snapshots of several threads, grouped together. `snapshots` gets their number. */

@@ -10,4 +10,5 @@ libhtt_a_SOURCES += \
 	%D%/row.h \
 	%D%/schema.c %D%/schema.h \
 	%D%/tasks.c %D%/tasks.h \
+	%D%/waits.c %D%/waits.h \
 	%D%/write.c %D%/write.h

@@ -2,6 +2,7 @@
 
 #include "model/interval.h"
 #include "report/json/row.h"
+#include "report/json/waits.h"
 
 #define NOTES_MAX 1000
 
@@ -25,6 +26,8 @@ const struct field process_fields[] = {
     ROW("program", program, FIELD_LABEL),
     ROW("cpu", cpu, FIGURE),
     ROW("exited", exited, FLAG),
+    ROW("threads_started", turnover.started, COUNT),
+    ROW("threads_ended", turnover.ended, COUNT),
     {0},
 };
 
@@ -82,8 +85,13 @@ static const struct field lock_fields[] = {
     ROW("since_is_bound", lock.since_is_bound, FLAG),
     ROW("holder_process", lock.peer.pid, ID),
     ROW("holder_name", lock.peer.name, FIELD_LABEL),
+    ROW("holder_state", lock.peer.state, PEER_STATE),
+    ROW("other_holders", lock.peer.others, COUNT),
+    ROW("type", lock.type, FIELD_LABEL),
     {0},
 };
+
+static const struct field wait_fields[] = {WAIT_ROWS(waits_for), {0}};
 
 const struct field thread_fields[] = {
     ROW("tid", tid, ID),
@@ -93,10 +101,16 @@ const struct field thread_fields[] = {
     ROW("queue", queue, SHARE),
     ROW("block", block, SHARE),
     ROW("wait", wait, SHARE),
+    ROW("busy", busy, SHARE),
+    ROW("cpu_user", cpu_user, SHARE),
+    ROW("cpu_system", cpu_system, SHARE),
     ROW("java_state", java_state, FIELD_LABEL),
     ROW("alloc_bytes_per_s", alloc_bytes_per_s, AMOUNT),
     ROW("blocked_by", lock.peer.tid, ID),
     {"lock", .kind = FIELD_OPTIONAL, .parts = lock_fields},
+    {"waits_for", .kind = FIELD_OPTIONAL, .parts = wait_fields},
+    ROW("executor", executor, FIELD_ADDRESS),
+    ROW("started", started_ms, DATE),
     ROW("reason", reason, FIELD_REASON),
     ROW("off_reason", off_reason, FIELD_REASON),
     ROW("split_samples", split_samples, COUNT),
@@ -216,6 +230,7 @@ void schema_write_deadlocks(struct emitter *out, const struct interval *interval
         emit_close(out, ']');
     }
     emit_close(out, ']');
+    waits_write(out, interval);
 }
 
 static bool read_cycle(const json_t *tids, struct interval *interval)
@@ -246,5 +261,5 @@ bool schema_read_remarks(const json_t *object, struct interval *interval, struct
             return member_is_wrong(error, KEY_NOTES, "strings");
         array_push(&interval->notes, label_from(note));
     }
-    return true;
+    return waits_read(object, interval, error);
 }

@@ -51,6 +51,7 @@ struct interval;
 /* Begins a line. */
 void schema_write_version(struct emitter *out);
 
+/* With all else that waits.h writes. */
 void schema_write_deadlocks(struct emitter *out, const struct interval *interval);
 
 /* The deadlocks and the notes, which have one form in all lines. */

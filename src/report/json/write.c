@@ -6,6 +6,7 @@
 #include "report/json/jobs.h"
 #include "report/json/schema.h"
 #include "report/json/tasks.h"
+#include "report/json/waits.h"
 
 #define HOT_FRAMES_LISTED 20
 
@@ -121,6 +122,7 @@ static void write_interval(struct emitter *out, const struct interval *interval,
     write_hot_frames(out, interval, settings->show_idle);
     jobs_write_results(out, interval);
     task_survey_write_json(out, interval);
+    pools_write(out, interval);
     write_findings(out, interval);
     schema_write_deadlocks(out, interval);
     note_list notes = report_notes(interval, settings);

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "sampler/sampler.h"
 #include "source/live/jobs.h"
 #include "source/live/selector.h"
-#include "source/live/watch.h"
 #include "source/port.h"
 #include "target/descriptors.h"
 #include "target/process_names.h"
@@ -20,7 +20,7 @@
 #define PROGRESS_PERIOD (500 * MILLISECOND)
 
 struct watched {
-    struct watch *watch; /* NULL once the process has exited */
+    struct sampler *watch; /* NULL once the process has exited */
     struct interval *last;
     pid_t pid;
     size_t first_fd, fd_count;
@@ -46,7 +46,7 @@ enum outcome {
 
 static void stop_watching(struct watched *watched)
 {
-    watch_close(watched->watch);
+    sampler_close(watched->watch);
     watched->watch = NULL;
 }
 
@@ -84,7 +84,7 @@ static bool open_watches(struct live *live, struct error *error)
     id_list pids = {0};
     bool sound = selector_resolve(live->request.targets, live->machine, &pids, error);
     for (size_t i = 0; sound && i < pids.count; i++) {
-        struct watch *watch = watch_open(pids.items[i], &live->request, live->rules, error);
+        struct sampler *watch = sampler_open(pids.items[i], &live->request, live->rules, error);
         if (watch)
             array_push(&live->watched, (struct watched){.watch = watch, .pid = pids.items[i]});
         sound = watch || error->kind == ERROR_GONE;
@@ -93,7 +93,8 @@ static bool open_watches(struct live *live, struct error *error)
     if (!sound || !live->watched.count)
         return false;
     *error = (struct error){0};
-    live->fds = alloc_resize(live->fds, 2 + live->watched.count * WATCH_FDS_MAX, sizeof *live->fds);
+    live->fds =
+        alloc_resize(live->fds, 2 + live->watched.count * SAMPLER_FDS_MAX, sizeof *live->fds);
     follow_jobs(live);
     return true;
 }
@@ -117,7 +118,7 @@ static void read_system(struct live *live, struct system_figures *system, bool *
 static void finish_watch(struct live *live, struct watched *watched,
                          const struct system_figures *system, bool crowded)
 {
-    struct interval *interval = watched->watch ? watch_finish(watched->watch, crowded) : NULL;
+    struct interval *interval = watched->watch ? sampler_finish(watched->watch, crowded) : NULL;
     if (interval) {
         interval->host = label_from(live->host);
         struct process_names names;
@@ -210,15 +211,16 @@ static bool work_once(struct live *live, int64_t end)
     live->fds[count++] = (struct pollfd){.fd = jobs_fd(live->jobs), .events = POLLIN};
     array_each (watched, &live->watched) {
         watched->first_fd = count;
-        watched->fd_count = watched->watch ? watch_poll_fds(watched->watch, live->fds + count) : 0;
+        watched->fd_count =
+            watched->watch ? sampler_poll_fds(watched->watch, live->fds + count) : 0;
         count += watched->fd_count;
-        due_at = MIN(due_at, watched->watch ? watch_due_at(watched->watch) : NEVER);
+        due_at = MIN(due_at, watched->watch ? sampler_due_at(watched->watch) : NEVER);
     }
     clock_poll_until(live->fds, count, due_at);
     array_each (watched, &live->watched) {
         bool alerted = is_alerted(live->fds + watched->first_fd, watched->fd_count);
         if (watched->watch && (alerted || clock_now() < end) &&
-            !watch_work(watched->watch, alerted))
+            !sampler_work(watched->watch, alerted))
             stop_watching(watched);
     }
     return live->fds[0].revents != 0;
@@ -229,7 +231,7 @@ static int64_t begin_interval(struct live *live, int64_t length)
 {
     array_each (watched, &live->watched)
         if (watched->watch)
-            watch_begin(watched->watch, length);
+            sampler_begin(watched->watch, length);
     return clock_now() + length;
 }
 
@@ -249,7 +251,7 @@ static enum outcome follow_request(struct live *live, int64_t *end, struct error
     follow_jobs(live);
     array_each (watched, &live->watched)
         if (watched->watch)
-            watch_follow_request(watched->watch, same_sampling);
+            sampler_follow_request(watched->watch, same_sampling);
     /* Whoever pressed a key should not wait out a long interval for the answer. */
     if (same_targets && !same_sampling)
         *end = begin_interval(live, next.quick_start ? MIN(next.interval, SECOND) : next.interval);

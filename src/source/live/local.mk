@@ -1,20 +1,3 @@
 libhtt_a_SOURCES += \
-	%D%/census.c %D%/census.h \
-	%D%/demand.c %D%/demand.h \
-	%D%/futex.c %D%/futex.h \
-	%D%/java.c %D%/java.h \
-	%D%/ledger.c %D%/ledger.h \
 	%D%/live.c %D%/live.h \
-	%D%/locks.c %D%/locks.h \
-	%D%/look.c %D%/look.h \
-	%D%/on_cpu.c %D%/on_cpu.h \
-	%D%/record.c %D%/record.h \
-	%D%/rhythm.c %D%/rhythm.h \
-	%D%/samples.c %D%/samples.h \
-	%D%/selector.c %D%/selector.h \
-	%D%/stacks.c %D%/stacks.h \
-	%D%/subject.c %D%/subject.h \
-	%D%/surroundings.c %D%/surroundings.h \
-	%D%/ticks.c %D%/ticks.h \
-	%D%/tracker.c %D%/tracker.h \
-	%D%/watch.c %D%/watch.h
+	%D%/selector.c %D%/selector.h

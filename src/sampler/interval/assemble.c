@@ -1,0 +1,72 @@
+#include "sampler/interval/assemble.h"
+
+#include "sampler/target.h"
+#include "sampler/waits/deadlocks.h"
+#include "sampler/waits/peer_processes.h"
+
+#define PREFETCH_DISTANCE 8
+
+/* With thousands of threads asleep, an interval's cost is the cache misses of one pass. */
+static void prefetch_ahead(const thread_state_list *all, size_t index)
+{
+    if (index + 2 * PREFETCH_DISTANCE >= all->count)
+        return;
+    __builtin_prefetch(all->items[index + 2 * PREFETCH_DISTANCE]);
+    shared_prefetch(all->items[index + PREFETCH_DISTANCE]->record.latest);
+}
+
+/* Those that ran come first, so that their figures end when the interval does. */
+void assemble_threads(struct period *period, struct interval *interval)
+{
+    struct thread_table *table = &period->target->threads;
+    for (size_t i = 0, warm = table->warm.count; i < warm; i++)
+        record_make(period, table->warm.items[i]);
+    array_reserve(&interval->threads, table->all.count);
+    for (size_t i = 0; i < table->all.count; i++) {
+        prefetch_ahead(&table->all, i);
+        const struct thread *record = record_make(period, table->all.items[i]);
+        if (record)
+            array_push(&interval->threads, shared_retain(record));
+    }
+}
+
+static void follow_wait(const struct period *period, struct thread_state *thread,
+                        struct interval *interval)
+{
+    struct target *target = period->target;
+    size_t known_peers = interval->peers.count;
+    record_update_wait(period, thread, interval);
+    peer_processes_follow(target, &thread->record.latest->waits_for, interval);
+    if (interval->peers.count > known_peers)
+        record_update_wait(period, thread, interval); /* for the peer's title as it is now */
+
+    const struct wait *wait = &thread->record.latest->waits_for;
+    struct thread_state *joined =
+        wait->kind == WAIT_THREAD && interval_find(interval, wait->peer.tid)
+            ? thread_table_find(&target->threads, wait->peer.tid)
+            : NULL;
+    if (joined && verdict_note_joined(period, joined))
+        record_update_wait(period, joined, interval);
+}
+
+/* Each search may lead into further processes, whose own waits then need another. */
+void assemble_waits(struct period *period, int64_t deadline, struct interval *interval)
+{
+    struct target *target = period->target;
+    size_t kept = 0;
+    array_each (tid, &period->waiting)
+        if (interval_find(interval, *tid))
+            period->waiting.items[kept++] = *tid;
+    period->waiting.count = kept;
+
+    peer_cache_search(target->peers, deadline);
+    for (int searches = 0; searches <= PEER_DEPTH_MAX; searches++) {
+        peer_processes_reset(interval);
+        array_each (tid, &period->waiting)
+            follow_wait(period, thread_table_find(&target->threads, *tid), interval);
+        if (!peer_cache_search(target->peers, deadline))
+            break;
+    }
+    deadlocks_find(target, period->rules, &period->waiting, interval);
+    peer_cache_expire(target->peers);
+}

@@ -1,0 +1,181 @@
+#include "sampler/interval/figures.h"
+
+#include "base/text.h"
+#include "sampler/counters/cpu_limits.h"
+#include "sampler/target.h"
+
+/* Up to this many threads, all have their sleeps counted from the start, at 20 us each. */
+#define FEW_THREADS 512
+
+/* User and system time come in ticks of 10 ms, and fewer than this say nothing of their ratio. */
+#define TICKS_TO_SPLIT 3
+
+/* A thread that starts to block between its waits wakes this much more often. */
+#define MORE_WAKEUPS 1.4
+
+static double take_allocated(struct target *target, struct thread_state *thread)
+{
+    struct figure_state *state = &thread->figures;
+    uint64_t total;
+    if (!TARGET_HAS(target, allocated) ||
+        !target->runtime->type->allocated(target->runtime, thread->activity.inner_tid, &total))
+        return NAN;
+    /* A thread that detaches from a JVM and attaches again starts from zero. */
+    uint64_t before = total >= state->allocated ? state->allocated : 0;
+    bool known = state->knows_allocated || thread->activity.newborn;
+    state->allocated = total;
+    state->knows_allocated = true;
+    return known ? (double)(total - before) : (double)NAN;
+}
+
+/* How often it has gone to sleep since the last call; negative if unknown. */
+static int64_t take_sleeps(struct thread_state *thread)
+{
+    struct figure_state *state = &thread->figures;
+    int64_t before = state->knows_sleeps || thread->activity.newborn ? state->sleeps : -1;
+    int64_t now = task_sleep_count(&thread->task);
+    state->knows_sleeps = now >= 0;
+    state->sleeps = MAX(now, 0);
+    return before >= 0 && now >= before ? now - before : -1;
+}
+
+static void split_cpu(struct thread_state *thread, struct thread *record)
+{
+    struct figure_state *state = &thread->figures;
+    int64_t all = thread->probe.ticks - state->ticks;
+    int64_t system = thread->probe.system_ticks - state->system_ticks;
+    if (record && record->cpu == 0) {
+        record->cpu_user = record->cpu_system = 0;
+    } else if (record && (state->knows_ticks || thread->activity.newborn) &&
+               all >= TICKS_TO_SPLIT) {
+        record->cpu_system =
+            figure_rounded(record->cpu * (double)CLAMP(system, 0, all) / (double)all);
+        record->cpu_user = figure_rounded(record->cpu - record->cpu_system);
+    }
+    state->ticks = thread->probe.ticks;
+    state->system_ticks = thread->probe.system_ticks;
+    state->knows_ticks = thread->probe.state != 0;
+}
+
+void figures_set_baseline(struct target *target, struct thread_state *thread)
+{
+    take_allocated(target, thread);
+    split_cpu(thread, NULL);
+    if (thread->activity.warm || target->threads.all.count <= FEW_THREADS)
+        take_sleeps(thread);
+    thread->figures.was_runnable = probe_is_runnable(thread);
+    if (thread->activity.warm)
+        ledger_open(&thread->ledger, thread->activity.read_at, &thread->activity.counters);
+}
+
+/* A pool's worker parks between tasks too. It makes any other wait only within one. */
+static bool is_in_job(struct target *target, struct thread_state *thread)
+{
+    enum reason reason = thread->probe.reason;
+    if (!thread->identity.executor || reason <= REASON_RUNNING || reason_is_block(reason))
+        return thread->figures.job_place && thread->figures.job_place == probe_place(thread);
+    if (reason == REASON_PARK || reason == REASON_CONDITION || reason == REASON_FUTEX) {
+        identity_refresh(target, thread);
+        return thread->identity.job == JOB_INSIDE && !thread->verdict.loops_in_job;
+    }
+    return !thread->verdict.loops_in_job;
+}
+
+int64_t figures_sample(struct target *target, struct thread_state *thread, int64_t discount)
+{
+    ledger_set_in_job(&thread->ledger, is_in_job(target, thread));
+    return ledger_sample_until(&thread->ledger, thread->probe.reason, thread->activity.read_at,
+                               discount);
+}
+
+/*
+ * The end of an interval is no random instant, and could keep step with a periodic thread. It
+ * counts only where there is no better sample: such a thread changed over half way, for all we
+ * know.
+ */
+bool figures_sample_last(struct target *target, struct thread_state *thread)
+{
+    struct ledger *ledger = &thread->ledger;
+    enum reason before = thread->probe.state ? thread->probe.reason : REASON_RUNNING;
+    if (!probe_thread(target, thread))
+        return false;
+    thread_table_activate(&target->threads, thread);
+    bool has_better = ledger->off_cpu_samples > 1;
+    if (!has_better)
+        ledger_sample_until(
+            ledger, before,
+            ledger->sampled_until + (thread->activity.read_at - ledger->sampled_until) / 2, 1);
+    figures_sample(target, thread, has_better ? SKEWED_SAMPLE_DISCOUNT : 1);
+    return true;
+}
+
+static struct closing closing_of(const struct target *target, const struct thread_state *thread,
+                                 int64_t sleeps)
+{
+    struct closing closing = {
+        .time = thread->activity.read_at,
+        .counters = thread->activity.counters,
+        .sees_calls = target->sees_calls && !thread->record.latest,
+    };
+    if (probe_is_runnable(thread) && target->process.has_schedstat) {
+        closing.stalled = thread->activity.read_at - thread->probe.since;
+        closing.never_slept = thread->figures.was_runnable && sleeps == 0;
+        closing.tickless = cpu_is_tickless(thread->probe.processor);
+    }
+    return closing;
+}
+
+int64_t figures_close(struct target *target, struct thread_state *thread, struct thread *record)
+{
+    struct ledger *ledger = &thread->ledger;
+    double seconds = (double)MAX(thread->activity.read_at - ledger->opened_at, 1) / SECOND;
+    /* A slice begins with each wake-up, but also after each preemption and each stop of htt's. */
+    int64_t slices = thread->activity.counters.slices - ledger->opening.slices;
+    bool stirred = slices > 0 || thread->figures.was_runnable != probe_is_runnable(thread);
+    int64_t sleeps = stirred ? take_sleeps(thread) : 0;
+    sleeps = sleeps < 0 ? -1 : MAX(sleeps - ledger->stops, 0);
+    int64_t wakeups = sleeps >= 0 ? MIN(sleeps, slices) : slices;
+
+    struct closing closing = closing_of(target, thread, sleeps);
+    ledger_close(ledger, &closing, record);
+    thread->figures.was_runnable = probe_is_runnable(thread);
+    if (sleeps >= 0 || slices <= 1)
+        record->wakeups_per_s = figure_rounded((double)wakeups / seconds);
+    const struct thread *previous = thread->record.latest;
+    if (previous && record->wakeups_per_s > MORE_WAKEUPS * previous->wakeups_per_s + 2)
+        probe_doubt_calm(thread);
+    if (!target->process.has_schedstat)
+        record->queue = NAN;
+    record->alloc_bytes_per_s = round(take_allocated(target, thread) / seconds);
+    split_cpu(thread, record);
+    return wakeups;
+}
+
+/* Without a runtime's word or a rule, only what a thread has itself asked for is taken as a job. */
+static bool waits_in_job(const struct thread_state *thread, const struct wait *wait)
+{
+    if (wait->kind == WAIT_NONE || wait->kind == WAIT_LOCK)
+        return false;
+    if (thread->identity.job != JOB_UNKNOWN)
+        return thread->identity.job == JOB_INSIDE;
+    return thread->verdict.match == IDLE_AT_WORK || wait->kind == WAIT_FILE ||
+           wait->kind == WAIT_CHILD ||
+           (wait->kind == WAIT_SOCKET && wait->reason != REASON_ACCEPT) ||
+           (wait->kind == WAIT_PIPE && wait->name && text_starts_with(wait->name, PIPE_FULL));
+}
+
+void figures_add_job(const struct period *period, struct thread_state *thread,
+                     struct thread *record)
+{
+    bool in_job = waits_in_job(thread, &record->waits_for);
+    bool asleep = record->reason > REASON_RUNNING && !reason_is_block(record->reason);
+    if (asleep)
+        ledger_set_in_job(&thread->ledger, in_job);
+    if (!in_job || isnan(record->wait))
+        return;
+    thread->figures.job_place = probe_place(thread);
+    double waited = 100 * (double)(period->now - thread->wait.began_at) /
+                    (double)MAX(period->now - period->target->threads.period_start, 1);
+    double others = 100 - record->wait - (reason_is_halt(record->off_reason) ? record->block : 0);
+    record->busy = figure_rounded(fmax(record->busy, others + CLAMP(waited, 0, record->wait)));
+}

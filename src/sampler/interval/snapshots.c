@@ -1,0 +1,128 @@
+#include "sampler/interval/snapshots.h"
+
+#include "sampler/target.h"
+
+#define ATTEMPTS 3
+#define GLIMPSES_MAX 4 /* enough to vote on a row's DOING */
+
+/* How long to wait for a first sample of a running thread: half an interval, within these. */
+#define CATCH_PATIENCE_MIN (80 * MILLISECOND)
+#define CATCH_PATIENCE_MAX (250 * MILLISECOND)
+
+/* A thread can wake between the probe and the walk, above all while symbols load. */
+static const struct stack *catch_asleep(struct target *target, struct thread_state *thread,
+                                        bool with_lines, bool in_full)
+{
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        const struct stack *stack = in_full ? off_cpu_stack_in_full(target, thread)
+                                            : off_cpu_stack(target, thread, with_lines);
+        if (stack || probe_is_current(thread) || !probe_thread(target, thread))
+            return stack;
+    }
+    return NULL;
+}
+
+const struct stack *snapshots_catch_asleep(struct target *target, struct thread_state *thread,
+                                           bool with_lines)
+{
+    return catch_asleep(target, thread, with_lines, false);
+}
+
+static const struct samples *samples_of_type(const struct request *request,
+                                             const struct thread_state *thread)
+{
+    return type_is_on_cpu(request->type) ? &thread->on_cpu.samples : &thread->off_cpu.samples;
+}
+
+/* Its samples of the type if it has any, or else where it is now. */
+static void add(const struct period *period, const struct thread_state *thread,
+                const struct stack *asleep, size_t count, struct thread *record)
+{
+    samples_pick(samples_of_type(period->request, thread), count, record);
+    record->sampled = record->snapshots.count > 0;
+    if (record->sampled)
+        return;
+    if (!asleep) {
+        samples_pick(&thread->on_cpu.samples, count, record);
+        return;
+    }
+    /* One that never stirred would have given the same stack at every snapshot. */
+    bool all_along = thread->activity.ran_at < period->target->threads.period_start;
+    for (size_t i = 0; i < (all_along ? count : 1); i++)
+        array_push(&record->snapshots, shared_retain(asleep));
+    record->sampled = waits_in_type(period->request, thread);
+}
+
+void snapshots_add_known(const struct period *period, const struct thread_state *thread,
+                         struct thread *record)
+{
+    if (period->request->snapshots > 0)
+        add(period, thread, off_cpu_known_stack(thread),
+            samples_of_type(period->request, thread)->observations ? GLIMPSES_MAX : 1, record);
+}
+
+static thread_state_list choose_wanted(const struct period *period, const struct interval *interval)
+{
+    const struct request *request = period->request;
+    id_list tids = {0};
+    thread_list top = {0};
+    if (request->top > 0)
+        top = interval_rank(interval, request->type, request->show_idle, request->top);
+    array_each (record, &top) {
+        array_push(&tids, (*record)->tid);
+        array_push(&tids, (*record)->lock.peer.tid);
+        array_push(&tids, (*record)->waits_for.peer.tid);
+    }
+    for (size_t i = 0; i < request->focus.count; i++)
+        array_push(&tids, request->focus.tids[i]);
+    id_list_tidy(&tids);
+
+    thread_state_list wanted = {0};
+    array_each (tid, &tids)
+        if (interval_find(interval, *tid))
+            array_push(&wanted, thread_table_find(&period->target->threads, *tid));
+    array_free(&top);
+    array_free(&tids);
+    return wanted;
+}
+
+static void catch_running(const struct period *period, struct on_cpu *on_cpu,
+                          const thread_state_list *wanted)
+{
+    thread_state_list running = {0};
+    array_each (each, wanted) {
+        struct thread_state *thread = *each;
+        /* One that has been starved for long is not worth waiting for. */
+        bool hopeless = period->now - thread->probe.since > CATCH_PATIENCE_MAX;
+        if (probe_is_runnable(thread) && !hopeless && !thread->on_cpu.samples.observations &&
+            !samples_of_type(period->request, thread)->observations)
+            array_push(&running, thread);
+    }
+    int64_t patience = CLAMP(period->resolution / 2, CATCH_PATIENCE_MIN, CATCH_PATIENCE_MAX);
+    on_cpu_catch(on_cpu, &running, clock_now() + patience);
+    array_free(&running);
+}
+
+static const struct thread *with_all_snapshots(const struct period *period,
+                                               struct thread_state *thread, const char *excuse)
+{
+    struct target *target = period->target;
+    struct thread *record = thread_copy_figures(thread->record.latest);
+    bool has_samples = samples_of_type(period->request, thread)->observations > 0;
+    const struct stack *asleep = has_samples ? NULL : catch_asleep(target, thread, true, true);
+    add(period, thread, asleep, period->request->snapshots, record);
+    if (!record->snapshots.count && target->unwinder && !target->sight_note)
+        array_push(&record->snapshots,
+                   stack_missing(probe_is_runnable(thread) ? excuse : "it kept moving"));
+    return record;
+}
+
+void snapshots_add_wanted(const struct period *period, struct on_cpu *on_cpu,
+                          struct interval *interval)
+{
+    thread_state_list wanted = choose_wanted(period, interval);
+    catch_running(period, on_cpu, &wanted);
+    array_each (thread, &wanted)
+        interval_replace(interval, with_all_snapshots(period, *thread, on_cpu_excuse(on_cpu)));
+    array_free(&wanted);
+}

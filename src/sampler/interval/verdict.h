@@ -1,0 +1,40 @@
+/* Whether a thread is idle, or stuck. Both take evidence, and without it a thread is just shown. */
+#pragma once
+
+#include "sampler/counters/rhythm.h"
+#include "sampler/interval/period.h"
+
+struct thread_state;
+
+struct verdict {
+    enum idle_match match;
+    bool loops_in_job; /* an event loop that lives in a pool: its waits are not a job's */
+
+    /* What `match` was worked out for. */
+    uint64_t place;
+    const void *name;
+    unsigned program;
+
+    uint32_t joined_in; /* the generation in which it was found to be joined, and alone */
+    uint32_t compared_in;
+    struct rhythm rhythm;
+};
+
+/* Notes how a thread spent its interval, to learn whether it wakes steadily. */
+void verdict_note_rhythm(const struct period *period, struct thread_state *thread,
+                         const struct thread *record, int64_t wakeups);
+
+/* Holds the thread against the idle rules. False if that had to be put off. */
+bool verdict_judge(struct period *period, struct thread_state *thread);
+
+/* Whether the verdict was made for this thread as it is named, and for the program that it runs. */
+bool verdict_has_place(const struct period *period, const struct thread_state *thread);
+
+/* Another thread waits for this one's end. Returns whether that changes its verdict. */
+bool verdict_note_joined(const struct period *period, struct thread_state *thread);
+
+bool verdict_is_stuck(const struct period *period, const struct thread_state *thread);
+
+/* `record` has its figures and `stuck`. `has_one_peer` is as from describe_wait(). */
+bool verdict_is_idle(const struct thread_state *thread, const struct thread *record,
+                     bool has_one_peer);

@@ -1,0 +1,32 @@
+#include "sampler/reasons/identity.h"
+
+#include <string.h>
+
+#include "sampler/target.h"
+
+void identity_deinit(struct identity *identity)
+{
+    shared_release(identity->name);
+}
+
+void identity_set_kernel_name(struct thread_state *thread, const char *name)
+{
+    struct identity *identity = &thread->identity;
+    if (!identity->managed && (!identity->name || strcmp(identity->name, name) != 0))
+        shared_replace(&identity->name, label_from(name));
+}
+
+void identity_refresh(struct target *target, struct thread_state *thread)
+{
+    struct identity *identity = &thread->identity;
+    struct runtime *runtime = target->runtime;
+    struct thread_identity found = {0};
+    identity->managed = TARGET_HAS(target, identify) &&
+                        runtime->type->identify(runtime, thread->activity.inner_tid, &found);
+    identity->executor = found.executor;
+    identity->job = found.job;
+    if (found.name) {
+        shared_replace(&identity->name, found.name);
+        identity->daemon = found.daemon;
+    }
+}

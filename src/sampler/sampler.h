@@ -1,0 +1,36 @@
+/* Sampling one process, interval after interval. It does not sleep: it says when it is next due. */
+#pragma once
+
+#include "model/idle.h"
+#include "model/request.h"
+#include "sampler/stacks/on_cpu.h"
+
+#define SAMPLER_FDS_MAX (RINGS_MAX + 1)
+
+struct sampler;
+
+/* `request` and `rules` must outlive it. The request is read anew by each call. */
+struct sampler *sampler_open(pid_t pid, const struct request *request,
+                             const struct idle_rules *rules, struct error *error);
+
+/* The same for a process that is open already, which it takes over. Tests stage one. */
+struct sampler *sampler_adopt(const struct process *process, const struct request *request,
+                              const struct idle_rules *rules, struct error *error);
+
+void sampler_close(struct sampler *sampler);
+
+/* Starts an interval that should last `length`. Figures go on from where the last one ended. */
+void sampler_begin(struct sampler *sampler, int64_t length);
+
+/* Call when the request has changed. */
+void sampler_follow_request(struct sampler *sampler, bool same_sampling);
+
+/* When sampler_work() next has something to do, unless one of the descriptors says so sooner. */
+int64_t sampler_due_at(const struct sampler *sampler);
+size_t sampler_poll_fds(const struct sampler *sampler, struct pollfd *fds);
+
+/* `alerted` says that a descriptor hung up or the process ended. False once it has exited. */
+bool sampler_work(struct sampler *sampler, bool alerted);
+
+/* Ends the interval; NULL if the process has exited. `crowded` is as in `struct machine_load`. */
+struct interval *sampler_finish(struct sampler *sampler, bool crowded);

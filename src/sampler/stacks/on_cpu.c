@@ -1,0 +1,346 @@
+#include "sampler/stacks/on_cpu.h"
+
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "sampler/stacks/walk.h"
+#include "sampler/target.h"
+#include "target/rights.h"
+#include "target/stop.h"
+
+/* For a running thread of which one sample is needed at once; and how many such at a time. */
+#define CATCH_PERIOD (200 * MICROSECOND)
+#define CATCH_BATCH 16
+
+#define GLIMPSE_PATIENCE (10 * MILLISECOND)
+
+/* Rings beyond those of the top and the listed threads, since work hops between threads. */
+#define SPARE_CANDIDATES 12
+
+#define SAMPLE_AGE_MAX SECOND /* a JVM may have replaced the code by then */
+#define STOP_COPY_SIZE (256 * 1024)
+
+void on_cpu_state_deinit(struct on_cpu_state *state)
+{
+    samples_clear(&state->samples);
+    ring_close(state->ring);
+}
+
+void on_cpu_drop_samples(struct thread_state *thread)
+{
+    samples_clear(&thread->on_cpu.samples);
+}
+
+void on_cpu_init(struct on_cpu *on_cpu, struct target *target, const struct request *request)
+{
+    *on_cpu = (struct on_cpu){
+        .target = target,
+        .request = request,
+        .ring_limit = RINGS_MAX,
+        .random = hash_word((uint64_t)target->process.pid),
+    };
+}
+
+void on_cpu_deinit(struct on_cpu *on_cpu)
+{
+    kernel_symbols_destroy(on_cpu->kernel);
+}
+
+static void add_capture(struct on_cpu *on_cpu, struct thread_state *thread,
+                        const struct perf_sample *sample)
+{
+    bool in_full = may_be_wanted(on_cpu->request, thread);
+    struct stack_builder builder = {0};
+    if (sample->kernel_depth && in_full) {
+        if (!on_cpu->kernel)
+            on_cpu->kernel = kernel_symbols_load();
+        kernel_add_sampled_frames(on_cpu->kernel, sample->kernel_frames, sample->kernel_depth,
+                                  &builder);
+    } else if (sample->kernel_depth) {
+        kernel_add_unknown_frame(&builder);
+    }
+    if (registers_know(&sample->capture.registers, CPU_PC))
+        walk_stack(on_cpu->target, thread, &sample->capture, in_full, &builder);
+    AUTO_RELEASE const struct stack *stack = stack_builder_finish(&builder);
+    samples_add(&thread->on_cpu.samples, stack, sample->period);
+    if (!thread->activity.active)
+        thread_table_read(&on_cpu->target->threads, thread);
+}
+
+static void drain_ring(struct on_cpu *on_cpu, struct thread_state *thread)
+{
+    struct perf_sample sample;
+    /* Bounded, since a short period can fill the ring as fast as it is emptied. */
+    for (int i = 0; i < 8 && thread->on_cpu.ring && ring_next(thread->on_cpu.ring, &sample); i++)
+        if (on_cpu->target->unwinder && clock_now() - sample.capture.time < SAMPLE_AGE_MAX)
+            add_capture(on_cpu, thread, &sample);
+}
+
+/* The time that the kernel has booked as its own since the last call. */
+static int64_t take_system_time(struct thread_state *thread)
+{
+    struct task_stat stat;
+    if (!task_stat(&thread->task, &stat))
+        return 0;
+    int64_t ticks = stat.system_ticks - thread->on_cpu.system_ticks;
+    thread->on_cpu.system_ticks = stat.system_ticks;
+    return ticks * (SECOND / sysconf(_SC_CLK_TCK));
+}
+
+/* Samples are also missed when a ring is full or a timer late, and those were not the kernel's. */
+static void add_unsampled_time(struct thread_state *thread)
+{
+    int64_t time = ring_unsampled_time(thread->on_cpu.ring);
+    if (time > 0) {
+        int64_t system = take_system_time(thread);
+        time = MIN(time, system);
+    }
+    if (time <= 0)
+        return;
+    struct stack_builder builder = {0};
+    kernel_add_unknown_frame(&builder);
+    stack_builder_truncate(&builder, "only root may sample the kernel");
+    AUTO_RELEASE const struct stack *stack = stack_builder_finish(&builder);
+    int64_t periods = CLAMP(time / ring_period(thread->on_cpu.ring), 1, REQUEST_SNAPSHOTS_MAX);
+    for (int64_t i = 0; i < periods; i++)
+        samples_add(&thread->on_cpu.samples, stack, time / periods);
+}
+
+static void collect(struct on_cpu *on_cpu, struct thread_state *thread)
+{
+    drain_ring(on_cpu, thread);
+    if (thread->on_cpu.ring)
+        add_unsampled_time(thread);
+}
+
+static void release_ring(struct on_cpu *on_cpu, struct thread_state *thread)
+{
+    collect(on_cpu, thread);
+    ring_close(thread->on_cpu.ring);
+    thread->on_cpu.ring = NULL;
+}
+
+void on_cpu_drain(struct on_cpu *on_cpu, bool some_hung_up)
+{
+    array_each (thread, &on_cpu->target->threads.warm) {
+        drain_ring(on_cpu, *thread);
+        if (some_hung_up && (*thread)->on_cpu.ring && ring_has_hung_up((*thread)->on_cpu.ring))
+            release_ring(on_cpu, *thread);
+    }
+}
+
+void on_cpu_finish(struct on_cpu *on_cpu)
+{
+    array_each (thread, &on_cpu->target->threads.warm)
+        collect(on_cpu, *thread);
+}
+
+static size_t count_rings(const struct on_cpu *on_cpu)
+{
+    size_t count = 0;
+    array_each (thread, &on_cpu->target->threads.warm)
+        count += (*thread)->on_cpu.ring != NULL;
+    return count;
+}
+
+static bool take_ring(struct on_cpu *on_cpu, struct thread_state *thread, int64_t period)
+{
+    enum perf_refusal refusal;
+    thread->on_cpu.ring = ring_open(thread->task.tid, period, &refusal);
+    thread->on_cpu.system_ticks = thread->probe.system_ticks;
+    if (refusal == PERF_NO_ROOM)
+        on_cpu->ring_limit = count_rings(on_cpu);
+    on_cpu->perf_refused = refusal == PERF_REFUSED || on_cpu->ring_limit == 0;
+    /* perf goes by the id alone. If this fails, the id may be another thread's by now. */
+    if (thread->on_cpu.ring && !thread_table_read(&on_cpu->target->threads, thread)) {
+        ring_close(thread->on_cpu.ring);
+        thread->on_cpu.ring = NULL;
+    }
+    return thread->on_cpu.ring != NULL;
+}
+
+static void stop_for_sample(struct on_cpu *on_cpu, struct thread_state *thread)
+{
+    /* Only a thread that is running just now: any other would be woken for nothing. */
+    if (!on_cpu->request->may_stop || !probe_thread(on_cpu->target, thread) ||
+        !probe_is_runnable(thread) || !on_cpu->target->sees_memory)
+        return;
+    AUTO_FREE unsigned char *buffer = alloc_resize(NULL, STOP_COPY_SIZE, 1);
+    struct perf_sample sample = {.period = 1};
+    int64_t began = clock_now();
+    enum stop_result result =
+        stop_and_capture(&thread->task, buffer, STOP_COPY_SIZE, &sample.capture);
+    if (result != STOP_DENIED)
+        ledger_note_stop(&thread->ledger, clock_now() - began);
+    on_cpu->ptrace_refused = result == STOP_DENIED;
+    on_cpu->has_stopped = on_cpu->has_stopped || result != STOP_DENIED;
+    if (result == STOP_CAPTURED)
+        add_capture(on_cpu, thread, &sample);
+}
+
+/* A new period loses the one under way, so it is set only when the old one is well off. */
+static void tune_ring(struct on_cpu *on_cpu, struct thread_state *thread, int64_t period)
+{
+    int64_t current = ring_period(thread->on_cpu.ring);
+    if (period * 3 > current * 2 && period < current * 2)
+        return;
+    drain_ring(on_cpu, thread);
+    ring_set_period(thread->on_cpu.ring, period);
+}
+
+static void plan_rings(struct on_cpu *on_cpu, const candidate_list *candidates, bool at_start)
+{
+    const struct request *request = on_cpu->request;
+    if (at_start && candidates->count) { /* what was refused may be allowed by now */
+        on_cpu->ring_limit = RINGS_MAX;
+        on_cpu->perf_refused = false;
+    }
+    size_t likely = MIN(request->top, RINGS_MAX) * 2 + SPARE_CANDIDATES;
+    array_each (candidate, candidates)
+        likely += candidate->thread->interest.listed || candidate->thread->interest.focused;
+    size_t chosen = MIN(MIN(likely, on_cpu->ring_limit), candidates->count);
+    for (size_t i = chosen; at_start && i < candidates->count; i++)
+        release_ring(on_cpu, candidates->items[i].thread);
+
+    size_t rings = count_rings(on_cpu);
+    for (size_t i = 0; i < candidates->count && !on_cpu->perf_refused; i++) {
+        struct thread_state *thread = candidates->items[i].thread;
+        int64_t period = candidates->items[i].period;
+        if (thread->on_cpu.ring)
+            tune_ring(on_cpu, thread, period);
+        else if (i < chosen && rings < on_cpu->ring_limit)
+            rings += take_ring(on_cpu, thread, period);
+    }
+}
+
+/* Each stop can disturb, so there are no more than snapshots, and only of threads likely wanted. */
+static void plan_stops(struct on_cpu *on_cpu, const candidate_list *candidates, int64_t interval)
+{
+    const struct request *request = on_cpu->request;
+    int64_t elapsed = clock_now() - on_cpu->target->threads.period_start;
+    size_t due = MIN((size_t)(elapsed * request->snapshots / interval) + 1, request->snapshots);
+    size_t likely = MIN(MIN(request->top, RINGS_MAX) + request->focus.count, candidates->count);
+    for (size_t i = 0; i < likely; i++) {
+        struct thread_state *thread = candidates->items[i].thread;
+        if (wants_time_on_cpu(request, thread) && thread->on_cpu.samples.observations < due &&
+            !(candidates->items[i].share < GLIMPSE_SHARE))
+            stop_for_sample(on_cpu, thread);
+    }
+}
+
+void on_cpu_plan(struct on_cpu *on_cpu, int64_t interval, bool at_start)
+{
+    if (!on_cpu->target->unwinder)
+        return;
+    candidate_list candidates = sample_rates_rank(on_cpu->request, &on_cpu->target->threads.warm,
+                                                  interval, &on_cpu->random);
+    for (; candidates.count && !array_last(&candidates)->period; candidates.count--)
+        release_ring(on_cpu, array_last(&candidates)->thread);
+    plan_rings(on_cpu, &candidates, at_start);
+    if (on_cpu->perf_refused)
+        plan_stops(on_cpu, &candidates, interval);
+    array_free(&candidates);
+}
+
+static bool is_caught(struct on_cpu *on_cpu, struct thread_state *thread)
+{
+    collect(on_cpu, thread);
+    return thread->on_cpu.samples.observations > 0 || !probe_thread(on_cpu->target, thread) ||
+           !probe_is_runnable(thread);
+}
+
+/* Takes the ring of a thread that has its samples, if there is no other room. */
+static bool start_catching(struct on_cpu *on_cpu, struct thread_state *thread)
+{
+    if (thread->on_cpu.ring) {
+        ring_set_period(thread->on_cpu.ring, CATCH_PERIOD);
+        return true;
+    }
+    array_each (other, &on_cpu->target->threads.warm)
+        if ((*other)->on_cpu.ring && (*other)->on_cpu.samples.observations &&
+            count_rings(on_cpu) >= on_cpu->ring_limit)
+            release_ring(on_cpu, *other);
+    return !on_cpu->perf_refused && take_ring(on_cpu, thread, CATCH_PERIOD);
+}
+
+void on_cpu_catch(struct on_cpu *on_cpu, const thread_state_list *threads, int64_t deadline)
+{
+    struct thread_state *pending[CATCH_BATCH];
+    size_t count = 0;
+    size_t next = 0;
+    while (on_cpu->target->unwinder && (count || next < threads->count) && clock_now() < deadline) {
+        while (count < CATCH_BATCH && next < threads->count && clock_now() < deadline) {
+            struct thread_state *thread = threads->items[next++];
+            if (start_catching(on_cpu, thread))
+                pending[count++] = thread;
+            else if (on_cpu->perf_refused && may_be_wanted(on_cpu->request, thread))
+                stop_for_sample(on_cpu, thread);
+        }
+        if (count)
+            clock_poll_until(NULL, 0, clock_now() + 2 * CATCH_PERIOD);
+        for (size_t i = count; i-- > 0;) {
+            if (is_caught(on_cpu, pending[i])) {
+                release_ring(on_cpu, pending[i]);
+                pending[i] = pending[--count];
+            }
+        }
+    }
+    while (count > 0)
+        release_ring(on_cpu, pending[--count]);
+}
+
+void on_cpu_glimpse_newcomers(struct on_cpu *on_cpu)
+{
+    thread_state_list newcomers = {0};
+    array_each (each, &on_cpu->target->threads.warm) {
+        struct thread_state *thread = *each;
+        double cpu = (double)(thread->activity.counters.cpu - thread->ledger.opening.cpu);
+        bool hot =
+            cpu > GLIMPSE_SHARE * (double)(thread->activity.read_at - thread->ledger.opened_at);
+        if (thread->activity.active && hot && !thread->on_cpu.ring &&
+            !thread->on_cpu.samples.observations && newcomers.count < CATCH_BATCH &&
+            probe_thread(on_cpu->target, thread) && probe_is_runnable(thread))
+            array_push(&newcomers, thread);
+    }
+    if (!on_cpu->perf_refused)
+        on_cpu_catch(on_cpu, &newcomers, clock_now() + GLIMPSE_PATIENCE);
+    array_free(&newcomers);
+}
+
+size_t on_cpu_poll_fds(const struct on_cpu *on_cpu, struct pollfd *fds)
+{
+    size_t count = 0;
+    array_each (thread, &on_cpu->target->threads.warm)
+        if ((*thread)->on_cpu.ring && count < RINGS_MAX &&
+            (may_be_wanted(on_cpu->request, *thread) || !(*thread)->activity.active))
+            fds[count++] = (struct pollfd){.fd = ring_fd((*thread)->on_cpu.ring), .events = POLLIN};
+    return count;
+}
+
+const char *on_cpu_excuse(const struct on_cpu *on_cpu)
+{
+    if (!on_cpu->perf_refused)
+        return "it was runnable, but got no CPU while htt sampled it";
+    if (!on_cpu->request->may_stop)
+        return "it is running; perf is refused, and ptrace was not allowed";
+    return on_cpu->ptrace_refused ? "it is running; perf and ptrace are refused"
+                                  : "it is running; perf is refused, and ptrace did not catch it";
+}
+
+void on_cpu_add_notes(struct on_cpu *on_cpu, struct interval *interval)
+{
+    if (!on_cpu->perf_refused)
+        return;
+    struct rights rights;
+    rights_read(&on_cpu->target->process, &rights);
+    AUTO_FREE char *perf = rights_explain_perf(&rights);
+    AUTO_FREE char *ptrace = rights_explain_ptrace(&rights);
+    if (on_cpu->has_stopped)
+        interval_note(interval, "ptrace paused running threads (--no-stop forbids it): %s", perf);
+    else if (on_cpu->ptrace_refused)
+        interval_note(interval, "no stacks of running threads: %s. Nor may ptrace: %s", perf,
+                      ptrace);
+    else
+        interval_note(interval, "no stacks of running threads: %s", perf);
+    on_cpu->has_stopped = false;
+}

@@ -1,0 +1,67 @@
+/*
+ * Stacks of running threads: from perf or, where that is refused and the request allows, ptrace.
+ */
+#pragma once
+
+#include <poll.h>
+
+#include "model/interval.h"
+#include "model/request.h"
+#include "native/kernel.h"
+#include "sampler/counters/thread_table.h"
+#include "sampler/stacks/samples.h"
+#include "target/perf.h"
+
+/* Each locks 256 KiB of memory, of which an ordinary user has 8 MiB. */
+#define RINGS_MAX 48
+
+struct target;
+
+/* One thread's part. */
+struct on_cpu_state {
+    struct ring *ring;
+    struct samples samples;
+    int64_t system_ticks; /* when its ring's unsampled time was last accounted for */
+};
+
+void on_cpu_state_deinit(struct on_cpu_state *state);
+
+/* Forgets the interval's samples. */
+void on_cpu_drop_samples(struct thread_state *thread);
+
+struct on_cpu {
+    struct target *target;
+    const struct request *request;
+    struct kernel_symbols *kernel; /* loaded when first needed */
+    size_t ring_limit;
+    bool perf_refused, ptrace_refused;
+    bool has_stopped; /* a thread, in this interval */
+    uint64_t random;
+};
+
+/* `request` is read anew by each call. */
+void on_cpu_init(struct on_cpu *on_cpu, struct target *target, const struct request *request);
+void on_cpu_deinit(struct on_cpu *on_cpu);
+
+/* Chooses the threads to sample, and how often. Rings change hands only when `at_start`. */
+void on_cpu_plan(struct on_cpu *on_cpu, int64_t interval, bool at_start);
+
+/* Unwinds what the rings hold, and closes those that have hung up if there are said to be any. */
+void on_cpu_drain(struct on_cpu *on_cpu, bool some_hung_up);
+
+/* The same at the interval's end, adding the kernel time that could not be sampled. */
+void on_cpu_finish(struct on_cpu *on_cpu);
+
+/* Waits until `deadline` at most for one sample of each of these running threads. */
+void on_cpu_catch(struct on_cpu *on_cpu, const thread_state_list *threads, int64_t deadline);
+
+/* The same, briefly, for threads that turned hot since the last plan. */
+void on_cpu_glimpse_newcomers(struct on_cpu *on_cpu);
+
+/* Fills in at most RINGS_MAX, and returns how many. */
+size_t on_cpu_poll_fds(const struct on_cpu *on_cpu, struct pollfd *fds);
+
+/* Why a running thread has no stack. Static text. */
+const char *on_cpu_excuse(const struct on_cpu *on_cpu);
+
+void on_cpu_add_notes(struct on_cpu *on_cpu, struct interval *interval);

@@ -1,0 +1,255 @@
+#include "sampler/target.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "runtime/runtimes.h"
+#include "target/cpu.h"
+#include "target/rights.h"
+
+/* A runtime that is loaded and has not started by then may never do so: see refresh_runtime(). */
+#define RUNTIME_STARTS_WITHIN (20 * SECOND)
+
+static const char *read_name(const struct process *process)
+{
+    size_t size = 0;
+    AUTO_FREE char *line = process_read_file(process, "cmdline", &size);
+    ARRAY(char *) arguments = {0};
+    for (size_t at = 0; line && at < size; at += strlen(line + at) + 1)
+        array_push(&arguments, line + at);
+    array_push(&arguments, NULL);
+
+    struct task main_thread;
+    struct task_stat stat = {.name = "?"};
+    task_init(&main_thread, process, process->pid);
+    task_stat(&main_thread, &stat);
+    const char *name = label_from(runtime_name_process(stat.name, arguments.items));
+    array_free(&arguments);
+    return name;
+}
+
+static bool is_32_bit(const struct process *process)
+{
+    unsigned char identity[EI_NIDENT];
+    AUTO_CLOSE int program = process_open_file(process, "exe", O_RDONLY);
+    return read(program, identity, sizeof identity) == sizeof identity &&
+           identity[EI_CLASS] == ELFCLASS32;
+}
+
+/* Nothing is mapped at address 0, and only a reader with the right gets to learn that. */
+static bool may_read_memory(const struct process *process)
+{
+    char byte;
+    return memory_read(&process->live.memory, 0, &byte, 1) || errno == EFAULT;
+}
+
+static bool may_read_maps(const struct process *process)
+{
+    AUTO_CLOSE int maps = process_open_file(process, "maps", O_RDONLY);
+    return maps >= 0;
+}
+
+/* Why its system calls and stacks would be misread, as a note; NULL if they can be trusted. */
+static const char *why_foreign(const struct process *process, const struct task_stat *stat)
+{
+    if (stat->of_kernel)
+        return "no stacks: this is a thread of the kernel; perf top shows where it runs";
+    if (is_32_bit(process))
+        return "no stacks, and no lock is told from a wait: this is a 32-bit process";
+    return NULL;
+}
+
+static const char *explain_sight(const struct target *target, const struct task *live)
+{
+    if (!cpu_perf_mask)
+        return label_from("no stacks: htt walks them on x86-64 and aarch64 only");
+    if (target->sees_calls && target->sees_memory)
+        return NULL;
+    char call[8];
+    if (target->sees_memory && !task_read(live, "syscall", call, sizeof call) && errno != EACCES &&
+        errno != EPERM)
+        return label_from("no stacks of sleeping threads, and wait and block may be unknown: this "
+                          "kernel does not show their system calls, as in gVisor");
+    struct rights rights;
+    rights_read(&target->process, &rights);
+    AUTO_FREE char *why = rights_explain_memory(&rights);
+    return label_format("%s: %s",
+                        target->space ? "no stacks of sleeping threads, locks or Java"
+                                      : "no stacks, wait or block",
+                        why);
+}
+
+static void forget_program(struct target *target)
+{
+    runtime_close(target->runtime);
+    target->runtime = NULL;
+    target->runtime_expected_until = 0;
+    shared_replace(&target->runtime_note, NULL);
+    unwinder_destroy(target->unwinder);
+    address_space_destroy(target->space);
+    target->unwinder = NULL;
+    target->space = NULL;
+    target->code_size = 0;
+    map_clear(&target->futex_uses, NULL);
+    shared_replace(&target->name, NULL);
+    shared_replace(&target->sight_note, NULL);
+}
+
+static void outdate_threads(struct target *target)
+{
+    target->program++;
+    array_each (thread, &target->threads.all)
+        thread_table_outdate(*thread);
+}
+
+/* At first and after each exec, which can change the rights too. */
+static void meet_program(struct target *target, struct task *live, const struct task_stat *stat)
+{
+    forget_program(target);
+    const struct process *process = &target->process;
+    const char *foreign = why_foreign(process, stat);
+    struct syscall_info call;
+    target->name = read_name(process);
+    target->sees_calls = !foreign && task_syscall(live, &call) != SYSCALL_DENIED;
+    target->sees_memory = may_read_memory(process);
+    if (cpu_perf_mask && !foreign && may_read_maps(process)) {
+        target->space = address_space_create(process, target->sees_memory);
+        target->unwinder = unwinder_create(target->space, &process->live.memory);
+    }
+    target->sight_note = foreign ? label_from(foreign) : explain_sight(target, live);
+    outdate_threads(target);
+}
+
+/* One that starts late loads more libraries as it does, so there is no need to keep asking. */
+static void refresh_runtime(struct target *target, bool code_changed)
+{
+    if (TARGET_HAS(target, refresh))
+        target->runtime->type->refresh(target->runtime);
+    if (target->runtime || !target->space || !target->sees_memory ||
+        !(code_changed || clock_now() < target->runtime_expected_until))
+        return;
+    struct error error = {0};
+    target->for_runtime = (struct runtime_target){&target->process, &target->process.live.memory,
+                                                  target->space, target->unwinder};
+    target->runtime = runtime_open(&target->for_runtime, &error);
+    if (code_changed)
+        target->runtime_expected_until =
+            error.kind == ERROR_FAILED ? clock_now() + RUNTIME_STARTS_WITHIN : 0;
+    AUTO_FREE char *why = error_describe(&error);
+    bool unreadable = !target->runtime && error.kind == ERROR_UNSUPPORTED;
+    shared_replace(&target->runtime_note, unreadable ? label_from(why) : NULL);
+    if (!target->runtime)
+        return;
+    AUTO_RELEASE struct interval *baseline = interval_create();
+    target_describe_runtime(target, clock_now(), baseline);
+    if (target->runtime->type->spares_native_lines)
+        address_space_spare_debug_files(target->space);
+    outdate_threads(target);
+}
+
+/* Reading the maps of ten thousand threads is slow, and their stacks change them all the time. */
+static bool code_has_changed(struct target *target, const struct task *live)
+{
+    char status[4096];
+    task_read(live, "status", status, sizeof status);
+    int64_t size = parse_field(status, "VmExe:") + parse_field(status, "VmLib:");
+    bool changed = size != target->code_size;
+    target->code_size = size;
+    return changed;
+}
+
+/* The thread through which the process is reached. A main thread that has exited is still listed.
+ */
+static struct thread_state *find_live_thread(struct target *target, bool thorough,
+                                             struct task_stat *stat)
+{
+    while (thread_table_update(&target->threads, thorough)) {
+        struct thread_state *live = thread_table_find(&target->threads, target->process.live.tid);
+        if (task_stat(&live->task, stat) && stat->state != 'Z' && stat->state != 'X')
+            return live;
+        thread_table_set_ended(live, true);
+    }
+    /* A thread that calls exec takes over the main thread's id, even from a dead one. */
+    struct thread_state *main = thread_table_find(&target->threads, target->process.pid);
+    if (!main || !task_stat(&main->task, stat) || stat->state == 'Z' || stat->state == 'X')
+        return NULL;
+    thread_table_set_ended(main, false);
+    target->process.live.tid = target->process.pid;
+    return main;
+}
+
+bool target_refresh(struct target *target, bool thorough)
+{
+    struct task_stat stat;
+    struct thread_state *live = find_live_thread(target, thorough, &stat);
+    if (!live)
+        return false;
+    if (!target->name || (stat.stack_start && stat.stack_start != target->stack_start))
+        meet_program(target, &live->task, &stat);
+    target->stack_start = stat.stack_start ? stat.stack_start : target->stack_start;
+
+    bool code_changed = target->space && code_has_changed(target, &live->task);
+    if (code_changed)
+        address_space_refresh(target->space, true);
+    refresh_runtime(target, code_changed);
+    return true;
+}
+
+void target_begin_period(struct target *target)
+{
+    map_clear(&target->futex_uses, NULL);
+    if (target->space)
+        address_space_refresh(target->space, false);
+}
+
+bool target_open(struct target *target, const struct process *process, struct error *error)
+{
+    *target = (struct target){
+        .process = *process,
+        .boot_ms = clock_date_ms() - clock_read(CLOCK_BOOTTIME) / MILLISECOND,
+        .peers = peer_cache_create(),
+    };
+    thread_table_init(&target->threads, &target->process);
+    if (target_refresh(target, false))
+        return true;
+    target_close(target);
+    return error_set(error, ERROR_GONE, "process %d has exited", process->pid);
+}
+
+void target_close(struct target *target)
+{
+    forget_program(target);
+    thread_table_deinit(&target->threads);
+    peer_cache_destroy(target->peers);
+    process_close(&target->process);
+}
+
+void target_describe_runtime(struct target *target, int64_t now, struct interval *interval)
+{
+    if (!TARGET_HAS(target, describe))
+        return;
+    target->runtime->type->describe(target->runtime, now, interval);
+    pid_t *holding_up = &interval->jvm.pause_held_up_by;
+    *holding_up = thread_table_outer_tid(&target->threads, *holding_up);
+}
+
+void target_add_notes(const struct target *target, struct interval *interval)
+{
+    const char *bare = target->unwinder ? unwinder_module_without_tables(target->unwinder) : NULL;
+    if (target->sight_note)
+        interval_note(interval, "%s", target->sight_note);
+    if (target->runtime_note)
+        interval_note(interval, "%s", target->runtime_note);
+    if (bare)
+        interval_note(interval,
+                      "stacks through %s may end early or skip a caller: it has no unwind tables",
+                      bare);
+    if (!target->process.has_schedstat)
+        interval_note(interval, "no queue time, and CPU time in ticks: the kernel was built "
+                                "without CONFIG_SCHED_INFO");
+}

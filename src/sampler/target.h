@@ -1,0 +1,50 @@
+/* The process being sampled, with the means to look into it as far as htt's rights go. */
+#pragma once
+
+#include "runtime/runtime.h"
+#include "sampler/thread_state.h"
+#include "sampler/waits/peer_cache.h"
+
+struct target {
+    struct process process;
+    struct thread_table threads;
+    const char *name;
+    int64_t boot_ms; /* the date from which the kernel counts start times */
+
+    bool sees_calls; /* where each thread sleeps; without it, wchan may still say in what */
+    bool sees_memory;
+    struct address_space *space; /* NULL if no stack can be walked */
+    struct unwinder *unwinder;   /* likewise */
+    struct map futex_uses;       /* as their callers told them in this interval */
+    struct peer_cache *peers;
+
+    struct runtime *runtime; /* or NULL */
+    struct runtime_target for_runtime;
+    int64_t runtime_expected_until; /* one is loaded, and may be starting */
+
+    /* Labels that say what cannot be seen, or NULL. */
+    const char *sight_note, *runtime_note;
+
+    unsigned program;     /* moves on with each exec, and when a runtime appears */
+    uint64_t stack_start; /* changes with each exec */
+    int64_t code_size;    /* changes with each library */
+};
+
+/* Whether it has a runtime, and that has this one of the optional calls. */
+#define TARGET_HAS(target, call) ((target)->runtime && (target)->runtime->type->call)
+
+/* Takes over the open process, even if it fails. The target must not move afterwards. */
+bool target_open(struct target *target, const struct process *process, struct error *error);
+void target_close(struct target *target);
+
+/* Catches up with threads, libraries, an exec or a runtime that is new. False once it has exited.
+ */
+bool target_refresh(struct target *target, bool thorough);
+
+/* Call once an interval: lets go of what is trusted for only that long. */
+void target_begin_period(struct target *target);
+
+/* Adds the runtime's figures for the time since the last call. */
+void target_describe_runtime(struct target *target, int64_t now, struct interval *interval);
+
+void target_add_notes(const struct target *target, struct interval *interval);

@@ -1,0 +1,146 @@
+#include "sampler/waits/deadlocks.h"
+
+#include "base/clock.h"
+#include "model/analysis/wait_graph.h"
+#include "sampler/target.h"
+#include "sampler/waits/peer_processes.h"
+
+#define SECOND_READING_DELAY (5 * MILLISECOND)
+
+/* Code that backs off does so within moments. A timeout that has not come by now may be hours. */
+#define TIMED_WAIT_AGE_MIN_MS 10000
+
+#define CYCLES_MAX 8 /* through other processes: each costs a pass over all threads */
+
+/* The first reading took each thread at another instant. A wait that began anew is not the same. */
+static bool still_waits(struct target *target, const struct interval *interval, pid_t tid)
+{
+    struct wait first = thread_wait(interval_find(interval, tid));
+    struct thread_state *thread = thread_table_find(&target->threads, tid);
+    if (!thread || (first.timed && !(wait_age_ms(interval, &first) >= TIMED_WAIT_AGE_MIN_MS)))
+        return false;
+    pid_t holder = thread->wait.inner_holder;
+    if (!probe_thread(target, thread))
+        return false;
+    probe_reason_again(target, thread);
+    const struct wait *second = &thread->wait.latest;
+    return second->current && second->since_ms == first.since_ms &&
+           thread->wait.inner_holder == holder;
+}
+
+static void find_among_threads(struct target *target, struct interval *interval)
+{
+    cycle_list suspects = wait_cycles(interval);
+    if (suspects.count)
+        clock_poll_until(NULL, 0, clock_now() + SECOND_READING_DELAY);
+    array_each (cycle, &suspects) {
+        bool confirmed = true;
+        array_each (tid, cycle)
+            confirmed = confirmed && still_waits(target, interval, *tid);
+        if (confirmed) {
+            array_push(&interval->deadlocks, *cycle);
+            *cycle = (tid_list){0};
+        }
+    }
+    cycle_list_free(&suspects);
+}
+
+/* A wait that only its one peer can end. */
+static bool is_binding(const struct wait *wait)
+{
+    return wait->kind != WAIT_NONE && !wait->timed && wait->peer.others == 0 &&
+           (wait->peer.state == PEER_PLAIN || wait->peer.state == PEER_READER);
+}
+
+/* Whether a thread's waits, all binding, lead through another process and back to this one. */
+static bool leads_back(const struct interval *interval, const wait_chain *chain)
+{
+    const struct wait_link *last = array_last(chain);
+    bool through_another = false;
+    array_each (link, chain) {
+        if (link != last && !is_binding(&link->wait))
+            return false;
+        through_another = through_another || link->process;
+    }
+    return through_another && last->node.pid == interval->pid && !last->thread;
+}
+
+/* An idle thread stays so, unless the world outside or a timer can hand it work. */
+static bool may_get_work(const struct thread_state *thread, const struct idle_rules *rules)
+{
+    enum reason reason = thread->probe.reason;
+    bool on_futex = reason == REASON_CONDITION || reason == REASON_FUTEX || reason == REASON_PARK ||
+                    reason == REASON_OBJECT_WAIT || reason == REASON_JOIN;
+    return !idle_rules_name_thread(rules, thread->identity.name) &&
+           (!on_futex || thread->wait.latest.timed);
+}
+
+/* Any thread of a process may serve its pipes and sockets, or release its file locks. */
+static bool none_can_act(const struct target *target, const struct idle_rules *rules,
+                         const struct interval *interval)
+{
+    array_each (each, &interval->threads) {
+        const struct thread *record = *each;
+        const struct thread_state *thread = thread_table_find(&target->threads, record->tid);
+        if (!thread || (record->idle && may_get_work(thread, rules)))
+            return false;
+        if (record->idle)
+            continue;
+        wait_chain chain = wait_chain_from(interval, record);
+        bool held = leads_back(interval, &chain) &&
+                    wait_age_ms(interval, &record->waits_for) >= interval->elapsed_ms / 2;
+        array_free(&chain);
+        if (!held)
+            return false;
+    }
+    return true;
+}
+
+static bool stands_still(struct target *target, const struct interval *interval,
+                         const wait_chain *chain)
+{
+    int64_t progress[WAIT_CHAIN_MAX];
+    for (size_t i = 0; i < chain->count; i++)
+        progress[i] = chain->items[i].process ? peer_process_progress(chain->items[i].node.pid) : 0;
+    clock_poll_until(NULL, 0, clock_now() + SECOND_READING_DELAY);
+
+    struct interval second = {.pid = interval->pid};
+    bool still = true;
+    for (size_t i = 0; still && i + 1 < chain->count; i++) {
+        const struct wait_link *link = &chain->items[i];
+        peer_processes_follow(target, &link->wait, &second);
+        const struct peer_process *peer = interval_find_peer(&second, link->node.pid);
+        still = link->thread ? still_waits(target, interval, link->node.tid)
+                             : peer && wait_equal(&peer->wait, &link->wait) &&
+                                   peer_process_progress(peer->pid) == progress[i];
+    }
+    peer_processes_reset(&second);
+    array_free(&second.peers);
+    return still;
+}
+
+static void find_across_processes(struct target *target, const struct idle_rules *rules,
+                                  const tid_list *waiting, struct interval *interval)
+{
+    bool able = false;
+    for (size_t i = 0; i < waiting->count && !able && interval->cycles.count < CYCLES_MAX; i++) {
+        wait_chain chain = wait_chain_from(interval, interval_find(interval, waiting->items[i]));
+        bool suspect = chain.count > 2 && chain.items[1].process && leads_back(interval, &chain);
+        able = suspect && !none_can_act(target, rules, interval);
+        if (suspect && !able && stands_still(target, interval, &chain)) {
+            array_push(&interval->cycles, (node_list){0});
+            for (size_t link = 0; link + 1 < chain.count; link++)
+                array_push(array_last(&interval->cycles), chain.items[link].node);
+        }
+        array_free(&chain);
+    }
+}
+
+void deadlocks_find(struct target *target, const struct idle_rules *rules, const tid_list *waiting,
+                    struct interval *interval)
+{
+    if (waiting->count)
+        find_among_threads(target, interval);
+    if (interval->peers.count)
+        find_across_processes(target, rules, waiting, interval);
+}

@@ -1,0 +1,11 @@
+/* Making sure of a deadlock. A cycle in the wait graph is only a suspect. */
+#pragma once
+
+#include "model/idle.h"
+#include "model/interval.h"
+
+struct target;
+
+/* Fills in the interval's `deadlocks` and `cycles`. `waiting` are the ids of threads with peers. */
+void deadlocks_find(struct target *target, const struct idle_rules *rules, const tid_list *waiting,
+                    struct interval *interval);

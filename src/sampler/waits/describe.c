@@ -1,0 +1,136 @@
+#include "sampler/waits/describe.h"
+
+#include <inttypes.h>
+
+#include "sampler/target.h"
+#include "sampler/waits/native_peers.h"
+
+/* In a larger process, only a pool's workers are asked again whether their future has a runner. */
+#define THREADS_ASKED_AGAIN 256
+
+void wait_details_deinit(struct wait_details *details)
+{
+    shared_release(details->name);
+    if (details->object)
+        call_object_clear(details->object);
+    free(details->object);
+    *details = (struct wait_details){0};
+}
+
+static const char *name_lock(struct target *target, const struct wait *lock)
+{
+    bool in_memory = lock->reason == REASON_MUTEX || lock->reason == REASON_RWLOCK;
+    const char *name =
+        in_memory && target->space ? address_space_variable(target->space, lock->id) : NULL;
+    return name || !lock->id ? name : label_format("0x%" PRIx64, lock->id);
+}
+
+/* What was read counts only if the thread is still in the same call afterwards. */
+static void find_object(struct target *target, struct thread_state *thread)
+{
+    struct call_object object;
+    call_object_read(&thread->task, &thread->probe.call, &object);
+    if (object.kind == OBJECT_NONE || !thread_table_read(&target->threads, thread) ||
+        !probe_is_current(thread)) {
+        call_object_clear(&object);
+        return;
+    }
+    thread->details.object = NEW(struct call_object);
+    *thread->details.object = object;
+}
+
+/* A runtime's status() gives from then on what its resolve_wait() has found. */
+static void ask_runtime(struct target *target, struct thread_state *thread)
+{
+    struct wait wait = wait_copy(&thread->wait.latest);
+    wait.peer.tid = thread->wait.inner_holder;
+    target->runtime->type->resolve_wait(target->runtime, thread->activity.inner_tid, &wait);
+    wait_clear(&wait);
+    probe_reason_again(target, thread);
+}
+
+static void find_details(struct target *target, struct thread_state *thread)
+{
+    const struct wait *wait = &thread->wait.latest;
+    struct wait_details *details = &thread->details;
+    struct futex_wait futex;
+    wait_details_deinit(details);
+    if (thread->wait.by_runtime) {
+        if (TARGET_HAS(target, resolve_wait))
+            ask_runtime(target, thread);
+    } else if (!thread->probe.has_call) {
+        return;
+    } else if (!syscall_futex(&thread->probe.call, &futex)) {
+        find_object(target, thread);
+    } else if (wait->kind == WAIT_THREAD) {
+        details->joined = find_joined_thread(target, &futex);
+    } else if (wait->kind == WAIT_LOCK) {
+        details->name = name_lock(target, wait);
+    } else if (target->space) {
+        details->name = address_space_variable(target->space, wait->id);
+    }
+    details->serial = thread->wait.serial;
+}
+
+/* A runtime gives a child's id in the target's numbers, as a system call would have it. */
+static void add_child(struct target *target, const struct thread_state *thread, struct wait *wait)
+{
+    struct call_object child = {.kind = OBJECT_CHILD, .child = wait->peer.pid};
+    wait->peer.pid = 0;
+    peer_cache_describe(target->peers, target->process.pid, &child, thread->wait.began_at, wait);
+}
+
+struct wait describe_wait(struct target *target, struct thread_state *thread, bool *has_one_peer)
+{
+    const struct wait_state *state = &thread->wait;
+    const struct wait_details *details = &thread->details;
+    *has_one_peer = false;
+    if (state->latest.current && details->serial != state->serial)
+        find_details(target, thread);
+    if (!state->latest.current || state->latest.reason == REASON_UNKNOWN)
+        return (struct wait){0};
+
+    struct wait wait = wait_copy(&state->latest);
+    if (!wait.name)
+        wait.name = details->name            ? shared_retain(details->name)
+                    : wait.kind == WAIT_LOCK ? name_lock(target, &wait)
+                                             : NULL;
+    if (details->object)
+        *has_one_peer = peer_cache_describe(target->peers, target->process.pid, details->object,
+                                            state->began_at, &wait);
+    else if (state->by_runtime && wait.kind == WAIT_CHILD)
+        add_child(target, thread, &wait);
+    else if (!state->by_runtime && wait.kind == WAIT_THREAD)
+        wait.peer.tid = details->joined;
+    else if (!state->by_runtime && state->inner_holder && !wait.peer.tid)
+        find_absent_holder(target, thread, &wait.peer);
+    return wait;
+}
+
+struct wait describe_lock(struct target *target, struct thread_state *thread)
+{
+    const struct wait *lock = wait_state_lock(&thread->wait);
+    bool ignored;
+    if (!lock)
+        return (struct wait){0};
+    if (lock->current)
+        return describe_wait(target, thread, &ignored);
+    struct wait wait = wait_copy(lock);
+    if (!wait.name)
+        wait.name = name_lock(target, lock);
+    return wait;
+}
+
+bool wait_can_change(const struct target *target, const struct thread_state *thread)
+{
+    const struct wait_state *state = &thread->wait;
+    const struct call_object *object = thread->details.object;
+    enum wait_kind kind = state->latest.kind;
+    if (!state->latest.current)
+        return false;
+    if (kind == WAIT_CONDITION)
+        return state->by_runtime &&
+               (thread->identity.executor || target->threads.all.count <= THREADS_ASKED_AGAIN);
+    return kind != WAIT_OTHER ||
+           (object && object->kind != OBJECT_FILE && object->kind != OBJECT_DESCRIPTORS);
+}

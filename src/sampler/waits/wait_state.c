@@ -1,0 +1,127 @@
+#include "sampler/waits/wait_state.h"
+
+#include "base/clock.h"
+#include "sampler/target.h"
+
+/*
+ * A waiter may wake only to try again: HotSpot's do so once a second, and spin a little first. It
+ * then uses less CPU time than this between two probes, and as much again for each second between.
+ */
+#define RETRY_CPU_MAX (400 * MICROSECOND)
+
+void wait_state_deinit(struct wait_state *state)
+{
+    wait_clear(&state->latest);
+    wait_clear(&state->last_lock);
+}
+
+/* Not by thread_table_read(), since the caller may be going through the warm threads. */
+static int64_t read_cpu(const struct target *target, pid_t tid)
+{
+    struct thread_state *holder = tid ? thread_table_find(&target->threads, tid) : NULL;
+    struct counters counters;
+    return holder && task_counters(&holder->task, &counters) ? counters.cpu : -1;
+}
+
+static bool only_retried(const struct thread_state *thread)
+{
+    const struct wait_state *state = &thread->wait;
+    int64_t seconds = (thread->activity.read_at - state->seen_at) / SECOND;
+    return thread->activity.counters.cpu - state->cpu <= RETRY_CPU_MAX * (1 + seconds);
+}
+
+static bool goes_on(const struct thread_state *thread, const struct wait *found, int64_t holder_cpu)
+{
+    const struct wait_state *state = &thread->wait;
+    const struct wait *latest = &state->latest;
+    if (latest->kind == WAIT_NONE)
+        return false;
+    if (thread->activity.counters.cpu == state->cpu)
+        return true; /* it has not run, whatever more is known of its wait by now */
+    if (found->reason != latest->reason || found->id != latest->id)
+        return false;
+    if (state->interrupted)
+        return only_retried(thread);
+    if ((found->kind != WAIT_LOCK && found->kind != WAIT_THREAD) ||
+        found->peer.tid != latest->peer.tid)
+        return false;
+    /* A holder that has not run cannot have let go. Else a timed wait may well have given up. */
+    return (holder_cpu >= 0 && holder_cpu == state->holder_cpu) ||
+           (!found->timed && only_retried(thread));
+}
+
+static void begin(struct wait_state *state, const struct thread_state *thread, struct wait *found)
+{
+    if (state->latest.kind == WAIT_LOCK && state->seen) {
+        wait_clear(&state->last_lock);
+        state->last_lock = wait_copy(&state->latest);
+        state->last_lock.current = false;
+    }
+    state->serial++;
+    state->began_at = thread->activity.read_at;
+    found->since_ms = clock_date_ms();
+    found->since_is_bound = !thread->activity.ran_at;
+}
+
+static void mark_seen(struct thread_state *thread)
+{
+    struct wait_state *state = &thread->wait;
+    state->latest.current = state->seen = true;
+    state->interrupted = false;
+    state->seen_at = thread->activity.read_at;
+    state->cpu = thread->activity.counters.cpu;
+}
+
+void wait_state_note(struct target *target, struct thread_state *thread, struct wait *found,
+                     bool by_runtime)
+{
+    struct wait_state *state = &thread->wait;
+    enum reason reason = thread->probe.reason;
+    /* A runtime may know that a runnable thread is still queued for its lock. */
+    if (reason_is_halt(reason) || (reason == REASON_RUNNING && found->kind != WAIT_LOCK)) {
+        state->latest.current = false;
+        state->interrupted = state->interrupted || reason_is_halt(reason);
+        wait_clear(found);
+        return;
+    }
+    if (found->kind == WAIT_NONE)
+        found->kind = reason_is_lock(found->reason) ? WAIT_LOCK : WAIT_OTHER;
+    state->inner_holder = found->peer.tid;
+    found->peer.tid = thread_table_outer_tid(&target->threads, found->peer.tid);
+    int64_t holder_cpu = read_cpu(target, found->peer.tid);
+    if (goes_on(thread, found, holder_cpu)) {
+        found->since_ms = state->latest.since_ms;
+        found->since_is_bound = state->latest.since_is_bound;
+    } else {
+        begin(state, thread, found);
+    }
+    wait_clear(&state->latest);
+    state->latest = *found;
+    state->by_runtime = by_runtime;
+    state->holder_cpu = holder_cpu;
+    mark_seen(thread);
+}
+
+enum reason wait_state_carry_on(struct thread_state *thread)
+{
+    struct wait_state *state = &thread->wait;
+    if (state->latest.kind == WAIT_NONE || !state->by_runtime || !only_retried(thread)) {
+        state->latest.current = false;
+        return REASON_UNKNOWN;
+    }
+    mark_seen(thread);
+    return state->latest.reason;
+}
+
+const struct wait *wait_state_lock(const struct wait_state *state)
+{
+    if (state->latest.kind == WAIT_LOCK && (state->seen || state->latest.current))
+        return &state->latest;
+    return state->last_lock.kind == WAIT_LOCK ? &state->last_lock : NULL;
+}
+
+void wait_state_end_period(struct wait_state *state)
+{
+    wait_clear(&state->last_lock);
+    state->seen = false;
+}

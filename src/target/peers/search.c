@@ -1,0 +1,145 @@
+#include "target/peers/search.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/shared.h"
+#include "base/text.h"
+#include "target/peers/holders.h"
+#include "target/peers/inet.h"
+#include "target/peers/unix.h"
+
+#define LOCK_LIST_MAX (16 * 1024 * 1024)
+
+void peer_query_clear(struct peer_query *query)
+{
+    call_object_clear(&query->object);
+    shared_release(query->answer.address);
+    query->answer = (struct peer_answer){0};
+}
+
+/* The sockets of one network namespace. Each table is read when it is first needed. */
+struct namespace
+{
+    char name[64];
+    struct inet_table tcp, udp;
+    struct unix_table unix_sockets;
+};
+
+static void namespace_clear(struct namespace *namespace)
+{
+    inet_table_clear(&namespace->tcp);
+    inet_table_clear(&namespace->udp);
+    unix_table_clear(&namespace->unix_sockets);
+}
+
+static void namespace_enter(struct namespace *namespace, pid_t pid)
+{
+    char name[sizeof namespace->name] = "";
+    AUTO_FREE char *path = text_format("/proc/%d/ns/net", pid);
+    if (readlink(path, name, sizeof name - 1) < 0 || strcmp(name, namespace->name) != 0)
+        namespace_clear(namespace);
+    text_store(namespace->name, sizeof namespace->name, name);
+}
+
+static void find_addresses(peer_query_list *queries, struct namespace *namespace)
+{
+    pid_t entered = 0;
+    array_each (query, queries) {
+        const struct call_object *object = &query->object;
+        if (object->kind != OBJECT_SOCKET)
+            continue;
+        if (query->pid != entered)
+            namespace_enter(namespace, entered = query->pid);
+        if (object->protocol == PROTOCOL_TCP)
+            inet_answer(&namespace->tcp, "tcp", query);
+        else if (object->protocol == PROTOCOL_UDP)
+            inet_answer(&namespace->udp, "udp", query);
+        else if (object->protocol == PROTOCOL_UNIX)
+            unix_answer(&namespace->unix_sockets, query);
+    }
+}
+
+typedef ARRAY(struct file_lock) file_lock_list;
+
+static file_lock_list read_locks(void)
+{
+    file_lock_list locks = {0};
+    struct error ignored;
+    AUTO_FREE char *text = file_read(AT_FDCWD, "/proc/locks", LOCK_LIST_MAX, NULL, &ignored);
+    char *rest = text;
+    struct file_lock lock;
+    for (const char *line; (line = strsep(&rest, "\n"));)
+        if (parse_file_lock(line, &lock))
+            array_push(&locks, lock);
+    return locks;
+}
+
+/* Before Linux 5.14 fdinfo has no inode. The waiter's own line has, if it is the only such line. */
+static void find_locked_inode(const file_lock_list *locks, struct file_lock *wanted)
+{
+    uint64_t inode = 0;
+    array_each (lock, locks) {
+        if (!lock->waiting || lock->family != wanted->family || lock->device != wanted->device ||
+            lock->first != wanted->first || (lock->pid != wanted->pid && lock->pid >= 0))
+            continue;
+        if (inode && inode != lock->inode)
+            return;
+        inode = lock->inode;
+    }
+    wanted->inode = inode;
+}
+
+/* Anyone may read /proc/locks, but only for a classic lock does it name the true holder. */
+static void find_classic_holder(const file_lock_list *locks, struct peer_query *query)
+{
+    struct file_lock *wanted = &query->object.lock;
+    struct peer_answer *answer = &query->answer;
+    if (!wanted->inode)
+        find_locked_inode(locks, wanted);
+    answer->lock_id = hash_word(hash_word(wanted->device) ^ wanted->inode);
+    array_each (held, locks) {
+        if (!file_lock_blocks(held, wanted) || held->family != LOCK_BY_PROCESS || held->pid <= 0)
+            continue;
+        if (answer->holder) {
+            answer->others += held->pid != answer->holder;
+            continue;
+        }
+        answer->holder = held->pid;
+        answer->lock_id += held->first;
+    }
+}
+
+static void find_classic_holders(peer_query_list *queries)
+{
+    file_lock_list locks = {0};
+    array_each (query, queries) {
+        if (query->object.kind != OBJECT_FILE_LOCK || !query->object.lock.device)
+            continue;
+        if (!locks.count)
+            locks = read_locks();
+        find_classic_holder(&locks, query);
+    }
+    array_free(&locks);
+}
+
+static int by_process(const void *a, const void *b)
+{
+    return COMPARE(((const struct peer_query *)a)->pid, ((const struct peer_query *)b)->pid);
+}
+
+void peers_search(peer_query_list *queries, const atomic_bool *cancelled)
+{
+    struct namespace namespace = {0};
+    struct map open_sockets = {0};
+    array_sort(queries, by_process);
+    find_addresses(queries, &namespace);
+    find_classic_holders(queries);
+    if (holders_find(queries, namespace.tcp.loaded ? &open_sockets : NULL, cancelled))
+        inet_doubt_reused(&namespace.tcp, &open_sockets, queries);
+    map_clear(&open_sockets, NULL);
+    namespace_clear(&namespace);
+}
