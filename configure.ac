@@ -29,12 +29,12 @@ AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 AM_CONDITIONAL([AARCH64], [test "$host_cpu" = aarch64])
 AM_CONDITIONAL([OTHER_CPU], [test "$host_cpu" != x86_64 && test "$host_cpu" != aarch64])
 
+HTT_LIBRARY([ncursesw], [libncurses-dev], [ncurses-devel])
 dnl procps 4 gave its library a new name and a new interface.
 AM_CONDITIONAL([LIBPROCPS], [! $PKG_CONFIG --exists libproc2 && $PKG_CONFIG --exists libprocps])
 AM_COND_IF([LIBPROCPS],
     [HTT_LIBRARY([libprocps], [libprocps-dev], [procps-ng-devel])],
     [HTT_LIBRARY([libproc2], [libproc2-dev], [procps-ng-devel])])
-HTT_LIBRARY([ncursesw], [libncurses-dev], [ncurses-devel])
 HTT_LIBRARY([libelf], [libelf-dev], [elfutils-libelf-devel])
 HTT_LIBRARY([libdw], [libdw-dev], [elfutils-devel])
 HTT_LIBRARY([jansson], [libjansson-dev], [jansson-devel])

@@ -246,6 +246,9 @@ static void execute(struct interpreter *state, uint64_t opcode)
     case DW_CFA_restore_state:
         remember_or_restore(state, opcode);
         break;
+    case DW_CFA_GNU_args_size: /* matters only to exceptions */
+        take_unsigned(in);
+        break;
     case DW_CFA_nop:
     case DW_CFA_GNU_window_save: /* aarch64's "signed from here on": htt strips every address */
         break;

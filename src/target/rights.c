@@ -2,12 +2,19 @@
 
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "target/perf.h"
 #include "target/proc_text.h"
+
+#define NAP_PATIENCE SECOND /* for a thread of htt's own to get a CPU and fall asleep */
 
 static char *read_own(const char *path)
 {
@@ -50,8 +57,7 @@ char *rights_explain_memory(const struct rights *rights)
     bool root = rights->own_uid == 0;
     bool own = rights->own_uid == rights->target_uid;
     if (rights->yama_scope >= 3)
-        return text_copy(
-            "kernel.yama.ptrace_scope is 3; only a reboot with a lower value lifts it");
+        return text_copy("ptrace_scope is 3; only a reboot with a lower value lifts it");
     if (root && !rights->can_trace && !(own && rights->filtered && !rights->yama_scope))
         return text_copy("htt lacks CAP_SYS_PTRACE; grant it (docker: --cap-add SYS_PTRACE)");
     if (!root && !own)
@@ -59,9 +65,9 @@ char *rights_explain_memory(const struct rights *rights)
     if (!root && !rights->dumpable)
         return text_copy("the process is not dumpable; run htt with sudo");
     if (!rights->can_trace && rights->yama_scope == 2)
-        return text_copy("kernel.yama.ptrace_scope is 2; run htt with sudo");
+        return text_copy("ptrace_scope is 2; run htt with sudo");
     if (!rights->can_trace && rights->yama_scope == 1)
-        return text_copy("kernel.yama.ptrace_scope is 1; use sudo, or start it as htt -- COMMAND");
+        return text_copy("ptrace_scope is 1; use sudo, or htt -- COMMAND");
     if (rights->filtered)
         return text_copy("a seccomp filter forbids it; run htt outside the container, or with "
                          "--cap-add SYS_PTRACE");
@@ -88,4 +94,69 @@ char *rights_explain_perf(const struct rights *rights)
         return text_copy("a seccomp filter forbids perf; allow it (docker: --cap-add PERFMON)");
     return text_copy(rights->own_uid == 0 ? "perf is refused; grant htt CAP_PERFMON"
                                           : "perf is refused; run htt with sudo");
+}
+
+struct napper {
+    _Atomic pid_t tid;
+    sem_t wake;
+};
+
+static void *nap(void *argument)
+{
+    struct napper *napper = argument;
+    napper->tid = gettid();
+    while (sem_wait(&napper->wake) != 0)
+        continue;
+    return NULL;
+}
+
+static char *read_of_own_thread(pid_t tid, const char *name)
+{
+    AUTO_FREE char *path = text_format("/proc/self/task/%d/%s", tid, name);
+    return read_own(path);
+}
+
+static bool is_asleep(pid_t own_tid)
+{
+    AUTO_FREE char *status = read_of_own_thread(own_tid, "status");
+    return strstr(status, "\nState:\tS") != NULL;
+}
+
+/* Before Linux 5.16, wchan is always 0 on an x86-64 kernel that has no frame pointers. */
+static bool kernel_lacks_wchan(void)
+{
+    struct napper napper = {0};
+    pthread_t thread;
+    sem_init(&napper.wake, 0, 0);
+    if (pthread_create(&thread, NULL, nap, &napper) != 0)
+        return false;
+    int64_t deadline = clock_now() + NAP_PATIENCE;
+    while (!is_asleep(napper.tid) && clock_now() < deadline)
+        clock_poll_until(NULL, 0, clock_now() + MILLISECOND);
+    AUTO_FREE char *wchan = read_of_own_thread(napper.tid, "wchan");
+    bool lacks = is_asleep(napper.tid) && strcmp(wchan, "0") == 0;
+    sem_post(&napper.wake);
+    pthread_join(thread, NULL);
+    return lacks;
+}
+
+static bool may_sample(pid_t tid)
+{
+    enum perf_refusal refusal;
+    ring_close(ring_open(tid, SECOND, &refusal));
+    return refusal != PERF_REFUSED;
+}
+
+char *rights_describe_limits(const struct process *process, bool sees_maps)
+{
+    /* By whether running threads can be sampled, and whether wchan says what sleepers are in. */
+    static const char *const losses[2][2] = {
+        {"no stacks, wait or block", "no stacks or locks"},
+        {"no sleeping stacks, wait or block", "no sleeping stacks or locks"},
+    };
+    struct rights rights;
+    rights_read(process, &rights);
+    AUTO_FREE char *why = rights_explain_memory(&rights);
+    bool samples = sees_maps && may_sample(process->live.tid);
+    return text_format("%s: %s", losses[samples][sees_maps && !kernel_lacks_wchan()], why);
 }

@@ -21,3 +21,9 @@ void rights_read(const struct process *process, struct rights *rights);
 char *rights_explain_memory(const struct rights *rights);
 char *rights_explain_ptrace(const struct rights *rights);
 char *rights_explain_perf(const struct rights *rights);
+
+/*
+ * The one note for a process whose memory or system calls htt may not read: all that is missing,
+ * the cause and the cure, on one line of a terminal where that can be done. The caller frees it.
+ */
+char *rights_describe_limits(const struct process *process, bool sees_maps);

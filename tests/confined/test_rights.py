@@ -4,6 +4,7 @@ import ctypes
 import json
 import os
 import signal
+from pathlib import Path
 
 import pytest
 from support.native import TARGETS, Following, has_run, settle, share_of, thread_states
@@ -13,6 +14,11 @@ USER, OTHER_USER = 65534, 65533
 EVERYTHING = ("-f", "json", "-N", "all", "-i")
 NO_PERF = (TARGETS / "deny", "perf")
 PTRACE_SEIZE = 0x4206
+
+users_may_sample = pytest.mark.skipif(
+    int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2,
+    reason="needs a kernel.perf_event_paranoid of 2 or less",
+)
 
 
 def in_crunch(stack):
@@ -24,6 +30,7 @@ def the_note(interval):
     return note
 
 
+@users_may_sample
 def test_an_ordinary_user_sees_all_of_their_own_process(public, start):
     target = start(*public.as_user(USER, "scene", "spin", "holder", "mutex"))
     (public.folder / "scene").unlink()
@@ -37,6 +44,7 @@ def test_an_ordinary_user_sees_all_of_their_own_process(public, start):
     assert "want_table" in frame_names(blocked["stacks"][0])
 
 
+@users_may_sample
 def test_kernel_time_that_a_user_may_not_sample_keeps_its_share(public, start):
     target = start(*public.as_user(USER, "scene", "kernel"))
     interval = json.loads(
@@ -70,6 +78,7 @@ def test_root_without_the_capability_is_told_which(public, start):
     assert "CAP_SYS_PTRACE" in the_note(interval)
 
 
+@users_may_sample
 @pytest.mark.usefixtures("no_leak_check")
 def test_under_yama_running_stacks_come_from_files_and_the_cure_is_named(public, start):
     """Yama is played by a filter, and by a file that only htt's mount namespace has."""

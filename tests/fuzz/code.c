@@ -1,7 +1,9 @@
 /* The input is a function's machine code, an .eh_frame section, or a perf sample. */
 #include "fuzz.h"
 
+#include "native/cfi_rules.h"
 #include "native/eh_frame.h"
+#include "native/prologue_aarch64.h"
 #include "native/prologue_x86_64.h"
 #include "target/perf.h"
 
@@ -11,6 +13,19 @@ static void read_as_function(const uint8_t *data, size_t size)
     prologue_frame_size(data, size, &found);
     if (size >= CALL_LENGTH_MAX)
         follows_call(data + size - CALL_LENGTH_MAX, size, &found);
+    AUTO_FREE void *aligned = fuzz_text(data, size);
+    aarch64_frame_size(aligned, size / INSTRUCTION_SIZE, &found);
+}
+
+/* The first byte is the CIE's size, and the FDE follows that. */
+static void read_as_record_pair(const uint8_t *data, size_t size)
+{
+    if (size == 0 || data[0] >= size)
+        return;
+    struct cfi_record cie = {data + 1, data[0]};
+    struct cfi_record fde = {cie.bytes + cie.size, size - 1 - cie.size};
+    struct cfi_rules rules;
+    cfi_rules_at(cie, fde, cfi_function_size(cie, fde) - 1, AARCH64_X29, &rules);
 }
 
 static void read_as_unwind_records(const uint8_t *data, size_t size)
@@ -42,6 +57,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     read_as_function(data, size);
     read_as_unwind_records(data, size);
+    read_as_record_pair(data, size);
     read_as_sample(data, size);
     return 0;
 }

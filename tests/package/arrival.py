@@ -80,7 +80,7 @@ def test_the_tarball_installs(tarball, scene, tmp_path):
 def test_configure_names_the_packages_that_are_missing(tarball):
     complaint = run("../configure", f"PKG_CONFIG_LIBDIR={tarball}", cwd=tarball, status=1).stderr
     assert ("apt-get install libncurses-dev libproc2-dev libelf-dev libdw-dev libjansson-dev "
-            "libinih-dev zlib1g-dev libunwind-dev") in complaint
+            "libinih-dev zlib1g-dev liblzma-dev libunwind-dev") in complaint
 
 
 def test_the_package_installs_and_leaves(clone, scene):

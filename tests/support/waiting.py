@@ -1,9 +1,10 @@
 """Tests wait for conditions, never for a fixed time."""
 
+import os
 import time
 
-# Only a failing test waits this long.
-PATIENCE = 60
+# Only a failing test waits this long. An emulated guest asks for more.
+PATIENCE = int(os.environ.get("HTT_PATIENCE", 60))
 
 
 def wait_until(condition, what, patience=PATIENCE):

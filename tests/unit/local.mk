@@ -5,3 +5,6 @@ UNIT_TESTS += %D%/test_accounting %D%/test_base %D%/test_proc %D%/test_rules
 %C%_test_base_LDADD = $(UNIT_LIBS)
 %C%_test_proc_LDADD = $(UNIT_LIBS)
 %C%_test_rules_LDADD = $(UNIT_LIBS)
+
+UNIT_TESTS += %D%/test_unwinding
+%C%_test_unwinding_LDADD = $(UNIT_LIBS)
