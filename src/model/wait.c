@@ -19,6 +19,8 @@ struct wait wait_copy(const struct wait *wait)
 {
     shared_retain(wait->name);
     shared_retain(wait->type);
+    shared_retain(wait->function);
+    shared_retain(wait->source);
     shared_retain(wait->peer.name);
     return *wait;
 }
@@ -27,6 +29,8 @@ void wait_clear(struct wait *wait)
 {
     shared_release(wait->name);
     shared_release(wait->type);
+    shared_release(wait->function);
+    shared_release(wait->source);
     shared_release(wait->peer.name);
     *wait = (struct wait){0};
 }
@@ -40,7 +44,7 @@ static bool peer_equal(const struct wait_peer *a, const struct wait_peer *b)
 bool wait_equal(const struct wait *a, const struct wait *b)
 {
     return a->kind == b->kind && a->reason == b->reason && a->id == b->id && a->name == b->name &&
-           a->type == b->type && peer_equal(&a->peer, &b->peer) && a->timed == b->timed &&
-           a->current == b->current && a->since_is_bound == b->since_is_bound &&
-           a->since_ms == b->since_ms;
+           a->type == b->type && a->function == b->function && a->source == b->source &&
+           peer_equal(&a->peer, &b->peer) && a->timed == b->timed && a->current == b->current &&
+           a->since_is_bound == b->since_is_bound && a->since_ms == b->since_ms;
 }

@@ -53,6 +53,9 @@ struct wait {
     const char *type;   /* the class of the object that is waited on, if it has one */
     struct wait_peer peer;
 
+    /* The program's own function that waits, and where: "Shop.fetchPrice", "Shop.java:11". */
+    const char *function, *source;
+
     bool timed;          /* it gives up by itself in the end */
     bool current;        /* still waiting at the interval's end; else the last one seen */
     bool since_is_bound; /* already waiting when htt first looked, so `since_ms` is a bound */

@@ -3,14 +3,20 @@
 
 #include "model/interval.h"
 
-/* Gravest first. */
+/* In no order: the table in findings.c ranks them. */
 enum finding_kind {
+    FINDING_STOPPED,
     FINDING_DEADLOCK,
-    FINDING_CONTENDED_LOCK,
+    FINDING_LOST_HOLDER,
     FINDING_PAUSES,
+    FINDING_ODD_ONE_OUT,
+    FINDING_EXHAUSTED_POOL,
+    FINDING_CONTENDED_LOCK,
+    FINDING_HOT_FUNCTION,
     FINDING_STARVATION,
     FINDING_SATURATED_POOL,
     FINDING_STUCK_THREAD,
+    FINDING_THREAD_GROWTH,
     FINDING_KIND_COUNT,
 };
 
@@ -25,6 +31,6 @@ struct finding {
 
 typedef ARRAY(struct finding) finding_list;
 
-/* By kind; only the worst few of each. */
+/* Cause before effect, one for each incident, and only the worst few of a kind. */
 finding_list findings_of(const struct interval *interval);
 void finding_list_free(finding_list *findings);

@@ -13,4 +13,5 @@ libhtt_a_SOURCES += \
 	%D%/task_words.c %D%/task_words.h \
 	%D%/ranking.c %D%/ranking.h \
 	%D%/wait_graph.c %D%/wait_graph.h \
+	%D%/wait_words.c %D%/wait_words.h \
 	%D%/format.c %D%/format.h

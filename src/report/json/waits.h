@@ -14,6 +14,7 @@
         ROW("since", at.since_ms, DATE), ROW("since_is_bound", at.since_is_bound, FLAG),           \
         ROW("reason", at.reason, FIELD_REASON), ROW("id", at.id, FIELD_ADDRESS),                   \
         ROW("type", at.type, FIELD_LABEL), ROW("timed", at.timed, FLAG),                           \
+        ROW("function", at.function, FIELD_LABEL), ROW("source", at.source, FIELD_LABEL),          \
         ROW("peer_state", at.peer.state, PEER_STATE), ROW("others", at.peer.others, COUNT)
 
 #define PEER_STATE FIELD_OPEN_CHOICE, .high = PEER_STATE_COUNT - 1, .names = peer_state_names

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "model/analysis/doing.h"
+#include "model/analysis/format.h"
 #include "sampler/target.h"
 #include "sampler/waits/native_peers.h"
 
@@ -11,6 +13,8 @@
 void wait_details_deinit(struct wait_details *details)
 {
     shared_release(details->name);
+    shared_release(details->function);
+    shared_release(details->source);
     if (details->object)
         call_object_clear(details->object);
     free(details->object);
@@ -72,6 +76,22 @@ static void find_details(struct target *target, struct thread_state *thread)
     details->serial = thread->wait.serial;
 }
 
+/* Most stacks have been walked for the idle rules. Another walk is worth it only for a finding. */
+static void find_function(struct target *target, struct thread_state *thread)
+{
+    struct wait_details *details = &thread->details;
+    bool may_be_told = thread->identity.job == JOB_INSIDE || details->object;
+    const struct stack *stack =
+        may_be_told ? off_cpu_stack(target, thread, false) : off_cpu_known_stack(thread);
+    const struct frame *frame = stack ? stack_telling_frame(stack) : NULL;
+    if (!frame || !frame_has_symbol(frame))
+        return;
+    AUTO_FREE char *function = format_frame_briefly(frame);
+    AUTO_FREE char *source = frame->file && frame->line > 0 ? format_source(frame) : NULL;
+    details->function = label_from(function);
+    details->source = label_from(source);
+}
+
 /* A runtime gives a child's id in the target's numbers, as a system call would have it. */
 static void add_child(struct target *target, const struct thread_state *thread, struct wait *wait)
 {
@@ -90,7 +110,11 @@ struct wait describe_wait(struct target *target, struct thread_state *thread, bo
     if (!state->latest.current || state->latest.reason == REASON_UNKNOWN)
         return (struct wait){0};
 
+    if (!details->function)
+        find_function(target, thread);
     struct wait wait = wait_copy(&state->latest);
+    wait.function = shared_retain(details->function);
+    wait.source = shared_retain(details->source);
     if (!wait.name)
         wait.name = details->name            ? shared_retain(details->name)
                     : wait.kind == WAIT_LOCK ? name_lock(target, &wait)

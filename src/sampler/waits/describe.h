@@ -13,7 +13,7 @@ struct thread_state;
 /* What has been found out about the wait with this serial. */
 struct wait_details {
     uint32_t serial;
-    const char *name; /* a label */
+    const char *name, *function, *source; /* labels */
     pid_t joined;
     struct call_object *object; /* NULL unless it is in a system call that has one */
 };
