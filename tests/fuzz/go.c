@@ -38,6 +38,7 @@ static void walk(struct pclntab *table, struct reader *reader)
         .beyond = reader,
         .cursor = {.pc = table->code.start, .sp = table->code.end},
     };
+    pclntab_begin(table);
     enum trace_end end = trace_run(&trace);
     array_each (step, &trace.steps)
         fuzz_require(

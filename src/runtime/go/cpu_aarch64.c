@@ -7,6 +7,7 @@
 #include "runtime/go/cpu.h"
 
 #define INSTRUCTION_SIZE 4
+#define OPCODE_BL 0x25  /* the top six bits; the rest count instructions, with a sign */
 #define SEARCH_MAX 4096 /* bytes of code: the runtime's callers of system calls are short */
 
 /* What a signal handler pushes to fake a call: the link register, aligned. */
@@ -14,11 +15,11 @@
 
 const struct go_cpu go_cpu = {EM_AARCH64, WORD};
 
-/* Where the BL at this address leads; 0 for any other instruction. */
-static uint64_t callee_of(struct pclntab *table, uint64_t address)
+uint64_t go_cpu_callee(struct pclntab *table, uint64_t return_address)
 {
+    uint64_t address = return_address - INSTRUCTION_SIZE;
     uint32_t instruction = peek32(&table->reader, address);
-    if (instruction >> 26 != 0x25)
+    if (instruction >> 26 != OPCODE_BL)
         return 0;
     return address + (uint64_t)(int64_t)((int32_t)(instruction << 6) >> 4);
 }
@@ -33,13 +34,12 @@ static uint64_t deduce_link(struct trace *trace, const struct go_place *stub)
     uint64_t outer;
     if (!trace_word(trace, trace->cursor.sp, &outer))
         return 0;
-    const struct go_place *caller =
-        pclntab_place(trace->table, callee_of(trace->table, outer - INSTRUCTION_SIZE));
+    const struct go_place *caller = pclntab_place(trace->table, go_cpu_callee(trace->table, outer));
     if (!caller || caller->end - caller->entry > SEARCH_MAX)
         return 0;
     uint64_t link = 0;
     for (uint64_t address = caller->entry; address < caller->end; address += INSTRUCTION_SIZE) {
-        if (callee_of(trace->table, address) != stub->entry)
+        if (go_cpu_callee(trace->table, address + INSTRUCTION_SIZE) != stub->entry)
             continue;
         trace->cursor.uncertain = link != 0;
         link = link ? link : address + INSTRUCTION_SIZE;

@@ -64,10 +64,11 @@ static const struct memory *memory_of(const struct goroutine_source *source)
     return source->scheduler->program->memory;
 }
 
-/* Takes the batch of picks that starts with `first`. */
+/* Starts on the batch of picks that begins with `first`. */
 static void pick(const struct goroutine_source *source, struct g_list list, uint64_t picks,
                  uint64_t first, struct batch *batch)
 {
+    pclntab_begin(source->table);
     batch->count = MIN(picks - first, BATCH_SIZE);
     memset(batch->addresses, 0, sizeof batch->addresses);
     if (picks == list.count) {
@@ -85,18 +86,32 @@ static void pick(const struct goroutine_source *source, struct g_list list, uint
     memory_gather(memory_of(source), batch->spans, batch->count);
 }
 
-/* One that cannot be read is G_IDLE. */
+/*
+ * One that cannot be read is G_IDLE. Each span costs the kernel a page lookup, and goroutines that
+ * started together lie together, so neighbours share a span.
+ */
 static void read_goroutines(const struct goroutine_source *source, struct batch *batch,
                             struct goroutine *goroutines)
 {
     size_t size = source->scheduler->at.g.size;
-    AUTO_FREE unsigned char *copies = alloc_zeroed(batch->count, size);
+    AUTO_FREE unsigned char *copies = alloc_zeroed(batch->count, G_SIZE_MAX);
+    size_t offsets[BATCH_SIZE] = {0};
+    size_t spans = 0;
+    for (size_t i = 0, used = 0; i < batch->count; i++) {
+        uint64_t step = i ? batch->addresses[i] - batch->addresses[i - 1] : 0;
+        if (step >= size && step <= G_SIZE_MAX) {
+            batch->spans[spans - 1].size += step;
+            used += step;
+        } else {
+            batch->spans[spans++] =
+                (struct memory_span){batch->addresses[i], copies + used, .size = size};
+            used += size;
+        }
+        offsets[i] = used - size;
+    }
+    memory_gather(memory_of(source), batch->spans, spans);
     for (size_t i = 0; i < batch->count; i++)
-        batch->spans[i] =
-            (struct memory_span){batch->addresses[i], copies + i * size, .size = size};
-    memory_gather(memory_of(source), batch->spans, batch->count);
-    for (size_t i = 0; i < batch->count; i++)
-        goroutines[i] = scheduler_parse(source->scheduler, copies + i * size);
+        goroutines[i] = scheduler_parse(source->scheduler, copies + offsets[i]);
 }
 
 static bool is_waiting(const struct goroutine *goroutine)
@@ -183,7 +198,6 @@ static enum trace_end walk(struct listing *listing, const struct goroutine *goro
                            const struct capture *copy)
 {
     struct trace *trace = &listing->trace;
-    pclntab_trim(trace->table);
     reader_forget(trace->beyond);
     trace->copy = copy;
     trace->cursor = goroutine->cursor;

@@ -6,8 +6,11 @@
 #define INLINED_MAX 64
 #define NAME_SIZE 1024
 
-/* A table has at most a step for each instruction; the largest functions have some 50,000 steps. */
-#define STEPS_MAX 200000
+/*
+ * For one walk, or one batch of them. A new place takes a few hundred steps through its function's
+ * tables, but damaged tables need never end.
+ */
+#define STEPS_MAX 4000000
 
 #define NO_VALUE (-1)
 #define NO_OFFSET UINT32_MAX
@@ -80,8 +83,9 @@ void pclntab_deinit(struct pclntab *table)
     reader_deinit(&table->reader);
 }
 
-void pclntab_trim(struct pclntab *table)
+void pclntab_begin(struct pclntab *table)
 {
+    table->steps_left = STEPS_MAX;
     if (table->places.count > PLACES_MAX)
         map_clear(&table->places, destroy_place);
 }
@@ -132,9 +136,10 @@ static int32_t value_at(const struct function *function, uint32_t offset, uint64
     uint64_t next = table->tables + offset;
     uint64_t reached = function->entry;
     uint32_t value = (uint32_t)NO_VALUE;
-    for (unsigned step = 0; offset && step < STEPS_MAX; step++) {
+    for (bool first = true; offset && table->steps_left; first = false) {
+        table->steps_left--;
         uint32_t change = next_varint(&table->reader, &next);
-        if (change == 0 && step > 0)
+        if (change == 0 && !first)
             break;
         value += change & 1 ? ~(change >> 1) : change >> 1;
         reached += (uint64_t)next_varint(&table->reader, &next) * table->quantum;
@@ -255,7 +260,10 @@ static struct go_place *describe(const struct function *function, uint64_t addre
         inlined = inlined || !calls[i].wrapper;
     }
     place->role = role_of(function, go_place_function(place)->name);
-    return place;
+    if (function->table->steps_left)
+        return place;
+    destroy_place(place);
+    return NULL;
 }
 
 const struct go_place *pclntab_place(struct pclntab *table, uint64_t address)

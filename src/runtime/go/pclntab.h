@@ -41,16 +41,17 @@ struct pclntab {
     uint64_t index, function_count;
     unsigned quantum;
     struct map places;
+    unsigned steps_left;
 };
 
 void pclntab_init(struct pclntab *table, const struct go_program *program);
 void pclntab_deinit(struct pclntab *table);
 
-/* NULL if the address is in no Go function. Valid until pclntab_trim(). */
-const struct go_place *pclntab_place(struct pclntab *table, uint64_t address);
+/* Starts a piece of work, which may take only so much time and memory. */
+void pclntab_begin(struct pclntab *table);
 
-/* Bounds the cache of places. Call it between walks. */
-void pclntab_trim(struct pclntab *table);
+/* NULL if the address is in no Go function. Valid until the next pclntab_begin(). */
+const struct go_place *pclntab_place(struct pclntab *table, uint64_t address);
 
 static inline const struct frame *go_place_function(const struct go_place *place)
 {

@@ -64,7 +64,6 @@ const struct task_survey *survey_take(const struct goroutine_source *source, str
     uint64_t picks = MIN(list.count, PICKS_MAX);
     if (!picks)
         return NULL;
-    pclntab_trim(source->table);
     struct goroutine_counts counts = goroutines_count(source, list, picks);
     double scale = (double)list.count / (double)picks;
 

@@ -110,7 +110,7 @@ bool go_walk_thread(struct pclntab *table, struct scheduler *scheduler, struct u
     if (!walk_native(table, unwinder, capture, &registers, builder))
         return true;
 
-    pclntab_trim(table);
+    pclntab_begin(table);
     reader_forget(&scheduler->reader);
     bool on_top = builder->frames.count == depth;
     bool has_link = on_top && registers_know(&registers, CPU_LINK);

@@ -84,12 +84,39 @@ static void add_uncertain(const struct frame *frame, struct stack_builder *build
     stack_builder_add(builder, &like);
 }
 
+/*
+ * The call that its caller made names a missing function. Failing that, what it gave to
+ * systemstack does: a closure has the name of the function that it stands in.
+ */
+static void add_missing(const struct trace *trace, size_t index, struct stack_builder *builder)
+{
+    const struct trace_step *steps = trace->steps.items;
+    uint64_t entry = index + 1 < trace->steps.count && steps[index + 1].place
+                         ? go_cpu_callee(trace->table, steps[index + 1].address + 1)
+                         : 0;
+    const struct go_place *callee = pclntab_place(trace->table, entry);
+    const struct go_place *closure = index >= 2 ? steps[index - 2].place : NULL;
+    const char *name = closure ? go_place_function(closure)->name : "";
+    const char *suffix = strstr(name, ".func");
+    AUTO_RELEASE const char *outer =
+        suffix ? label_format("%.*s", (int)(suffix - name), name) : NULL;
+
+    struct frame like = {.kind = FRAME_GO, .name = "[unknown]"};
+    if (callee) {
+        like.name = go_place_function(callee)->name;
+        like.file = go_place_function(callee)->file;
+    } else if (outer) {
+        like.name = outer;
+    }
+    add_uncertain(&like, builder);
+}
+
 void trace_build(const struct trace *trace, enum trace_end end, enum trace_view view,
                  struct stack_builder *builder)
 {
     array_each (step, &trace->steps) {
         if (!step->place)
-            add_uncertain(&(struct frame){.kind = FRAME_GO, .name = "[unknown]"}, builder);
+            add_missing(trace, (size_t)(step - trace->steps.items), builder);
         for (size_t i = 0; step->place && i < step->place->depth; i++) {
             const struct go_frame *frame = &step->place->frames[i];
             if (!is_shown(frame, view, step == trace->steps.items && i == 0))

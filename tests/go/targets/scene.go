@@ -62,7 +62,7 @@ func post(held chan bool) {
 	ledger.Unlock()
 }
 
-func step(i int) { sum += uint64(i * i) }
+func step(i int) { sum = (sum+uint64(i))/uint64(i+3) + sum/uint64(i+7) }
 
 //go:noinline
 func crunch() {
