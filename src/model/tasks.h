@@ -35,6 +35,7 @@ struct task_group {
     const struct stack *stack;
     const struct frame *creator; /* the call that started them, or NULL */
     bool pinned;                 /* each keeps a thread of the scheduler while it waits */
+    bool starved;                /* they are ready to run, but all those threads are kept so */
 
     /*
      * Its `kind` is WAIT_LOCK if they wait for a lock. If that is the same one for all, it has an

@@ -13,6 +13,7 @@ from support import java, opensearch
 from support.native import tell
 from support.programs import HTT, need
 from support.terminal import Terminal
+from tasks import tasks
 
 WARM_UP, SECONDS = 10, 20
 EVERY_STACK = ("-b", "-N", "all", "-i", "-s", 1, "-d", "10ms")
@@ -161,8 +162,8 @@ def traffic():
     show("sent to the terminal per refresh", counts[0], ("htop", counts[1]), "bytes", 1)
 
 
-BENCHMARKS = (screen, limits, jvm, turmoil, stacks, node, harm, memory, keys, traffic, hosts,
-              cluster, recording)
+BENCHMARKS = (screen, limits, jvm, turmoil, stacks, tasks, node, harm, memory, keys, traffic,
+              hosts, cluster, recording)
 
 
 def main(names):

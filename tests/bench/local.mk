@@ -1,4 +1,4 @@
-EXTRA_DIST += %D%/bench.py %D%/measure.py %D%/streams.py
+EXTRA_DIST += %D%/bench.py %D%/measure.py %D%/streams.py %D%/tasks.py
 
 # The tests' own Python, which has pytest.
 bench: htt$(EXEEXT) $(TARGETS)

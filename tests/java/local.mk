@@ -2,7 +2,7 @@ EXTRA_DIST += tests/support/java.py tests/support/java_dump.py tests/support/ope
 	%D%/targets/Busy.java %D%/targets/Crowd.java %D%/targets/Incident.java \
 	%D%/targets/Loader.java %D%/targets/Plugin0000000.java %D%/targets/Resting.java \
 	%D%/targets/Stage.java %D%/targets/Turmoil.java %D%/targets/newer/Upcall.java \
-	%D%/targets/newer/Virtual.java
+	%D%/targets/newer/Tasks.java %D%/targets/newer/Virtual.java
 EXTRA_DIST += %D%/targets/Hoard.java %D%/targets/Initialisers.java %D%/targets/Moving.java \
 	%D%/targets/Pools.java %D%/targets/Waits.java
 EXTRA_DIST += %D%/targets/Specimen.java %D%/conftest.py \

@@ -4,6 +4,12 @@
 #include "model/analysis/doing.h"
 #include "model/analysis/format.h"
 
+const struct tasks *interval_tasks(const struct interval *interval)
+{
+    const struct tasks *listed = interval->jobs[JOB_TASKS].result;
+    return listed || !interval->task_survey ? listed : interval->task_survey->sample;
+}
+
 char *format_task_count(enum task_kind kind, size_t count, bool estimated)
 {
     return text_format("%s%zu %s%s", estimated ? "about " : "", count, task_kind_names[kind],
@@ -38,12 +44,15 @@ char *format_task_lock(const struct task_group *group)
                        lock->peer.state == PEER_ENDED ? ", which has ended" : "");
 }
 
-char *format_task_place(const struct task_group *group)
+char *format_task_frame(const struct frame *frame)
 {
-    const struct frame *frame = stack_telling_frame(group->stack);
-    if (!frame)
-        return text_copy("an unknown place");
     AUTO_FREE char *name = format_frame_briefly(frame);
     AUTO_FREE char *source = format_source(frame);
     return text_format("%s (%s)", name, source);
+}
+
+char *format_task_place(const struct task_group *group)
+{
+    const struct frame *frame = stack_telling_frame(group->stack);
+    return frame ? format_task_frame(frame) : text_copy("an unknown place");
 }

@@ -1,8 +1,12 @@
-/* What reports, views and findings say of tasks. All results are printable, for the caller to free.
- */
+/* What reports, views and findings say of tasks. */
 #pragma once
 
-#include "model/tasks.h"
+#include "model/interval.h"
+
+/* The whole list if it was asked for; else what the survey had reason to look at, or NULL. */
+const struct tasks *interval_tasks(const struct interval *interval);
+
+/* The rest give printable text, for the caller to free. */
 
 /* "1 goroutine", "about 5200 virtual threads". */
 char *format_task_count(enum task_kind kind, size_t count, bool estimated);
@@ -13,5 +17,8 @@ char *format_task_names(const struct task_group *group);
 /* "mutex main.cache, held by 'loader'", "each its own monitor"; NULL if they wait for no lock. */
 char *format_task_lock(const struct task_group *group);
 
-/* Where in the program's own code they are: "main.handle (server.go:41)", or "an unknown place". */
+/* "main.handle (server.go:41)". */
+char *format_task_frame(const struct frame *frame);
+
+/* The same for where in the program's own code they are; or "an unknown place". */
 char *format_task_place(const struct task_group *group);

@@ -25,10 +25,15 @@ static const struct field lock_fields[] = {
 };
 
 static const struct field group_fields[] = {
-    ROW("count", count, COUNT),    ROW("estimated", estimated, FLAG),
-    ROW("kind", kind, KIND),       ROW("state", state, FIELD_LABEL),
-    ROW("pinned", pinned, FLAG),   {"lock", .kind = FIELD_OPTIONAL, .parts = lock_fields},
-    ROW("deadlock", deadlock, ID), {0},
+    ROW("count", count, COUNT),
+    ROW("estimated", estimated, FLAG),
+    ROW("kind", kind, KIND),
+    ROW("state", state, FIELD_LABEL),
+    ROW("pinned", pinned, FLAG),
+    ROW("starved", starved, FLAG),
+    {"lock", .kind = FIELD_OPTIONAL, .parts = lock_fields},
+    ROW("deadlock", deadlock, ID),
+    {0},
 };
 
 #undef RECORD

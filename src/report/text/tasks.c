@@ -10,8 +10,9 @@ static void write_group(const struct page *page, const struct task_group *group)
     AUTO_FREE char *names = format_task_names(group);
     AUTO_FREE char *lock = format_task_lock(group);
     page_end_line(page);
-    page_line(page, "%s [%s%s%s]: %s", count, group->state, group->pinned ? ", pinned" : "",
-              group->deadlock ? ", deadlocked" : "", names);
+    page_line(page, "%s [%s%s%s%s]: %s", count, group->state, group->pinned ? ", pinned" : "",
+              group->starved ? ", no carrier is free" : "", group->deadlock ? ", deadlocked" : "",
+              names);
     if (lock)
         page_line(page, "  waiting for %s", lock);
     page_write_frames(page, group->stack->frames, group->stack->depth);

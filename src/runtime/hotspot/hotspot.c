@@ -3,12 +3,14 @@
 #include "runtime/hotspot/census/job.h"
 #include "runtime/hotspot/command_line.h"
 #include "runtime/hotspot/parts.h"
+#include "runtime/hotspot/tasks/tasks.h"
 
 struct hotspot {
     struct runtime runtime;
     struct jvm *jvm;
     struct unwinder *unwinder;
     const struct process *process;
+    struct registry registry;
 };
 
 static struct jvm *jvm_of(struct runtime *runtime)
@@ -22,7 +24,8 @@ static struct runtime *hotspot_open(const struct runtime_target *target, struct 
     if (!jvm)
         return NULL;
     struct hotspot *hotspot = NEW(struct hotspot);
-    *hotspot = (struct hotspot){{&hotspot_runtime}, jvm, target->unwinder, target->process};
+    *hotspot =
+        (struct hotspot){{&hotspot_runtime}, jvm, target->unwinder, .process = target->process};
     return &hotspot->runtime;
 }
 
@@ -51,6 +54,7 @@ static void hotspot_describe(struct runtime *runtime, int64_t now, struct interv
 {
     struct jvm_figures *figures = &interval->jvm;
     jvm_describe(jvm_of(runtime), now, interval);
+    tasks_describe(jvm_of(runtime), &((struct hotspot *)runtime)->registry, interval);
     figures->pause = figure_rounded(figures->pause);
     figures->last_pause_ms = figure_rounded(figures->last_pause_ms);
     figures->pausing_ms = figure_rounded(figures->pausing_ms);
@@ -97,6 +101,13 @@ static const void *hotspot_census(struct runtime *runtime, const struct job_run 
     return census_run_job(&hotspot->jvm->heap, hotspot->process, run, error);
 }
 
+static const void *hotspot_list_tasks(struct runtime *runtime, const struct job_run *run,
+                                      struct error *error)
+{
+    struct hotspot *hotspot = (struct hotspot *)runtime;
+    return tasks_list(hotspot->jvm, &hotspot->registry, run->progress, error);
+}
+
 const struct runtime_type hotspot_runtime = {
     .name = "Java",
     .open = hotspot_open,
@@ -113,4 +124,5 @@ const struct runtime_type hotspot_runtime = {
     .stack_end = hotspot_stack_end,
     .walk = hotspot_walk,
     .jobs[JOB_HEAP] = hotspot_census,
+    .jobs[JOB_TASKS] = hotspot_list_tasks,
 };

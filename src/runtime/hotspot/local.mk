@@ -35,4 +35,5 @@ if OTHER_CPU
 libhtt_a_SOURCES += %D%/top_frame_other.c
 endif
 include %D%/census/local.mk
+include %D%/tasks/local.mk
 include %D%/waits/local.mk

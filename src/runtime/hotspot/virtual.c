@@ -51,6 +51,16 @@ static uint64_t relative(const struct walk *walk, uint64_t base, int slot)
     return base + walk_slot(walk, base, slot) * WORD;
 }
 
+/* From JDK 24 a thread can also leave its carrier in Object.wait, or in a stub that locks. */
+static bool add_blob(struct walk *walk, const struct blob *blob, struct start start)
+{
+    if (blob->kind == BLOB_COMPILED)
+        return walk_add_compiled(walk, blob, start);
+    if (blob->kind == BLOB_NATIVE_WRAPPER)
+        return walk_add_method(walk, blob_method(walk->code->vm, blob), 0, start.cursor);
+    return blob->kind == BLOB_STUB && blob->frame_size;
+}
+
 /* Adds the frame that the slot before `above` returns to, and gives the next such address. */
 static uint64_t step_in_chunk(struct walk *walk, uint64_t above, uint64_t *sp, uint64_t end)
 {
@@ -63,11 +73,15 @@ static uint64_t step_in_chunk(struct walk *walk, uint64_t above, uint64_t *sp, u
         return relative(walk, fp, SLOT_LOCALS) + WORD >= end ? end : fp + 2 * WORD;
     }
     struct blob blob;
-    if (!code_blob_at(walk->code, start.cursor.pc, &blob) || blob.kind != BLOB_COMPILED ||
-        !walk_add_compiled(walk, &blob, start))
+    if (!code_blob_at(walk->code, start.cursor.pc, &blob) || !add_blob(walk, &blob, start))
         return 0;
     *sp += blob.frame_size;
     return *sp + 2 * WORD >= end ? end : *sp;
+}
+
+uint64_t virtual_chunk_start(const struct java_class *class, uint64_t chunk)
+{
+    return chunk + ((uint32_t) class->shape & ~(WORD - 1));
 }
 
 static bool walk_chunk(struct walk *walk, uint64_t chunk)
@@ -77,7 +91,7 @@ static bool walk_chunk(struct walk *walk, uint64_t chunk)
     const struct java_class *class = heap_class_of(heap, chunk);
     if (!class)
         return false;
-    uint64_t frames = chunk + ((uint32_t) class->shape & ~(WORD - 1));
+    uint64_t frames = virtual_chunk_start(class, chunk);
     uint64_t sp = frames + peek32(reader, heap_field(heap, chunk, CHUNK_SP)) * WORD;
     uint64_t end = frames + peek32(reader, heap_field(heap, chunk, CHUNK_BOTTOM)) * WORD;
     if (sp >= end)
@@ -114,8 +128,15 @@ static bool walk_chunks(struct walk *walk, uint64_t thread)
         walk->activations.items[i].how = RUN_OTHERWISE;
     return walk->activations.count > STACK_DEPTH_MAX ||
            (walk->activations.count > walk->gap &&
-            strcmp(array_last(&walk->activations)->method->name,
-                   "jdk.internal.vm.Continuation.enter") == 0);
+            strcmp(array_last(&walk->activations)->method->name, CONTINUATION_ENTER) == 0);
+}
+
+bool virtual_walk_unmounted(struct walk *walk, uint64_t thread)
+{
+    struct heap *heap = walk->methods->heap;
+    uint64_t continuation = heap_follow(heap, thread, VIRTUAL_CONTINUATION);
+    bool has_run = heap_follow(heap, continuation, CONTINUATION_CHUNK) != 0;
+    return has_run ? walk_chunks(walk, thread) : continuation != 0;
 }
 
 /* The thread has returned through the gap, or yielded, if its stack no longer leads there. */

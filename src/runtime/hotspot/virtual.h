@@ -11,3 +11,15 @@
  */
 bool virtual_complete(struct walk *walk, const struct java_thread *carrier, bool fresh,
                       struct stack_builder *builder);
+
+/*
+ * Adds all the frames of a virtual thread that is on no carrier; none if it has yet to run. False
+ * if they lead nowhere. The caller checks that neither it nor the heap has moved meanwhile.
+ */
+bool virtual_walk_unmounted(struct walk *walk, uint64_t thread);
+
+/* Where the room for frames starts in a StackChunk of this class. */
+uint64_t virtual_chunk_start(const struct java_class *class, uint64_t chunk);
+
+/* The outermost method of every virtual thread. */
+#define CONTINUATION_ENTER "jdk.internal.vm.Continuation.enter"

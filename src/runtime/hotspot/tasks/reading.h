@@ -1,0 +1,52 @@
+/* Reads one virtual thread: its state, its stack, and the lock that it waits for. */
+#pragma once
+
+#include "model/tasks.h"
+#include "runtime/hotspot/parts.h"
+
+/* The values of VirtualThread.state are small, but for a flag that a debugger sets. */
+#define VIRTUAL_STATE_LIMIT 256
+
+/* What the readings of one list share. */
+struct task_reader {
+    struct jvm *jvm;
+    const char *states[VIRTUAL_STATE_LIMIT]; /* as Thread.State has them; NULL if it is not alive */
+    uint32_t state_offset, waiter_offset, lock_count_offset;
+    struct map stacks; /* by a hash of their methods and bytecodes */
+};
+
+/* `klass` is VirtualThread's. */
+void task_reader_init(struct task_reader *reader, struct jvm *jvm, uint64_t klass);
+void task_reader_deinit(struct task_reader *reader);
+
+/* As many as a thread can have on its lock stack. */
+#define HELD_MAX 8
+
+/* It owns its labels. Objects are addresses, which a collection spoils. */
+struct task_reading {
+    uint64_t id;
+    const char *name; /* NULL if it has none */
+    bool is_virtual;
+
+    const char *state;         /* static text; NULL if it is not alive */
+    const struct stack *stack; /* the reader's */
+    bool pinned;
+
+    struct wait lock;
+    uint64_t lock_object;
+    uint64_t holder; /* that thread's id; 0 if it is unknown */
+
+    /* If it is unmounted: the objects whose monitors it has, though they do not say so. */
+    uint64_t held[HELD_MAX];
+};
+
+/* Only valid if the heap stands still meanwhile. */
+struct task_reading task_read_virtual(struct task_reader *reader, uint64_t thread);
+
+/* The same without a stack, since a platform thread matters only as a link in a chain of waits. */
+struct task_reading task_read_platform(struct task_reader *reader, struct java_thread *thread);
+
+void task_reading_clear(struct task_reading *reading);
+
+/* Of a Thread object; 0 if it is none. */
+uint64_t task_id(struct heap *heap, uint64_t thread);

@@ -1,0 +1,163 @@
+#include "runtime/hotspot/tasks/roll.h"
+
+#include <inttypes.h>
+
+#include "base/hash.h"
+#include "runtime/hotspot/unexported.h"
+
+struct waiter {
+    struct task_reading reading;
+    uint64_t object_key;
+    size_t visit; /* which search for cycles first reached it, from 1 */
+    unsigned deadlock;
+};
+
+struct moved_lock {
+    uint64_t id;
+    uint32_t epoch;
+};
+
+static uint64_t object_key(uint64_t object, uint32_t epoch)
+{
+    return hash_word(object) + epoch;
+}
+
+/* The monitor that an object's header points to, unless the JVM keeps those in a table; or 0. */
+static uint64_t monitor_of(struct heap *heap, uint64_t object)
+{
+    uint64_t monitor = peek64(&heap->vm->reader, object) & ~(uint64_t)MARK_MASK;
+    return monitor_object(heap, monitor) == object ? monitor : 0;
+}
+
+static void note_held(struct roll *roll, struct heap *heap, const struct task_reading *reading,
+                      uint32_t epoch)
+{
+    for (size_t i = 0; i < HELD_MAX && reading->held[i]; i++) {
+        uint64_t monitor = monitor_of(heap, reading->held[i]);
+        map_put(&roll->holders, monitor ? monitor : object_key(reading->held[i], epoch),
+                (void *)(uintptr_t)reading->id);
+    }
+}
+
+/* Such a lock's id is its address. After a collection, its class and holder must identify it. */
+static void keep_lock_id(struct roll *roll, struct task_reading *reading, uint32_t epoch)
+{
+    uint64_t key = hash_word(reading->holder) + (uintptr_t)reading->lock.name;
+    struct moved_lock *first = map_get(&roll->moved_locks, key);
+    if (!first) {
+        first = NEW(struct moved_lock);
+        *first = (struct moved_lock){reading->lock.id, epoch};
+        map_put(&roll->moved_locks, key, first);
+    }
+    if (first->epoch != epoch)
+        reading->lock.id = first->id;
+}
+
+static void add_to_group(struct roll *roll, struct task_reading *reading, unsigned deadlock)
+{
+    AUTO_RELEASE const char *state = label_from(reading->state);
+    const struct task_group like = {
+        .kind = TASK_VIRTUAL_THREAD,
+        .state = state,
+        .stack = reading->stack,
+        .pinned = reading->pinned,
+        .lock = reading->lock,
+        .deadlock = deadlock,
+    };
+    if (reading->is_virtual)
+        tasks_builder_add(&roll->builder, &like, reading->id, reading->name);
+    task_reading_clear(reading);
+}
+
+void roll_add(struct roll *roll, struct heap *heap, struct task_reading *reading, uint32_t epoch)
+{
+    if (!reading->state || !reading->id || map_get(&roll->names, reading->id)) {
+        task_reading_clear(reading);
+        return;
+    }
+    const char *name = reading->name ? shared_retain(reading->name) : label_from("");
+    map_put(&roll->names, reading->id, (void *)(uintptr_t)name);
+    note_held(roll, heap, reading, epoch);
+    if (reading->lock.reason == REASON_JAVA_LOCK && reading->holder)
+        keep_lock_id(roll, reading, epoch);
+    if (reading->lock.id)
+        array_push(&roll->waiters, (struct waiter){*reading, .object_key = object_key(
+                                                                 reading->lock_object, epoch)});
+    else
+        add_to_group(roll, reading, 0);
+}
+
+static void find_holder(struct roll *roll, struct waiter *waiter)
+{
+    struct task_reading *reading = &waiter->reading;
+    if (!reading->holder)
+        reading->holder = (uintptr_t)map_get(&roll->holders, reading->lock.id);
+    if (!reading->holder)
+        reading->holder = (uintptr_t)map_get(&roll->holders, waiter->object_key);
+    if (!reading->holder || reading->lock.peer.name)
+        return;
+    const char *name = map_get(&roll->names, reading->holder);
+    reading->lock.peer.name =
+        name && *name ? shared_retain(name) : label_format("#%" PRIu64, reading->holder);
+}
+
+/* One that will give up in the end is in no deadlock. */
+static struct waiter *next_in_chain(const struct map *by_id, const struct waiter *waiter)
+{
+    return waiter->reading.lock.timed ? NULL : map_get(by_id, waiter->reading.holder);
+}
+
+/* Adds the cycle through `first` to `found`. Returns whether all of it was suspected already. */
+static bool note_cycle(const struct map *by_id, const struct waiter *first,
+                       const struct map *suspects, struct map *found)
+{
+    bool confirmed = true;
+    const struct waiter *waiter = first;
+    do {
+        void *holder = (void *)(uintptr_t)waiter->reading.holder;
+        map_put(found, waiter->reading.id, holder);
+        confirmed = confirmed && map_get(suspects, waiter->reading.id) == holder;
+        waiter = next_in_chain(by_id, waiter);
+    } while (waiter != first);
+    return confirmed;
+}
+
+static void find_cycles(struct roll *roll, struct map *suspects)
+{
+    struct map by_id = {0};
+    struct map found = {0};
+    array_each (waiter, &roll->waiters)
+        map_put(&by_id, waiter->reading.id, waiter);
+    unsigned cycles = 0;
+    for (size_t visit = 1; visit <= roll->waiters.count; visit++) {
+        struct waiter *waiter = &roll->waiters.items[visit - 1];
+        for (; waiter && !waiter->visit; waiter = next_in_chain(&by_id, waiter))
+            waiter->visit = visit;
+        if (!waiter || waiter->visit != visit || !note_cycle(&by_id, waiter, suspects, &found))
+            continue;
+        for (cycles++; !waiter->deadlock; waiter = next_in_chain(&by_id, waiter))
+            waiter->deadlock = cycles;
+    }
+    map_clear(&by_id, NULL);
+    map_clear(suspects, NULL);
+    *suspects = found;
+}
+
+static void release_name(void *name)
+{
+    shared_release(name);
+}
+
+struct tasks *roll_finish(struct roll *roll, struct map *suspects)
+{
+    array_each (waiter, &roll->waiters)
+        find_holder(roll, waiter);
+    find_cycles(roll, suspects);
+    array_each (waiter, &roll->waiters)
+        add_to_group(roll, &waiter->reading, waiter->deadlock);
+    array_free(&roll->waiters);
+    map_clear(&roll->names, release_name);
+    map_clear(&roll->holders, NULL);
+    map_clear(&roll->moved_locks, free);
+    return tasks_builder_finish(&roll->builder);
+}

@@ -1,0 +1,265 @@
+#include "runtime/hotspot/tasks/tasks.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "runtime/hotspot/census/instances.h"
+#include "runtime/hotspot/tasks/roll.h"
+
+#define FIRST_JDK 21
+
+/* For the count in each interval, and for a list. */
+#define SETS_COUNTED_MAX 64
+#define SETS_MAX 4000000
+#define THREADS_MAX 16000000
+
+/* A collection spoils the threads that were read during it, so they are taken in small lots. */
+#define LOT_SIZE 32
+#define LOT_BINS_MAX 4096
+
+/* How long collections may keep a list from getting any further. */
+#define PATIENCE (10 * SECOND)
+#define COLLECTION_POLL MILLISECOND
+
+struct listing {
+    struct jvm *jvm;
+    struct registry *registry;
+    struct progress *progress;
+    struct task_reader reader;
+    struct roll roll;
+    struct map bins_done; /* by a set's key: how many, plus 1 */
+    uint64_t expected;
+    size_t carriers; /* that the scheduler keeps running */
+    bool has_platform_threads, cancelled;
+    int64_t advanced_at;
+};
+
+typedef ARRAY(struct task_reading) reading_list;
+
+static bool has_virtual_threads(struct jvm *jvm, struct registry *registry)
+{
+    if (jvm->vm.jdk < FIRST_JDK || !jvm->heap.readable)
+        return false;
+    uint64_t any_thread = 0;
+    map_each (entry, &jvm->threads.by_tid)
+        if ((any_thread = thread_object(&jvm->heap, entry->value)))
+            break;
+    return registry_find(registry, &jvm->heap, any_thread);
+}
+
+/* A mounted thread points to its carrier, and a carrier to the thread that it has mounted. */
+static size_t count_mounted(struct jvm *jvm, size_t enough)
+{
+    size_t count = 0;
+    /* With more virtual threads than threads, some are surely unmounted. */
+    if (enough <= jvm->threads.by_tid.count)
+        map_each (entry, &jvm->threads.by_tid)
+            count += thread_mounted(&jvm->heap, entry->value) != 0;
+    return count;
+}
+
+void tasks_describe(struct jvm *jvm, struct registry *registry, struct interval *interval)
+{
+    if (jvm->vm.jdk < FIRST_JDK)
+        return;
+    struct heap_watch watch = heap_watch(&jvm->heap);
+    if (!has_virtual_threads(jvm, registry))
+        return;
+    AUTO_RELEASE struct task_survey *survey = task_survey_create();
+    survey->kind = TASK_VIRTUAL_THREAD;
+    thread_set_list sets = registry_sets(registry, &jvm->heap, SETS_COUNTED_MAX);
+    array_each (set, &sets) {
+        uint64_t size = hash_map_size(&jvm->heap, set->map);
+        survey->count = MIN(survey->count + size, INT32_MAX);
+        survey->estimated = survey->estimated || (size && set->mixed);
+    }
+    array_free(&sets);
+    bool unmounted = survey->count > count_mounted(jvm, survey->count);
+    if (!heap_stood_still(&jvm->heap, watch))
+        return;
+    shared_replace(&interval->task_survey, shared_retain(survey));
+    if (unmounted)
+        interval_note(interval, "some virtual threads are on no carrier, so they are in no "
+                                "thread's stack; only --tasks, or the view of tasks, shows them");
+}
+
+/* Keeps the readings if no collection has spoiled them. */
+static bool commit(struct listing *listing, reading_list *readings, struct heap_watch watch)
+{
+    struct heap *heap = &listing->jvm->heap;
+    bool sound = heap_stood_still(heap, watch);
+    size_t known = listing->roll.names.count;
+    array_each (reading, readings)
+        if (sound)
+            roll_add(&listing->roll, heap, reading, watch.collections);
+        else
+            task_reading_clear(reading);
+    array_free(readings);
+    if (listing->roll.names.count > known)
+        listing->advanced_at = clock_now();
+    double percent = 100.0 * (double)listing->roll.names.count / (double)(listing->expected + 1);
+    listing->cancelled = !progress_report(listing->progress, "reading threads", MIN(percent, 100));
+    return sound && !listing->cancelled;
+}
+
+static bool read_lot(struct listing *listing, uint64_t table, uint32_t *bin,
+                     struct heap_watch watch)
+{
+    struct heap *heap = &listing->jvm->heap;
+    uint32_t end = (uint32_t)MIN(heap_length(heap, table), (uint64_t)*bin + LOT_BINS_MAX);
+    node_list nodes = {0};
+    while (*bin < end && nodes.count < LOT_SIZE)
+        hash_map_read_bin(heap, table, (*bin)++, &nodes);
+    reading_list readings = {0};
+    array_each (node, &nodes) {
+        uint64_t thread = heap_get(heap, *node, "key");
+        if (heap_is_a(heap, thread, VIRTUAL_THREAD))
+            array_push(&readings, task_read_virtual(&listing->reader, thread));
+    }
+    array_free(&nodes);
+    return commit(listing, &readings, watch);
+}
+
+static bool read_set(struct listing *listing, const struct thread_set *set, struct heap_watch watch)
+{
+    struct heap *heap = &listing->jvm->heap;
+    uint64_t table = hash_map_table(heap, set->map);
+    uintptr_t done = (uintptr_t)map_get(&listing->bins_done, set->key);
+    for (uint32_t bin = done ? (uint32_t)(done - 1) : 0; bin < heap_length(heap, table);) {
+        if (!read_lot(listing, table, &bin, watch))
+            return false;
+        map_put(&listing->bins_done, set->key, (void *)((uintptr_t)bin + 1));
+    }
+    return true;
+}
+
+/* With -Djdk.trackAllThreads=false those outside executors are in no set, but they are in the heap.
+ */
+static bool read_untracked(struct listing *listing, struct heap_watch watch)
+{
+    struct heap *heap = &listing->jvm->heap;
+    struct instances found = {0};
+    struct error error;
+    bool sound =
+        instances_find(heap, VIRTUAL_THREAD, THREADS_MAX, listing->progress, &found, &error);
+    listing->expected = found.objects.count;
+    for (size_t next = 0; sound && next < found.objects.count;) {
+        reading_list readings = {0};
+        for (; next < found.objects.count && readings.count < LOT_SIZE; next++)
+            if (!map_get(&listing->roll.names, task_id(heap, found.objects.items[next])))
+                array_push(&readings,
+                           task_read_virtual(&listing->reader, found.objects.items[next]));
+        sound = commit(listing, &readings, watch);
+    }
+    array_free(&found.objects);
+    return sound;
+}
+
+static bool read_platform_threads(struct listing *listing, struct heap_watch watch)
+{
+    reading_list readings = {0};
+    map_each (entry, &listing->jvm->threads.by_tid)
+        array_push(&readings, task_read_platform(&listing->reader, entry->value));
+    return listing->has_platform_threads = commit(listing, &readings, watch);
+}
+
+/* Goes on from where the last collection stopped it. True once all has been read. */
+static bool read_until_collection(struct listing *listing)
+{
+    struct heap *heap = &listing->jvm->heap;
+    struct heap_watch watch = heap_watch(heap);
+    if (watch.collecting)
+        return false;
+    jvm_check_unloading(listing->jvm);
+    threads_refresh(&listing->jvm->threads);
+    if (!listing->reader.jvm) {
+        task_reader_init(&listing->reader, listing->jvm, listing->registry->virtual_thread);
+        uint64_t scheduler = registry_scheduler(listing->registry, heap);
+        listing->carriers = (uint32_t)heap_number(heap, scheduler, "parallelism", 0);
+        if (!heap_stood_still(heap, watch)) {
+            listing->reader.jvm = NULL;
+            return false;
+        }
+    }
+    thread_set_list sets = registry_sets(listing->registry, heap, SETS_MAX);
+    listing->expected = listing->jvm->threads.by_tid.count;
+    array_each (set, &sets)
+        listing->expected += hash_map_size(heap, set->map);
+    bool sound = listing->has_platform_threads || read_platform_threads(listing, watch);
+    array_each (set, &sets)
+        sound = sound && read_set(listing, set, watch);
+    array_free(&sets);
+    sound = sound && (listing->registry->root || read_untracked(listing, watch));
+    return sound && heap_stood_still(heap, watch);
+}
+
+/* For one that is pinned in Object.wait the scheduler starts another carrier; for others it does
+ * not. */
+static void mark_starved(struct tasks *tasks, size_t carriers)
+{
+    size_t pinned = 0;
+    array_each (group, &tasks->groups)
+        if (group->pinned && group->stack->depth &&
+            !text_starts_with(group->stack->frames[0]->name, "java.lang.Object.wait"))
+            pinned += group->count;
+    array_each (group, &tasks->groups)
+        group->starved = carriers && pinned >= carriers && strcmp(group->state, "RUNNABLE") == 0;
+}
+
+static const struct tasks *list_once(struct jvm *jvm, struct registry *registry,
+                                     struct progress *progress, struct map *suspects)
+{
+    struct listing listing = {jvm, registry, progress, .advanced_at = clock_now()};
+    bool whole;
+    while (!(whole = read_until_collection(&listing)) && !listing.cancelled &&
+           clock_now() - listing.advanced_at < PATIENCE &&
+           progress_report(progress, "waiting for a collection to end", NAN))
+        clock_poll_until(NULL, 0, clock_now() + COLLECTION_POLL);
+    AUTO_RELEASE struct tasks *tasks = roll_finish(&listing.roll, suspects);
+    mark_starved(tasks, listing.carriers);
+    map_clear(&listing.bins_done, NULL);
+    task_reader_deinit(&listing.reader);
+    return whole ? shared_retain(tasks) : NULL;
+}
+
+/* False if that could not be told between collections. */
+static bool settle_registry(struct jvm *jvm, struct registry *registry, struct progress *progress,
+                            bool *found)
+{
+    for (int64_t deadline = clock_now() + PATIENCE; clock_now() < deadline;) {
+        struct heap_watch watch = heap_watch(&jvm->heap);
+        *found = has_virtual_threads(jvm, registry);
+        if (*found || heap_stood_still(&jvm->heap, watch))
+            return true;
+        if (!progress_report(progress, "waiting for a collection to end", NAN))
+            break;
+        clock_poll_until(NULL, 0, clock_now() + COLLECTION_POLL);
+    }
+    return false;
+}
+
+const struct tasks *tasks_list(struct jvm *jvm, struct registry *registry,
+                               struct progress *progress, struct error *error)
+{
+    if (jvm->vm.jdk < FIRST_JDK || !jvm->heap.readable) {
+        error_set(error, ERROR_UNSUPPORTED,
+                  jvm->vm.jdk < FIRST_JDK ? "JDK %u has no virtual threads"
+                                          : "htt cannot read this collector's heap on JDK %u",
+                  jvm->vm.jdk);
+        return NULL;
+    }
+    bool found;
+    bool settled = settle_registry(jvm, registry, progress, &found);
+    if (settled && !found)
+        return tasks_create();
+    struct map suspects = {0};
+    const struct tasks *tasks = settled ? list_once(jvm, registry, progress, &suspects) : NULL;
+    if (tasks && suspects.count)
+        shared_replace(&tasks, list_once(jvm, registry, progress, &suspects));
+    map_clear(&suspects, NULL);
+    if (!tasks)
+        error_set(error, ERROR_FAILED,
+                  "the JVM is always collecting, so its threads cannot be read");
+    return tasks;
+}
