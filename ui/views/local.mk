@@ -11,5 +11,6 @@ libui_a_SOURCES += \
 	%D%/pools.c \
 	%D%/processes.c \
 	%D%/profile.c %D%/profile.h \
+	%D%/tasks.c \
 	%D%/threads.c \
 	%D%/views.h
