@@ -197,17 +197,7 @@ const char *stage_draw(struct stage *stage)
     ui_revise_request(&stage->ui, &stage->request);
 
     free(stage->text);
-    char *end = stage->text = alloc_zeroed((size_t)stage->height + 1, (size_t)stage->width * 4 + 1);
-    for (int y = 0; y < stage->height; y++) {
-        const struct cell *cells = canvas_line(&stage->canvas, y);
-        for (int x = 0; x < stage->width; x++)
-            if (cells[x].character)
-                end += wctomb(end, (wchar_t)cells[x].character);
-        while (end > stage->text && end[-1] == ' ')
-            end--;
-        *end++ = '\n';
-    }
-    *end = '\0';
+    stage->text = canvas_text(&stage->canvas);
     return stage->text;
 }
 

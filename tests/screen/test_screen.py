@@ -166,6 +166,16 @@ def test_captures_hold_the_view_or_everything(terminal, watch, folder):
     assert all(thread["stacks"] for thread in threads)
 
 
+def test_a_capture_starts_with_what_the_view_has_added_up(terminal, watch, folder):
+    watch("spin")
+    terminal.press("f")
+    terminal.wait_for(r"Hot frames .* over \d(\.\d)?s")
+    terminal.wait_for("crunch")
+    view, report = (folder / saved(terminal, "s")).read_text().split(":::")
+    assert re.match(r"Hot frames .* over \S+s\b", view) and re.search(r"\d +1 crunch", view)
+    assert "by thread 'spin'" in report
+
+
 def test_quitting_does_not_lose_a_save(terminal, watch, folder):
     watch("read", options=["-d", "1m"])
     terminal.type("Sq")

@@ -156,6 +156,26 @@ static struct headline headline_of(const struct view *view)
     return headline;
 }
 
+static bool ends_blank(const struct pen *line, int width)
+{
+    const struct cell *cells = canvas_line(line->canvas, line->top + line->y) + line->left;
+    for (int x = MAX(line->width - width, 0); x < line->width; x++)
+        if (cells[x].character != ' ')
+            return false;
+    return true;
+}
+
+/* At the end of the line above, if there is room. */
+static void draw_more(struct pen *pen, size_t count)
+{
+    AUTO_FREE char *more = text_format("(%s: %zu more)", keymap_key(ACTION_FINDINGS), count);
+    pen->y--;
+    if (!pen_is_visible(pen) || !ends_blank(pen, text_width(more) + 1))
+        pen->y++;
+    pen_right(pen, ROLE_KEY, "%s", more);
+    pen_newline(pen);
+}
+
 static void draw_headline(const struct view *view, struct pen *pen)
 {
     struct headline headline = headline_of(view);
@@ -166,14 +186,11 @@ static void draw_headline(const struct view *view, struct pen *pen)
     AUTO_FREE char *text = view_interval(view)
                                ? text_copy(headline.finding->sentence)
                                : text_format("%s: %s", caption, headline.finding->sentence);
-    if (headline.others) {
-        AUTO_FREE char *alone = text;
-        text =
-            text_format("%s (%s: %zu more)", alone, keymap_key(ACTION_FINDINGS), headline.others);
-    }
     struct pen start = *pen;
     pen_text(pen, ROLE_BLOCK, "! ");
     pen_sentences(pen, ROLE_WARNING, text, most_lines);
+    if (headline.others)
+        draw_more(pen, headline.others);
     for (; start.y < pen->y; start.y++)
         pen_zone(&start, (struct command){ACTION_FINDINGS, 0});
 }

@@ -1,6 +1,7 @@
 #include "ui/draw/names.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -189,15 +190,17 @@ char *function_shorten(const char *text, int width)
 
 char *doing_shorten(const char *doing, int width)
 {
-    if (text_width(doing) <= width)
-        return text_copy(doing);
     const char *in = strstr(doing, " in ");
-    const char *name = in ? in + strlen(" in ") : doing;
     const char *colon = strstr(doing, ": ");
-    const char *opening_end = name;
-    if (colon && colon < name)
-        opening_end = colon + strlen(": "); /* "stuck 14s: read in f" can spare its reason */
-    int opening = (int)(opening_end - doing);
-    AUTO_FREE char *function = function_shorten(name, width - opening);
-    return text_format("%.*s%s", opening, doing, function);
+    const char *name = in ? in + strlen(" in ") : colon ? colon + strlen(": ") : doing;
+    const char *age = strstr(name, ", ");
+    bool has_function = strcspn(name, " ") >= (age ? (size_t)(age - name) : strlen(name));
+    if (text_width(doing) <= width || !has_function)
+        return text_copy(doing);
+
+    /* "stuck 14s: read in f" can spare its reason. */
+    int opening = (int)((colon && colon < name ? colon + strlen(": ") : name) - doing);
+    AUTO_FREE char *whole = text_format("%.*s", age ? (int)(age - name) : INT_MAX, name);
+    AUTO_FREE char *function = function_shorten(whole, width - opening - (age ? text_width(age) : 0));
+    return text_format("%.*s%s%s", opening, doing, function, age ? age : "");
 }

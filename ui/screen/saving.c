@@ -1,6 +1,6 @@
 #include "ui/screen/saving.h"
 
-#include "ui/screen/state.h"
+#include "ui/views/views.h"
 
 /* Nobody wants to wait a minute for a capture. */
 #define SAMPLING_MAX SECOND
@@ -38,14 +38,17 @@ void saving_start(struct ui *ui, bool everything)
                saving->stage ? "A save is still under way." : "There is nothing to save yet.");
         return;
     }
-    const struct view *view = view_current(ui);
+    struct view *view = view_current(ui);
     const row_list *rows = !everything && view->type->choose ? view->type->choose(view) : NULL;
     *saving = (struct saving){
         .stage = SAVE_SAMPLING,
         .with_json = everything,
-        .settings = {ui->request.type, SIZE_MAX, everything || ui->show_idle, NULL},
+        .settings = {.type = ui->request.type, .top = SIZE_MAX, .show_idle = everything || ui->show_idle},
         .is_choice = rows,
     };
+    /* The report has all that a list of threads shows, and the help is no news. */
+    if (!everything && view->type != &threads_view && view->type != &help_view)
+        saving->settings.view = saving->view = view_as_text(view);
     for (size_t i = 0; rows && i < rows->count; i++)
         map_put(&saving->keys, row_key(rows, i), saving);
 
@@ -103,6 +106,7 @@ void saving_check(struct ui *ui)
     else
         ui_say_error(ui, &saving->error);
     free(saving->names);
+    free(saving->view);
     array_free(&saving->chosen);
     shared_release(saving->round);
     *saving = (struct saving){0};

@@ -18,6 +18,7 @@ struct saving {
     enum save_stage stage;
     bool with_json;
     struct report_settings settings;
+    char *view; /* as it was on show at the key; may be NULL */
 
     /* While sampling: */
     struct request request;

@@ -9,6 +9,10 @@
 /* Callers can be followed without end, so at this depth a new view replaces the top one. */
 #define VIEWS_MAX 64
 
+/* The window that a view is saved from. doc/screen.md states it. */
+#define SAVED_WIDTH 160
+#define SAVED_HEIGHT 2000
+
 void *view_open(struct ui *ui, const struct view_type *type, const struct interval *process)
 {
     struct view *view = alloc_zeroed(1, type->size);
@@ -76,6 +80,33 @@ struct row view_row(const struct view *view, const struct interval *interval,
                         .interval = interval,
                         .concerns = &ui_diagnosis(view->ui, interval)->concerns,
                         .thread = thread};
+}
+
+/* In place. Also takes them off the start. */
+static void squeeze_blank_lines(char *text)
+{
+    char *end = text;
+    for (const char *next = text; *next; next++)
+        if (*next != '\n' || (end > text && (end[-1] != '\n' || end[-2] != '\n')))
+            *end++ = *next;
+    *end = '\0';
+}
+
+char *view_as_text(struct view *view)
+{
+    struct cursor cursor = view->cursor;
+    struct scroll scroll = view->scroll;
+    struct canvas canvas = {0};
+    canvas_reset(&canvas, SAVED_WIDTH, SAVED_HEIGHT);
+    struct pen pen = canvas_pen(&canvas);
+    view->type->draw(view, &pen);
+    view->cursor = cursor;
+    view->scroll = scroll;
+
+    char *text = canvas_text(&canvas);
+    canvas_deinit(&canvas);
+    squeeze_blank_lines(text);
+    return text;
 }
 
 void view_draw_nothing(struct pen *pen, const char *format, ...)

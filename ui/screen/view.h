@@ -97,5 +97,8 @@ const struct interval *view_subject(const struct view *view);
 struct row view_row(const struct view *view, const struct interval *interval,
                     const struct thread *thread);
 
+/* The view as it would be drawn in a very large window, for the caller to free. */
+char *view_as_text(struct view *view);
+
 /* Says, where the rows would be, why there are none. */
 PRINTF_LIKE(2) void view_draw_nothing(struct pen *pen, const char *format, ...);

@@ -35,6 +35,34 @@ struct cell *canvas_line(const struct canvas *canvas, int y)
     return canvas->cells + (ptrdiff_t)y * canvas->width;
 }
 
+/* Not by wctomb(3): the locale may have no UTF-8, and the text is for a file. */
+static char *put_utf8(char *end, uint32_t character)
+{
+    static const uint8_t first_bytes[] = {0, 0xc0, 0xe0, 0xf0};
+    int following = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+    *end++ = (char)(first_bytes[following] | character >> 6 * following);
+    while (following-- > 0)
+        *end++ = (char)(0x80 | (character >> 6 * following & 0x3f));
+    return end;
+}
+
+char *canvas_text(const struct canvas *canvas)
+{
+    char *text = alloc_zeroed((size_t)canvas->height + 1, (size_t)canvas->width * 4 + 1);
+    char *end = text;
+    for (int y = 0; y < canvas->height; y++) {
+        const struct cell *cells = canvas_line(canvas, y);
+        for (int x = 0; x < canvas->width; x++)
+            if (cells[x].character)
+                end = put_utf8(end, cells[x].character);
+        while (end > text && end[-1] == ' ')
+            end--;
+        *end++ = '\n';
+    }
+    *end = '\0';
+    return text;
+}
+
 struct command canvas_command_at(const struct canvas *canvas, int x, int y)
 {
     array_each (zone, &canvas->zones)

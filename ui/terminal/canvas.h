@@ -36,6 +36,10 @@ void canvas_reset(struct canvas *canvas, int width, int height);
 void canvas_deinit(struct canvas *canvas);
 
 struct cell *canvas_line(const struct canvas *canvas, int y);
+
+/* As lines of UTF-8 with no blanks at their ends, for the caller to free. */
+char *canvas_text(const struct canvas *canvas);
+
 struct command canvas_command_at(const struct canvas *canvas, int x, int y);
 
 /*

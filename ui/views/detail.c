@@ -9,6 +9,7 @@
 #include "ui/screen/gathering.h"
 #include "ui/stacks/stacks.h"
 #include "ui/views/views.h"
+#include "ui/views/follow.h"
 
 #define HELD_LOCKS_MAX 4
 #define HISTORY_LENGTH 16

@@ -1,6 +1,11 @@
-/* Following a wait to its other end: a thread of the same process, or another process. */
-#include "base/text.h"
+#include "ui/views/follow.h"
+
 #include "ui/views/views.h"
+
+const struct wait *wait_to_follow(const struct thread *thread)
+{
+    return thread->waits_for.kind ? &thread->waits_for : &thread->lock;
+}
 
 static void explain_unknown_end(struct ui *ui, const struct wait *wait)
 {
@@ -47,7 +52,7 @@ static void follow_to_process(struct ui *ui, const struct interval *from,
 
 void follow_wait(struct ui *ui, const struct interval *interval, const struct thread *thread)
 {
-    const struct wait *wait = thread->waits_for.kind ? &thread->waits_for : &thread->lock;
+    const struct wait *wait = wait_to_follow(thread);
     const struct wait_peer *peer = &wait->peer;
     bool is_gone = peer->state == PEER_ENDED || peer->state == PEER_LOST_IN_FORK;
     if (thread->reason == REASON_JVM_PAUSE && interval->jvm.pause_held_up_by)

@@ -1,7 +1,7 @@
 libui_a_SOURCES += \
 	%D%/detail.c \
 	%D%/findings.c \
-	%D%/follow.c \
+	%D%/follow.c %D%/follow.h \
 	%D%/frames.c \
 	%D%/function.c \
 	%D%/help.c \

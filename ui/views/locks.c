@@ -8,6 +8,7 @@
 #include "ui/data/fleet.h"
 #include "ui/stacks/stacks.h"
 #include "ui/views/views.h"
+#include "ui/views/follow.h"
 
 #define WAITERS_SHOWN 4
 #define CHAIN_SHOWN 8

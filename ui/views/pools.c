@@ -19,6 +19,7 @@ struct entry {
     const struct interval *interval;
     const struct pool *pool;         /* as it is now */
     double means[TYPE_COUNT], queue; /* since the view was opened */
+    const struct thread *typical;
     double figure;
     size_t order;
 };
@@ -104,7 +105,7 @@ static void draw_alloc(struct pen *cell, const void *row)
 
 static void draw_doing(struct pen *cell, const void *row)
 {
-    draw_thread_doing(cell, ((const struct entry *)row)->interval, pool_of(row)->threads.items[0]);
+    draw_thread_doing(cell, ((const struct entry *)row)->interval, ((const struct entry *)row)->typical);
 }
 
 enum {
@@ -156,6 +157,24 @@ static uint64_t entry_key(const void *context, size_t index)
            hash_bytes(entry->pool->pattern, strlen(entry->pool->pattern));
 }
 
+/* The first by rank, unless several with work are in one place. */
+static const struct thread *typical_thread(const struct pool *pool)
+{
+    const struct thread *typical = pool->threads.items[0];
+    if (typical->sampled)
+        return typical;
+    bunch_list bunches = bunches_of(&pool->threads);
+    size_t most = !typical->idle;
+    array_each (bunch, &bunches) {
+        if (bunch->threads.count > most && !bunch->threads.items[0]->idle) {
+            typical = bunch->threads.items[0];
+            most = bunch->threads.count;
+        }
+    }
+    bunch_list_free(&bunches);
+    return typical;
+}
+
 /* A figure that is unknown now stays so, and one of a pool that the span lacks is the present one.
  */
 static void take_means(struct entry *entry, const struct span_process *process,
@@ -186,6 +205,7 @@ static void add_pool(struct pools *self, const struct interval *interval, const 
         return;
     }
     entry.figure = percent_that_ranks(fmax(entry.means[view->ui->request.type], -1));
+    entry.typical = typical_thread(pool);
     array_push(&self->entries, entry);
     if (*view->filter)
         array_each (thread, &pool->threads)
@@ -293,7 +313,7 @@ static void want(const struct view *view, struct request *request)
 {
     const struct pools *self = (const struct pools *)view;
     for (size_t i = view->cursor.top; i < cursor_end(&view->cursor); i++)
-        tid_set_add(&request->rows, self->entries.items[i].pool->threads.items[0]->tid);
+        tid_set_add(&request->rows, self->entries.items[i].typical->tid);
 }
 
 static const row_list *choose(const struct view *view)

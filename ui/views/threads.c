@@ -1,6 +1,7 @@
 /* The list of threads, with the selected one's stack beside or below it where there is room. */
 #include "ui/stacks/stacks.h"
 #include "ui/views/views.h"
+#include "ui/views/follow.h"
 
 #define WIDTH_FOR_PREVIEW_BESIDE 170
 #define LINES_FOR_PREVIEW_BELOW 32
@@ -140,14 +141,21 @@ static void deinit(struct view *view)
     array_free(&((struct threads *)view)->rows);
 }
 
-static const struct hint hints[] = {
-    {ACTION_OPEN, "stacks", 2, 0}, {ACTION_CPU, "sort", 4, 3},      {ACTION_IDLE, "idle", 5, 0},
-    {ACTION_SAVE, "save", 3, 0},   {ACTION_FILTER, "filter", 6, 0}, {0},
-};
+static const struct hint *hints(const struct view *view)
+{
+    static const struct hint all[] = {
+        {ACTION_HOLDER, "follow", 2, 0}, {ACTION_OPEN, "stacks", 2, 0}, {ACTION_CPU, "sort", 4, 3},
+        {ACTION_IDLE, "idle", 5, 0}, {ACTION_SAVE, "save", 3, 0}, {ACTION_FILTER, "filter", 6, 0}, {0},
+    };
+    const row_list *rows = &((const struct threads *)view)->rows;
+    const struct wait_peer *peer =
+        rows->count ? &wait_to_follow(rows->items[view->cursor.selected].thread)->peer : NULL;
+    return peer && (peer->pid || peer->tid) ? all : all + 1;
+}
 
 const struct view_type threads_view = {
     .size = sizeof(struct threads),
-    .hints = hints,
+    .hints_now = hints,
     .filters = true,
     .update = update,
     .draw = draw,

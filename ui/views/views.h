@@ -16,9 +16,6 @@ extern const struct view_type help_view;
 /* One thread's figures and stacks. */
 void detail_open(struct ui *ui, const struct interval *interval, pid_t tid);
 
-/* Opens the thread or the process at the other end of a thread's wait, or says why it cannot. */
-void follow_wait(struct ui *ui, const struct interval *interval, const struct thread *thread);
-
 /* What a list of threads does with moves, Enter and the key for the holder. */
 bool threads_obey(struct view *view, const row_list *rows, struct command command);
 

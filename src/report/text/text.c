@@ -204,6 +204,8 @@ static bool has_section(const struct round *round, const struct absence *absence
 
 void text_write_round(FILE *out, const struct round *round, const struct report_settings *settings)
 {
+    if (settings->view)
+        fputs(settings->view, out);
     array_each (interval, &round->intervals) {
         if (interval == round->intervals.items || interval[-1]->host != (*interval)->host)
             write_host(out, round, (*interval)->host);

@@ -8,6 +8,9 @@
 /* Of the places that a group's snapshots went on to, beyond the frames that they share. */
 #define CUT_FRAMES_MAX 10
 
+/* Once a thread's groups have taken so many lines, the rarer ones are only counted. */
+#define THREAD_LINES_ENOUGH 50
+
 static void write_heading(const struct page *page, const struct thread *thread)
 {
     enum hot_type type = page->settings->type;
@@ -128,7 +131,7 @@ static void write_cut_frames(const struct page *page, const struct stack_group *
         page_line(page, "  and in %zu more places", group->cut.count - CUT_FRAMES_MAX);
 }
 
-void page_write_frames(const struct page *page, const struct frame *const *frames, size_t depth)
+size_t page_write_frames(const struct page *page, const struct frame *const *frames, size_t depth)
 {
     struct folder folder = {0};
     const fold_list *lines = fold_frames(&folder, frames, depth);
@@ -140,10 +143,13 @@ void page_write_frames(const struct page *page, const struct frame *const *frame
         if (!folded && frame->monitors)
             page_line(page, "      - locked %s", frame->monitors);
     }
+    size_t count = lines->count;
     folder_deinit(&folder);
+    return count;
 }
 
-static void write_group(const struct page *page, const struct stack_group *group, size_t snapshots)
+/* Returns how many lines its frames took. */
+static size_t write_group(const struct page *page, const struct stack_group *group, size_t snapshots)
 {
     write_cut_frames(page, group);
     if (group->count == 1)
@@ -155,9 +161,26 @@ static void write_group(const struct page *page, const struct stack_group *group
         page_print(page, ", in virtual thread '%s'", group->virtual_thread);
     page_end_line(page);
 
-    page_write_frames(page, group->frames, group->depth);
+    size_t lines = page_write_frames(page, group->frames, group->depth);
     if (group->truncated)
         page_line(page, "    ... cut short: %s", group->truncated);
+    return lines;
+}
+
+static void write_groups(const struct page *page, const stack_list *snapshots)
+{
+    group_list groups = group_snapshots(snapshots->items, snapshots->count);
+    size_t lines = 0;
+    size_t left_out = 0;
+    array_each (group, &groups) {
+        if (lines < THREAD_LINES_ENOUGH)
+            lines += write_group(page, group, snapshots->count);
+        else
+            left_out += group->count;
+    }
+    if (left_out)
+        page_line(page, "  and %zu rarer snapshot%s; -f json has every stack", left_out, plural(left_out));
+    group_list_free(&groups);
 }
 
 static void write_stacks(const struct page *page, const struct thread *thread,
@@ -178,10 +201,7 @@ static void write_stacks(const struct page *page, const struct thread *thread,
     if (shown_once)
         page_line(page, "  %zu threads have this stack", bunch->threads.count);
 
-    group_list groups = group_snapshots(thread->snapshots.items, thread->snapshots.count);
-    array_each (group, &groups)
-        write_group(page, group, thread->snapshots.count);
-    group_list_free(&groups);
+    write_groups(page, &thread->snapshots);
 }
 
 void page_write_threads(const struct page *page, const thread_list *threads)

@@ -6,5 +6,5 @@
 /* Each thread's figures, waits and grouped snapshots. */
 void page_write_threads(const struct page *page, const thread_list *threads);
 
-/* A stack's frames, indented and folded. */
-void page_write_frames(const struct page *page, const struct frame *const *frames, size_t depth);
+/* A stack's frames, indented and folded. Returns the number of lines. */
+size_t page_write_frames(const struct page *page, const struct frame *const *frames, size_t depth);
