@@ -26,7 +26,7 @@ static void assert_order(struct stage *stage, const char *const *names, size_t c
 {
     const char *rest = strstr(stage_draw(stage), " TID ");
     for (size_t i = 0; i < count; i++)
-        if (!(rest = strstr(rest, names[i])))
+        if (!rest || !(rest = strstr(rest, names[i])))
             fail_msg("%s is out of order in\n%s", names[i], stage->text);
 }
 

@@ -210,7 +210,8 @@ static void note_need(struct table *table, enum thread_column column, const char
 static bool names_its_wait(const struct thread *thread)
 {
     enum wait_kind kind = thread->waits_for.kind;
-    return thread->lock.current || (kind != WAIT_NONE && kind != WAIT_CONDITION && kind != WAIT_OTHER);
+    return thread->lock.current ||
+           (kind != WAIT_NONE && kind != WAIT_CONDITION && kind != WAIT_OTHER);
 }
 
 void rows_draw(const row_list *rows, struct cursor *cursor, struct order order, unsigned omitted,

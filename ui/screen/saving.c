@@ -43,7 +43,9 @@ void saving_start(struct ui *ui, bool everything)
     *saving = (struct saving){
         .stage = SAVE_SAMPLING,
         .with_json = everything,
-        .settings = {.type = ui->request.type, .top = SIZE_MAX, .show_idle = everything || ui->show_idle},
+        .settings = {.type = ui->request.type,
+                     .top = SIZE_MAX,
+                     .show_idle = everything || ui->show_idle},
         .is_choice = rows,
     };
     /* The report has all that a list of threads shows, and the help is no news. */

@@ -8,8 +8,8 @@
 #include "ui/draw/strip.h"
 #include "ui/screen/gathering.h"
 #include "ui/stacks/stacks.h"
-#include "ui/views/views.h"
 #include "ui/views/follow.h"
+#include "ui/views/views.h"
 
 #define HELD_LOCKS_MAX 4
 #define HISTORY_LENGTH 16

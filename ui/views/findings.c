@@ -3,8 +3,8 @@
 
 #include "model/analysis/findings.h"
 #include "ui/data/fleet.h"
-#include "ui/views/views.h"
 #include "ui/views/follow.h"
+#include "ui/views/views.h"
 
 static void draw_point(struct pen *page, enum role role, const char *label, const char *text)
 {

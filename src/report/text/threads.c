@@ -149,7 +149,8 @@ size_t page_write_frames(const struct page *page, const struct frame *const *fra
 }
 
 /* Returns how many lines its frames took. */
-static size_t write_group(const struct page *page, const struct stack_group *group, size_t snapshots)
+static size_t write_group(const struct page *page, const struct stack_group *group,
+                          size_t snapshots)
 {
     write_cut_frames(page, group);
     if (group->count == 1)
@@ -179,7 +180,8 @@ static void write_groups(const struct page *page, const stack_list *snapshots)
             left_out += group->count;
     }
     if (left_out)
-        page_line(page, "  and %zu rarer snapshot%s; -f json has every stack", left_out, plural(left_out));
+        page_line(page, "  and %zu rarer snapshot%s; -f json has every stack", left_out,
+                  plural(left_out));
     group_list_free(&groups);
 }
 
