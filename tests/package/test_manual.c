@@ -82,7 +82,7 @@ TEST(it_lists_the_columns)
     struct listing columns;
     FILE *out = listing_open(&columns);
     for (enum thread_column column = 0; column < COLUMN_COUNT; column++)
-        fprintf(out, "%s\n", thread_columns[column].title);
+        fprintf(out, "%s\n", column_contents[column].title);
     assert_tags("COLUMNS", &columns);
 }
 

@@ -34,14 +34,13 @@ TEST(the_selection_stays_on_top_until_it_is_moved_and_then_follows_its_thread)
 
 static bool in_order(const struct row *a, const struct row *b, struct order order)
 {
-    const struct column *column = &thread_columns[order.column];
-    if (column->text) {
-        AUTO_FREE char *first = column->text(a);
-        AUTO_FREE char *second = column->text(b);
+    if (column_contents[order.column].text) {
+        AUTO_FREE char *first = column_text(order.column, a);
+        AUTO_FREE char *second = column_text(order.column, b);
         return strverscmp(first, second) * (order.reversed ? -1 : 1) <= 0;
     }
-    double first = column->number(a);
-    double second = column->number(b);
+    double first = column_number(order.column, a);
+    double second = column_number(order.column, b);
     return isnan(second) || (order.reversed ? first <= second : first >= second);
 }
 

@@ -4,6 +4,11 @@
 
 #include "model/analysis/format.h"
 
+static const char *title_of(const struct column *column)
+{
+    return column->content ? column->content->title : column->title;
+}
+
 static int total_width(const struct table *table)
 {
     int total = -1;
@@ -32,7 +37,7 @@ static int widest(const struct table *table, size_t index)
 {
     const struct column *column = &table->columns[index];
     int limit = MAX(column->width, column->widest);
-    return table->needs[index] ? CLAMP(table->needs[index], text_width(column->title), limit)
+    return table->needs[index] ? CLAMP(table->needs[index], text_width(title_of(column)), limit)
                                : limit;
 }
 
@@ -65,10 +70,11 @@ static void draw_heading(const struct table *table, size_t index, struct pen *pe
     const struct column *column = &table->columns[index];
     struct pen cell = pen_take_cells(pen, table->widths[index] + 1);
     if (column->alignment == ALIGN_RIGHT)
-        cell.x = MAX(table->widths[index] - text_width(column->title), 0);
-    pen_text(&cell, ROLE_HEADING, column->title);
+        cell.x = MAX(table->widths[index] - text_width(title_of(column)), 0);
+    pen_text(&cell, ROLE_HEADING, title_of(column));
     if (column == table->sorted) {
-        pen_text(&cell, ROLE_SORTED, !column->text != table->reversed ? "▼" : "▲");
+        bool by_number = !column->content || !column->content->text;
+        pen_text(&cell, ROLE_SORTED, by_number != table->reversed ? "▼" : "▲");
         pen_paint(&cell, ROLE_SORTED);
     }
     if (table->sorted)

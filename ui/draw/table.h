@@ -1,6 +1,7 @@
 /* Tables whose columns give way, or grow, with the width of the screen. */
 #pragma once
 
+#include "model/analysis/columns.h"
 #include "ui/terminal/canvas.h"
 
 #define TABLE_COLUMNS_MAX 16
@@ -11,16 +12,16 @@ enum alignment {
 };
 
 struct column {
-    const char *title;
-    int width;  /* at least */
-    int widest; /* if it can use more */
-    int rank;   /* higher ranks give way first; those of rank 1 never do */
+    const char *title; /* unless `content` has it */
+    int width;         /* at least */
+    int widest;        /* if it can use more */
+    int rank;          /* higher ranks give way first; those of rank 1 never do */
     enum alignment alignment;
     void (*draw)(struct pen *cell, const void *row);
 
-    /* Where the user sorts: highest number first, or by text, which is the caller's to free. */
-    double (*number)(const void *row);
-    char *(*text)(const void *row);
+    /* Only in a list of threads: */
+    double (*number)(const void *row); /* to sort by, if it takes more than one interval */
+    const struct column_content *content;
     const char *meaning; /* for the help and the manual */
 
     int screen; /* a luxury, for tables at least this wide */

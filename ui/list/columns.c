@@ -97,40 +97,16 @@ static struct history history_of(const struct row *row, int length)
     return thread_history(row->timeline, row->interval, row->thread->tid, thread_cpu, length);
 }
 
-static char *host_text(const void *row)
+char *column_text(enum thread_column column, const struct row *row)
 {
-    return text_copy(or_dash(as_row(row)->interval->host));
+    const struct column_content *content = &column_contents[column];
+    return content->text ? content->text(row->interval, row->thread) : NULL;
 }
 
-static char *process_text(const void *row)
+double column_number(enum thread_column column, const struct row *row)
 {
-    return text_format("%d %s", as_row(row)->interval->pid, or_dash(as_row(row)->interval->name));
-}
-
-static char *tid_text(const void *row)
-{
-    return text_format("%d", thread_of(row)->tid);
-}
-
-static char *state_text(const void *row)
-{
-    const struct thread *thread = thread_of(row);
-    return text_copy(thread->java_state ? thread->java_state : reason_name(thread->reason));
-}
-
-static char *name_text(const void *row)
-{
-    return text_copy(or_dash(thread_of(row)->name));
-}
-
-static char *doing_text(const void *row)
-{
-    return thread_doing(as_row(row)->interval, thread_of(row));
-}
-
-static double cpu_number(const void *row)
-{
-    return thread_of(row)->cpu;
+    return thread_columns[column].number ? thread_columns[column].number(row)
+                                         : column_contents[column].number(row->thread);
 }
 
 static double wait_number(const void *row)
@@ -141,21 +117,6 @@ static double wait_number(const void *row)
 static double block_number(const void *row)
 {
     return split_of(row).block;
-}
-
-static double queue_number(const void *row)
-{
-    return thread_of(row)->queue;
-}
-
-static double alloc_number(const void *row)
-{
-    return thread_of(row)->alloc_bytes_per_s;
-}
-
-static double wakeups_number(const void *row)
-{
-    return thread_of(row)->wakeups_per_s;
 }
 
 static double history_number(const void *row)
@@ -201,7 +162,17 @@ static void draw_tid(struct pen *cell, const void *row)
 
 static void draw_cpu(struct pen *cell, const void *row)
 {
-    draw_percent(cell, ROLE_CPU, cpu_number(row));
+    draw_percent(cell, ROLE_CPU, thread_of(row)->cpu);
+}
+
+static void draw_user(struct pen *cell, const void *row)
+{
+    draw_percent(cell, ROLE_CPU, thread_of(row)->cpu_user);
+}
+
+static void draw_system(struct pen *cell, const void *row)
+{
+    draw_percent(cell, ROLE_CPU, thread_of(row)->cpu_system);
 }
 
 static void draw_share(struct pen *cell, enum role role, double percent, bool estimated)
@@ -226,17 +197,17 @@ static void draw_block(struct pen *cell, const void *row)
 
 static void draw_queue(struct pen *cell, const void *row)
 {
-    draw_percent(cell, ROLE_QUEUE, queue_number(row));
+    draw_percent(cell, ROLE_QUEUE, thread_of(row)->queue);
 }
 
 static void draw_alloc(struct pen *cell, const void *row)
 {
-    draw_size(cell, ROLE_MEM, alloc_number(row));
+    draw_size(cell, ROLE_MEM, thread_of(row)->alloc_bytes_per_s);
 }
 
 static void draw_wakeups(struct pen *cell, const void *row)
 {
-    draw_count(cell, ROLE_TEXT, wakeups_number(row));
+    draw_count(cell, ROLE_TEXT, thread_of(row)->wakeups_per_s);
 }
 
 static void draw_history(struct pen *cell, const void *row)
@@ -247,7 +218,7 @@ static void draw_history(struct pen *cell, const void *row)
 
 static void draw_state(struct pen *cell, const void *row)
 {
-    AUTO_FREE char *state = state_text(row);
+    AUTO_FREE char *state = column_text(COLUMN_STATE, row);
     pen_text(cell, reason_is_block(thread_of(row)->reason) ? ROLE_BLOCK : ROLE_FAINT, state);
 }
 
@@ -262,30 +233,48 @@ static void draw_doing(struct pen *cell, const void *row)
 }
 
 const struct column thread_columns[COLUMN_COUNT] = {
-    [COLUMN_HOST] = {"HOST", 8, 20, 1, ALIGN_LEFT, draw_host, .text = host_text,
+    [COLUMN_HOST] = {NULL, 8, 20, 1, ALIGN_LEFT, draw_host,
+                     .content = &column_contents[COLUMN_HOST],
                      .meaning = "where it runs; ! if the host is stale"},
-    [COLUMN_PROCESS] = {"PROCESS", 8, 24, 3, ALIGN_LEFT, draw_process, .text = process_text,
+    [COLUMN_PROCESS] = {NULL, 8, 24, 3, ALIGN_LEFT, draw_process,
+                        .content = &column_contents[COLUMN_PROCESS],
                         .meaning = "the process it belongs to; ! if that has exited"},
-    [COLUMN_TID] = {"TID", 7, 0, 1, ALIGN_RIGHT, draw_tid, .text = tid_text,
+    [COLUMN_TID] = {NULL, 7, 0, 1, ALIGN_RIGHT, draw_tid, .content = &column_contents[COLUMN_TID],
                     .meaning = "the thread's id"},
-    [COLUMN_CPU] = {"CPU%", 5, 0, 1, ALIGN_RIGHT, draw_cpu, cpu_number, .meaning = "time on a CPU"},
-    [COLUMN_WAIT] = {"WAIT%", 6, 0, 6, ALIGN_RIGHT, draw_wait, wait_number,
+    [COLUMN_CPU] = {NULL, 5, 0, 1, ALIGN_RIGHT, draw_cpu, .content = &column_contents[COLUMN_CPU],
+                    .meaning = "time on a CPU"},
+    [COLUMN_USER] = {NULL, 5, 0, 9, ALIGN_RIGHT, draw_user,
+                     .content = &column_contents[COLUMN_USER],
+                     .meaning = "the part of CPU% in user mode", .screen = 130},
+    [COLUMN_SYSTEM] = {NULL, 5, 0, 9, ALIGN_RIGHT, draw_system,
+                       .content = &column_contents[COLUMN_SYSTEM],
+                       .meaning = "the part of CPU% in the kernel", .screen = 130},
+    [COLUMN_WAIT] = {NULL, 6, 0, 6, ALIGN_RIGHT, draw_wait, wait_number,
+                     .content = &column_contents[COLUMN_WAIT],
                      .meaning = "time off the CPU by choice; ~ marks an estimate"},
-    [COLUMN_BLOCK] = {"BLOCK%", 6, 0, 4, ALIGN_RIGHT, draw_block, block_number,
+    [COLUMN_BLOCK] = {NULL, 6, 0, 4, ALIGN_RIGHT, draw_block, block_number,
+                      .content = &column_contents[COLUMN_BLOCK],
                       .meaning = "time held up by a lock, a disk, a JVM pause or a stop signal"},
-    [COLUMN_QUEUE] = {"RUNQ%", 5, 0, 5, ALIGN_RIGHT, draw_queue, queue_number,
+    [COLUMN_QUEUE] = {NULL, 5, 0, 5, ALIGN_RIGHT, draw_queue,
+                      .content = &column_contents[COLUMN_QUEUE],
                       .meaning = "time runnable, but given no CPU"},
-    [COLUMN_ALLOC] = {"ALLOC/s", 9, 0, 8, ALIGN_RIGHT, draw_alloc, alloc_number,
+    [COLUMN_ALLOC] = {NULL, 9, 0, 8, ALIGN_RIGHT, draw_alloc,
+                      .content = &column_contents[COLUMN_ALLOC],
                       .meaning = "bytes allocated per second, on a JVM", .screen = 110},
-    [COLUMN_WAKEUPS] = {"WAKE/s", 6, 0, 9, ALIGN_RIGHT, draw_wakeups, wakeups_number,
+    [COLUMN_WAKEUPS] = {NULL, 6, 0, 9, ALIGN_RIGHT, draw_wakeups,
+                        .content = &column_contents[COLUMN_WAKEUPS],
                         .meaning = "wake-ups per second", .screen = 120},
-    [COLUMN_HISTORY] = {"HISTORY", HISTORY_WIDTH, 16, 7, ALIGN_LEFT, draw_history, history_number,
+    [COLUMN_HISTORY] = {NULL, HISTORY_WIDTH, 16, 7, ALIGN_LEFT, draw_history, history_number,
+                        .content = &column_contents[COLUMN_HISTORY],
                         .meaning = "CPU in recent intervals, newest on the right"},
-    [COLUMN_STATE] = {"STATE", 13, 0, 10, ALIGN_LEFT, draw_state, .text = state_text,
+    [COLUMN_STATE] = {NULL, 13, 0, 10, ALIGN_LEFT, draw_state,
+                      .content = &column_contents[COLUMN_STATE],
                       .meaning = "its Java state, or what it was in at the interval's end",
                       .screen = 140},
-    [COLUMN_NAME] = {"THREAD", 15, 48, 1, ALIGN_LEFT, draw_name, .text = name_text,
+    [COLUMN_NAME] = {NULL, 15, 48, 1, ALIGN_LEFT, draw_name,
+                     .content = &column_contents[COLUMN_NAME],
                      .meaning = "its name; a long one keeps what tells it from the others"},
-    [COLUMN_DOING] = {"DOING", 22, 400, 2, ALIGN_LEFT, draw_doing, .text = doing_text,
+    [COLUMN_DOING] = {NULL, 22, 400, 2, ALIGN_LEFT, draw_doing,
+                      .content = &column_contents[COLUMN_DOING],
                       .meaning = "the function it runs in, or what it waits for"},
 };

@@ -1,26 +1,10 @@
-/* The columns of a list of threads. Drawing, sorting and the help all follow from this table. */
+/* How the columns of model/analysis/columns.h are drawn and sorted. The help follows too. */
 #pragma once
 
+#include "model/analysis/columns.h"
 #include "model/analysis/ranking.h"
 #include "ui/data/timeline.h"
 #include "ui/draw/table.h"
-
-enum thread_column {
-    COLUMN_HOST,
-    COLUMN_PROCESS,
-    COLUMN_TID,
-    COLUMN_CPU,
-    COLUMN_WAIT,
-    COLUMN_BLOCK,
-    COLUMN_QUEUE,
-    COLUMN_ALLOC,
-    COLUMN_WAKEUPS,
-    COLUMN_HISTORY,
-    COLUMN_STATE,
-    COLUMN_NAME,
-    COLUMN_DOING,
-    COLUMN_COUNT,
-};
 
 /* What these columns take as their row. It borrows from the timeline's round on show. */
 struct row {
@@ -39,6 +23,10 @@ struct row {
 };
 
 extern const struct column thread_columns[COLUMN_COUNT];
+
+/* What a row is sorted by: a text, for the caller to free, if the column has one; else a number. */
+char *column_text(enum thread_column column, const struct row *row);
+double column_number(enum thread_column column, const struct row *row);
 
 enum thread_column column_of_type(enum hot_type type);
 enum role role_of_type(enum hot_type type);

@@ -94,7 +94,7 @@ static int break_tie(const struct row *a, const struct row *b)
 static int compare_keys(const struct row *a, const struct row *b, const struct order *order)
 {
     int result;
-    if (thread_columns[order->column].text) {
+    if (column_contents[order->column].text) {
         result = strverscmp(a->text, b->text);
     } else if (isnan(a->number) || isnan(b->number)) {
         result = COMPARE(!!isnan(a->number), !!isnan(b->number));
@@ -146,16 +146,15 @@ void rows_sort(row_list *rows, struct order order)
 {
     if (rows->count < 2)
         return;
-    const struct column *column = &thread_columns[order.column];
     ARRAY(char *) texts = {0};
     array_each (row, rows) {
         row->order = (unsigned)(row - rows->items);
         row->weight = concerns_weigh(row->concerns, row->thread);
-        if (column->text) {
-            array_push(&texts, column->text(row));
+        if (column_contents[order.column].text) {
+            array_push(&texts, column_text(order.column, row));
             row->text = *array_last(&texts);
         } else {
-            row->number = coarse(column->number(row));
+            row->number = coarse(column_number(order.column, row));
         }
     }
     sort_around_ties(rows, &order);

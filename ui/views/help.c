@@ -28,7 +28,7 @@ static void draw_page(struct pen *page, __attribute__((unused)) const void *cont
         INT_MAX);
     pen_rule(page, "Columns");
     for (enum thread_column column = 0; column < COLUMN_COUNT; column++) {
-        pen_format(page, ROLE_STRONG, " %s", thread_columns[column].title);
+        pen_format(page, ROLE_STRONG, " %s", column_contents[column].title);
         draw_meaning(page, thread_columns[column].meaning);
     }
 }
