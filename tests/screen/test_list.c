@@ -148,7 +148,12 @@ TEST(columns_come_and_go_with_the_width)
 {
     struct stage *stage = stage_create();
     stage_deliver(stage, sketch_round(sketch_troubled_jvm("db1", 100)));
+    assert_shows(stage, "    TID  CPU%▼ WAIT% BLOCK% RUNQ% THREAD          DOING\n");
+    assert_shows(stage, "lock held by flusher, 12s");
+    stage_press(stage, "/ s e a r c h ] [ T Enter"); /* none of these waits, so there is room */
     assert_shows(stage, "    TID  CPU%▼ WAIT% BLOCK% RUNQ% HISTORY THREAD          DOING\n");
+    stage_press(stage, "Esc >");
+    assert_shows(stage, "CPU%  USR%▼");
     stage_press(stage, "m");
     assert_shows(stage, "ALLOC/s▼");
     assert_selected(stage, "4.0 MiB");

@@ -12,8 +12,9 @@
 
 #define NAME_WIDTH_MIN 12
 
-/* Enough for "read 127.0.0.1:5432 in fetchPrice, 41s", in a window that can spare it. */
-#define WIDTH_OF_WAIT 38
+/* Enough for "lock held by flusher, >12s", and for "read 127.0.0.1:5432 in getPrice, >41s". */
+#define WIDTH_OF_LOCK 30
+#define WIDTH_OF_WAIT 37
 #define SCREEN_FOR_WAIT 78
 
 uint64_t thread_key(const char *host, pid_t tid)
@@ -206,11 +207,13 @@ static void note_need(struct table *table, enum thread_column column, const char
     table->needs[column] = MAX(table->needs[column], need);
 }
 
-static bool names_its_wait(const struct thread *thread)
+/* In an incident, what threads wait for is worth more than their history. 0 if it needs no room. */
+static int width_for_wait(const struct thread *thread)
 {
-    enum wait_kind kind = thread->waits_for.kind;
-    return thread->lock.current ||
-           (kind != WAIT_NONE && kind != WAIT_CONDITION && kind != WAIT_OTHER);
+    enum wait_kind kind = thread_wait(thread).kind;
+    if (kind == WAIT_NONE || kind == WAIT_CONDITION || kind == WAIT_OTHER)
+        return 0;
+    return kind == WAIT_LOCK ? WIDTH_OF_LOCK : WIDTH_OF_WAIT;
 }
 
 void rows_draw(const row_list *rows, struct cursor *cursor, struct order order, unsigned omitted,
@@ -233,8 +236,8 @@ void rows_draw(const row_list *rows, struct cursor *cursor, struct order order, 
         note_need(&table, COLUMN_PROCESS, row->interval->name,
                   thread_columns[COLUMN_TID].width + 1);
         note_need(&table, COLUMN_NAME, row->thread->name, 0);
-        if (names_its_wait(row->thread) && pen->width >= SCREEN_FOR_WAIT)
-            table.wants[COLUMN_DOING] = WIDTH_OF_WAIT;
+        if (pen->width >= SCREEN_FOR_WAIT)
+            table.wants[COLUMN_DOING] = MAX(table.wants[COLUMN_DOING], width_for_wait(row->thread));
     }
     table_begin(&table, pen);
     cursor_draw(cursor, pen, draw_row, &(struct listing){&table, rows});

@@ -120,7 +120,7 @@ static bool take_round(struct ui *ui, const struct event *event)
     AUTO_RELEASE const struct round *round = visits_filter(ui, event->round);
     timeline_add(&ui->timeline, round);
     saving_take_round(ui, round);
-    ui->version += !ui->timeline.held;
+    ui->version += round == ui_round(ui);
     return !event->lead_in;
 }
 

@@ -119,8 +119,12 @@ static void draw(struct view *view, struct pen *pen)
         return;
     }
     pen_format(pen, ROLE_TITLE, "%s", pool->name);
-    pen_format(pen, ROLE_TEXT, "  %zu of %zu busy  cpu %s  block %s  queue %s", pool->busy,
-               pool->threads.count, format_percent(pool->cpu).text,
+    pen_format(pen, ROLE_TEXT, "  %zu of %zu busy", pool->busy, pool->threads.count);
+    if (!isnan(pool->max))
+        pen_format(pen, ROLE_TEXT, ", max %.0f", pool->max);
+    if (!isnan(pool->queued))
+        pen_format(pen, pool->queued > 0 ? ROLE_WARNING : ROLE_TEXT, ", %.0f queued", pool->queued);
+    pen_format(pen, ROLE_TEXT, "  cpu %s  block %s  runq %s", format_percent(pool->cpu).text,
                format_percent(pool->block).text, format_percent(pool->queue).text);
     pen_newline(pen);
 

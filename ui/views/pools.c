@@ -62,12 +62,23 @@ static void draw_name(struct pen *cell, const void *row)
 static void draw_busy(struct pen *cell, const void *row)
 {
     const struct pool *pool = pool_of(row);
-    bool saturated = pool->busy == pool->threads.count && pool->busy > 1;
+    bool saturated =
+        pool->busy > 1 && (double)pool->busy >= fmax(pool->max, (double)pool->threads.count);
     pen_right(cell,
               saturated    ? ROLE_WARNING
               : pool->busy ? ROLE_TEXT
                            : ROLE_FAINT,
               "%zu of %zu busy", pool->busy, pool->threads.count);
+}
+
+static void draw_max(struct pen *cell, const void *row)
+{
+    draw_count(cell, ROLE_TEXT, pool_of(row)->max);
+}
+
+static void draw_queued(struct pen *cell, const void *row)
+{
+    draw_count(cell, ROLE_WARNING, pool_of(row)->queued);
 }
 
 static void draw_sum(struct pen *cell, enum role role, double percent)
@@ -105,13 +116,16 @@ static void draw_alloc(struct pen *cell, const void *row)
 
 static void draw_doing(struct pen *cell, const void *row)
 {
-    draw_thread_doing(cell, ((const struct entry *)row)->interval, ((const struct entry *)row)->typical);
+    draw_thread_doing(cell, ((const struct entry *)row)->interval,
+                      ((const struct entry *)row)->typical);
 }
 
 enum {
     WHERE,
     NAME,
     BUSY,
+    MAXIMUM,
+    QUEUED,
     FIRST_TYPE,
     WAIT = FIRST_TYPE + TYPE_WAIT,
     ALLOC = FIRST_TYPE + TYPE_MEM,
@@ -121,12 +135,14 @@ static const struct column columns[] = {
     [WHERE] = {"WHERE", 10, 20, 1, ALIGN_LEFT, .draw = draw_where},
     [NAME] = {"POOL", 16, 40, 1, ALIGN_LEFT, .draw = draw_name},
     [BUSY] = {"THREADS", 15, 19, 1, ALIGN_RIGHT, .draw = draw_busy},
+    [MAXIMUM] = {"MAX", 4, 0, 3, ALIGN_RIGHT, .draw = draw_max},
+    [QUEUED] = {"QUEUED", 6, 0, 2, ALIGN_RIGHT, .draw = draw_queued},
     [FIRST_TYPE + TYPE_CPU] = {"CPU", 6, 0, 1, ALIGN_RIGHT, .draw = draw_cpu},
     [WAIT] = {"WAIT", 8, 0, 6, ALIGN_RIGHT, .draw = draw_wait, .screen = 100},
-    [FIRST_TYPE + TYPE_BLOCK] = {"BLOCK", 6, 0, 3, ALIGN_RIGHT, .draw = draw_block},
+    [FIRST_TYPE + TYPE_BLOCK] = {"BLOCK", 6, 0, 4, ALIGN_RIGHT, .draw = draw_block},
     [ALLOC] = {"ALLOC/s", 9, 0, 5, ALIGN_RIGHT, .draw = draw_alloc, .screen = 110},
-    {"RUNQ", 6, 0, 4, ALIGN_RIGHT, .draw = draw_queue},
-    {"DOING", 21, 400, 2, ALIGN_LEFT, .draw = draw_doing},
+    {"RUNQ", 6, 0, 5, ALIGN_RIGHT, .draw = draw_queue},
+    {"DOING", 26, 400, 2, ALIGN_LEFT, .draw = draw_doing},
 };
 
 static void forget(struct view *view)
@@ -265,18 +281,21 @@ static void draw(struct view *view, struct pen *pen)
     self->table = (struct table){
         .columns = columns,
         .count = COUNT_OF(columns),
-        .omitted = (view_intervals(view).count > 1 ? 0 : 1U << WHERE) | (has_jvm ? 0 : 1U << ALLOC),
+        .omitted = (view_intervals(view).count > 1 ? 0 : 1U << WHERE) |
+                   (has_jvm ? 0 : 1U << ALLOC) | 1U << MAXIMUM | 1U << QUEUED,
         .sorted = &columns[FIRST_TYPE + view->ui->request.type],
         .needs = {[NAME] = columns[NAME].width, [BUSY] = 1},
     };
     array_each (entry, &self->entries) {
+        if (entry->pool->executors)
+            self->table.omitted &= ~(1U << MAXIMUM | 1U << QUEUED);
         int digits = snprintf(NULL, 0, "%zu", entry->pool->threads.count);
         self->table.needs[NAME] = MAX(self->table.needs[NAME], text_width(entry->pool->name));
         self->table.needs[BUSY] =
             MAX(self->table.needs[BUSY], 2 * digits + (int)strlen(" of  busy"));
     }
     pen_text(pen, ROLE_TITLE, "Pools");
-    pen_format(pen, ROLE_TEXT, "  busy now, and mean figures over %s",
+    pen_format(pen, ROLE_TEXT, "  as they are now, with mean figures over %s",
                format_duration(span_elapsed_ms(&self->span)).text);
     pen_newline(pen);
     table_begin(&self->table, pen);

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "model/analysis/folding.h"
 #include "model/analysis/format.h"
-#include "model/analysis/locks.h"
+#include "model/analysis/wait_graph.h"
 #include "model/plumbing.h"
 
 /* With less CPU than this percentage, what a thread waits for says more than what it ran. */
@@ -171,7 +171,10 @@ static char *describe_wait(const struct interval *interval, const struct thread 
     const char *verb = wait->kind == WAIT_THREAD && wait->reason != REASON_JOIN && peer ? "awaits"
                        : wait->reason > REASON_RUNNING ? reason_name(wait->reason)
                                                        : wait_kind_names[wait->kind];
-    AUTO_FREE char *what = object ? text_format("%s %s", verb, object) : text_copy(verb);
+    bool is_bare_pipe = wait->kind == WAIT_PIPE && object && !strchr(object, ' ');
+    AUTO_FREE char *what = object
+                               ? text_format("%s %s%s", verb, object, is_bare_pipe ? " pipe" : "")
+                               : text_copy(verb);
 
     /* Samples from the CPU do not show where it waits. */
     bool has_place = !has_cpu_samples(interval, thread) && !(object && brevity == TERSE);

@@ -68,13 +68,18 @@ void page_write_locks(const struct page *page)
 
 static bool is_notable(const struct pool *pool)
 {
-    return pool->threads.count > 1 && (pool->busy > 0 || pool->cpu >= POOL_CPU_MIN);
+    return pool->queued > 0 ||
+           (pool->threads.count > 1 && (pool->busy > 0 || pool->cpu >= POOL_CPU_MIN));
 }
 
 static void write_pool(const struct page *page, const struct pool *pool)
 {
-    page_print(page, "  %s  %zu of %zu busy  cpu %s, queue %s, block %s", pool->name, pool->busy,
-               pool->threads.count, format_percent(pool->cpu).text,
+    page_print(page, "  %s  %zu of %zu busy", pool->name, pool->busy, pool->threads.count);
+    if (!isnan(pool->max))
+        page_print(page, ", max %.0f", pool->max);
+    if (!isnan(pool->queued))
+        page_print(page, ", %.0f queued", pool->queued);
+    page_print(page, "  cpu %s, queue %s, block %s", format_percent(pool->cpu).text,
                format_percent(pool->queue).text, format_percent(pool->block).text);
     if (pool->alloc_bytes_per_s > 0)
         page_print(page, ", mem %s", format_figure(pool->alloc_bytes_per_s, TYPE_MEM).text);
