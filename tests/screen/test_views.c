@@ -99,7 +99,7 @@ TEST(the_flame_graph_is_walked_and_zoomed_and_keeps_its_place)
 TEST(a_stuck_thread_says_what_rhythm_it_lost)
 {
     struct stage *stage = troubled_stage();
-    assert_shows(stage, "heartbeat       stuck 14s: Peer.ping");
+    assert_shows(stage, "heartbeat       stuck 14s: sleep in Peer.ping");
     stage_press(stage, "/ h e a r t Enter Enter");
     assert_shows(stage, "wakes 0.0/s  last ran 14s ago");
     assert_shows(stage, "it used to wake every 1s, and has not run for 14s");

@@ -2,6 +2,7 @@
 #include <limits.h>
 
 #include "base/text.h"
+#include "model/analysis/chain_words.h"
 #include "model/analysis/format.h"
 #include "model/analysis/locks.h"
 #include "ui/data/snapshots.h"
@@ -204,20 +205,27 @@ static void say(struct pen *pen, enum role role, char *sentence)
     free(sentence);
 }
 
-static void draw_awaited_lock(const struct detail *self, struct pen *pen)
+static void draw_wait(const struct detail *self, struct pen *pen)
 {
-    const struct wait *wait = &self->thread->lock;
-    AUTO_FREE char *lock = format_lock(wait);
-    AUTO_FREE char *holder = format_holder(self->interval, wait);
-    AUTO_FREE char *way =
-        wait->peer.tid ? text_format(" (%s: its stack)", keymap_key(ACTION_HOLDER)) : text_copy("");
-    if (!wait->current)
-        say(pen, ROLE_BLOCK, text_format("Was blocked on %s, held by %s%s", lock, holder, way));
-    else
-        say(pen, ROLE_BLOCK,
-            text_format("%s %s on %s, held by %s%s",
-                        thread_is_deadlocked(self->interval, self->tid) ? "Deadlocked" : "Blocked",
-                        format_wait_age(self->interval, wait).text, lock, holder, way));
+    const struct interval *interval = self->interval;
+    struct wait wait = thread_wait(self->thread);
+    if (wait_is_worth_telling(&wait)) {
+        AUTO_FREE char *waiting = format_waiting(interval, &wait);
+        bool deadlocked = thread_is_deadlocked(interval, self->tid);
+        say(pen, wait.kind == WAIT_LOCK || deadlocked ? ROLE_BLOCK : ROLE_WAIT,
+            text_format("%s %s", deadlocked ? "Deadlocked: it" : "It", waiting));
+        chain_words chain = format_chain(interval, self->thread);
+        array_each (line, &chain) {
+            pen->x = 2;
+            pen_paragraph(pen, ROLE_TEXT, *line, INT_MAX);
+        }
+        chain_words_free(&chain);
+    }
+    if (reason_is_lock(self->thread->lock.reason) && wait.kind != WAIT_LOCK) {
+        AUTO_FREE char *lock = format_lock(&self->thread->lock);
+        AUTO_FREE char *holder = format_holder(interval, &self->thread->lock);
+        say(pen, ROLE_BLOCK, text_format("Was blocked on %s, held by %s", lock, holder));
+    }
 }
 
 static void draw_circumstances(const struct detail *self, struct pen *pen)
@@ -230,8 +238,7 @@ static void draw_circumstances(const struct detail *self, struct pen *pen)
                         format_last_ran(self->interval, thread).text));
     if (self->interval->jvm.pause_held_up_by == self->tid)
         say(pen, ROLE_WARNING, text_copy("The JVM waits for this thread to reach a safepoint"));
-    if (thread->lock.reason != REASON_UNKNOWN)
-        draw_awaited_lock(self, pen);
+    draw_wait(self, pen);
     for (size_t i = 0; i < MIN(self->held.count, HELD_LOCKS_MAX); i++) {
         const struct lock *held = &self->held.items[i];
         AUTO_FREE char *lock = format_lock(held->wait);

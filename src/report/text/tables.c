@@ -1,9 +1,9 @@
 #include "report/text/tables.h"
 
-#include "model/analysis/doing.h"
 #include "model/analysis/format.h"
 #include "model/analysis/hot_frames.h"
 #include "model/analysis/pools.h"
+#include "report/text/threads.h"
 
 #define TABLE_ROWS 10
 #define WAITERS_NAMED 5
@@ -11,24 +11,6 @@
 /* Rows under these percentages are noise. */
 #define POOL_CPU_MIN 5.0
 #define FRAME_SHARE_MIN 1.0
-
-/* From the holder on, to the thread that all of them are really waiting for. */
-static void write_chain(const struct page *page, const struct thread *holder)
-{
-    thread_list chain = lock_chain(page->interval, holder);
-    array_each (link, &chain) {
-        const struct wait *wait = &(*link)->lock;
-        if (wait->current) {
-            AUTO_FREE char *lock = format_lock(wait);
-            AUTO_FREE char *next = format_holder(page->interval, wait);
-            page_line(page, "      which waits for %s, held by %s", lock, next);
-        } else {
-            AUTO_FREE char *doing = thread_doing(page->interval, *link);
-            page_line(page, "      which is at: %s", doing);
-        }
-    }
-    array_free(&chain);
-}
 
 static void write_waiter(const struct page *page, const struct thread *waiter)
 {
@@ -48,8 +30,8 @@ static void write_lock(const struct page *page, const struct lock *lock)
     page_line(page, "  %s: %zu waiter%s, block %s%s", name, waiters, plural(waiters),
               format_percent(lock->block).text, lock->deadlocked ? ", deadlocked" : "");
     page_line(page, "    %sheld by %s", lock->waiting ? "" : "last ", holder);
-    if (lock->holder && lock->waiting)
-        write_chain(page, lock->holder);
+    if (lock->waiting)
+        page_write_chain(page, lock->waiters.items[0], 6);
     for (size_t i = 0; i < MIN(waiters, WAITERS_NAMED); i++)
         write_waiter(page, lock->waiters.items[i]);
     if (waiters > WAITERS_NAMED)

@@ -1,6 +1,7 @@
 #include "report/text/threads.h"
 
 #include "base/map.h"
+#include "model/analysis/chain_words.h"
 #include "model/analysis/folding.h"
 #include "model/analysis/format.h"
 #include "model/analysis/pools.h"
@@ -53,17 +54,29 @@ static void write_figures(const struct page *page, const struct thread *thread)
                   format_last_ran(page->interval, thread).text);
 }
 
-static void write_lock_wait(const struct page *page, const struct wait *wait)
+void page_write_chain(const struct page *page, const struct thread *thread, int indent)
 {
-    AUTO_FREE char *lock = format_lock(wait);
-    AUTO_FREE char *holder = format_holder(page->interval, wait);
-    if (!wait->current)
+    chain_words chain = format_chain(page->interval, thread);
+    array_each (line, &chain)
+        page_line(page, "%*s%s", indent, "", *line);
+    chain_words_free(&chain);
+}
+
+/* A lock's chain is told once, in the table of locks. */
+static void write_waits(const struct page *page, const struct thread *thread)
+{
+    struct wait wait = thread_wait(thread);
+    if (wait_is_worth_telling(&wait)) {
+        AUTO_FREE char *waiting = format_waiting(page->interval, &wait);
+        page_line(page, "  %s", waiting);
+        if (wait.kind != WAIT_LOCK)
+            page_write_chain(page, thread, 4);
+    }
+    if (reason_is_lock(thread->lock.reason) && wait.kind != WAIT_LOCK) {
+        AUTO_FREE char *lock = format_lock(&thread->lock);
+        AUTO_FREE char *holder = format_holder(page->interval, &thread->lock);
         page_line(page, "  last waited for %s, then held by %s", lock, holder);
-    else if (!wait->since_ms)
-        page_line(page, "  waits for %s, held by %s", lock, holder);
-    else
-        page_line(page, "  has waited %s for %s, held by %s",
-                  format_wait_age(page->interval, wait).text, lock, holder);
+    }
 }
 
 /* A holder's locks are adjacent in a list that is sorted by this. */
@@ -215,8 +228,7 @@ void page_write_threads(const struct page *page, const thread_list *threads)
         page_end_line(page);
         write_heading(page, thread);
         write_figures(page, thread);
-        if (reason_is_lock(thread->lock.reason))
-            write_lock_wait(page, &thread->lock);
+        write_waits(page, thread);
         write_held_locks(page, &index, thread);
         if (page->interval->snapshots > 0)
             write_stacks(page, thread, map_get(&index.bunch_of, (uint64_t)thread->tid));
