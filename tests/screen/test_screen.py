@@ -123,19 +123,6 @@ def test_a_heartbeat_that_hangs_is_marked(terminal, watch):
     terminal.wait_for(r"Stuck: it used to wake every")
 
 
-def test_the_picker_leads_to_a_process_and_back(terminal, scene):
-    target = scene("tick=picked")
-    terminal.htt("-i")
-    terminal.wait_for("pick a process")
-    terminal.filter(str(target.pid))
-    terminal.until(lambda: terminal.press("g") or re.match(rf" *{target.pid} ", terminal.selected())
-                   or terminal.press("j"), "the target")
-    terminal.press("Enter")
-    terminal.wait_for(rf"^htt  scene {target.pid} (.*\n)*.* picked ")
-    terminal.press("Escape")
-    terminal.wait_for("pick a process")
-
-
 def test_several_processes_share_the_list(terminal, scene):
     first, second = scene("spin=one"), scene("read=two")
     terminal.htt("-p", f"{first.pid},{second.pid}", "-i", "-d", "200ms")

@@ -78,7 +78,7 @@ void ui_watch(struct ui *ui, const struct process_entry *process)
     struct request *request = &ui->request;
     request->targets[0] = request->host[0] = '\0';
     request->processes = 0;
-    request->unwrap = false;
+    request->unwrap = request->children = false;
     if (process) {
         snprintf(request->targets, sizeof request->targets, "%d", process->pid);
         text_store(request->host, sizeof request->host, process->host ? process->host : "");
