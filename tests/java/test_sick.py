@@ -125,9 +125,12 @@ HOST = """
 import ctypes, sys
 print("ready", flush=True)
 sys.stdin.readline()
+library = ctypes.CDLL(sys.argv[1])
+print("loaded", flush=True)
+sys.stdin.readline()
 arguments = (ctypes.c_int * 8)(0x10008)  # JNI 1.8, and no options
 made = [ctypes.byref(ctypes.c_void_p()) for _ in range(2)]
-assert ctypes.CDLL(sys.argv[1]).JNI_CreateJavaVM(*made, arguments) == 0
+assert library.JNI_CreateJavaVM(*made, arguments) == 0
 sys.stdin.readline()
 """
 
@@ -137,13 +140,16 @@ def test_a_jvm_that_is_loaded_later_is_noticed(start, watch):
     next_interval = watch(host.pid, "-i", "-d", "50ms")
     assert next_interval()["jvm"] is None
     print(file=host.stdin, flush=True)
+    assert host.stdout.readline() == "loaded\n"
+    assert [next_interval()["jvm"] for _ in range(3)] == [None] * 3
+    print(file=host.stdin, flush=True)
     wait_until(lambda: any("java.lang.ref.Reference$ReferenceHandler.run" in java_names(stack)
                            for thread in next_interval()["threads"] for stack in thread["stacks"]),
                "Java frames")
 
 
-def test_an_unknown_layout_gets_native_stacks_and_a_note(start, tmp_path):
-    """The JVM runs as ever with one name in its tables changed."""
+def start_with_names_changed(start, tmp_path, *names):
+    """The JVM runs as ever with names in its tables changed, as a later JDK might have them."""
     home = java.jdk().home
     library = (home / "lib/server/libjvm.so").read_bytes()
     copy = tmp_path / "jdk"
@@ -151,9 +157,24 @@ def test_an_unknown_layout_gets_native_stacks_and_a_note(start, tmp_path):
     for name in ("bin/java", "lib/libjli.so", "lib/server/libjvm.so"):
         (copy / name).unlink()
         shutil.copy(home / name, copy / name)
-    (copy / "lib/server/libjvm.so").write_bytes(library.replace(b"_last_Java_sp", b"_last_Java_XX"))
-    target = start(copy / "bin/java", *java.command("Crowd", 1)[1:])
+    for name in names:
+        assert name + b"\0" in library
+        library = library.replace(name + b"\0", name[:-1] + b"X\0")
+    (copy / "lib/server/libjvm.so").write_bytes(library)
+    return start(copy / "bin/java", *java.command("Crowd", 1, flags=["-Xshare:off"])[1:])
 
+
+def test_what_a_jdk_hides_is_unknown_and_gets_a_note(start, tmp_path):
+    target = start_with_names_changed(start, tmp_path, b"_survivor_space_used", b"_init_thread")
+    interval = report(target.pid, "-d", "50ms")
+    assert interval["jvm"]["heap_used"] is None
+    assert {note.split(":")[0] for note in interval["notes"] if "this JDK" in note} == {
+        "no heap in use", "no waits for a class's initialisation"}
+    assert "Crowd.lambda$main$0" in java_names(only_stack(thread_named(interval, "sleeper-0")))
+
+
+def test_an_unknown_layout_gets_native_stacks_and_a_note(start, tmp_path):
+    target = start_with_names_changed(start, tmp_path, b"_last_Java_sp")
     interval = report(target.pid, "-d", "50ms")
     assert interval["jvm"] is None
     assert any("unknown layout" in note for note in interval["notes"])

@@ -13,11 +13,18 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 from support.programs import TESTS, missing, need
 from support.waiting import PATIENCE
 
 SOURCES = TESTS / "java" / "targets"
 DEFAULT = "default"
+
+
+def in_matrix(*values):
+    """Parameters of a test that only `make check-matrix` runs."""
+    return pytest.param(*values, marks=pytest.mark.matrix)
 
 
 def tool_prefix(name):
@@ -66,7 +73,9 @@ def command(main, *arguments, which=DEFAULT, flags=()):
     newer = (SOURCES / "newer" / f"{main}.java").exists()
     if newer:
         flags = ("--enable-preview", "--enable-native-access=ALL-UNNAMED", *flags)
-    classes = _compiled(chosen if newer else None).name
+    # An emulated guest is given them ready made, since javac would take minutes there.
+    given = None if newer else os.environ.get("HTT_JAVA_CLASSES")
+    classes = given or _compiled(chosen if newer else None).name
     # The collector is the JVM's own choice unless a flag names one, and that depends on the host.
     return [chosen.tool("java"), "-Xmx256m", "-XX:+AlwaysActAsServerClassMachine",
             "-XX:+PerfDisableSharedMem", "-XX:+DisplayVMOutputToStderr", *flags, "-cp", classes,

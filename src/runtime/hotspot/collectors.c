@@ -25,6 +25,7 @@ static uint64_t follow(struct vm *vm, uint64_t structure, uint64_t field)
 static void add_sizes(struct vm *vm, struct heap_usage *usage, uint64_t structure, uint64_t used,
                       uint64_t capacity)
 {
+    usage->partial = usage->partial || !structure || used >= ABSENT || capacity >= ABSENT;
     usage->used += follow(vm, structure, used);
     usage->capacity += follow(vm, structure, capacity);
 }
@@ -35,6 +36,7 @@ static void add_space(struct vm *vm, struct heap_usage *usage, uint64_t space)
     const struct layout *at = &vm->at;
     bool parallel = vm->collector == COLLECTOR_PARALLEL;
     uint64_t bottom = follow(vm, space, parallel ? at->parallel_bottom : at->space_bottom);
+    usage->partial = usage->partial || !bottom;
     usage->used += follow(vm, space, parallel ? at->parallel_top : at->space_top) - bottom;
     usage->capacity += follow(vm, space, parallel ? at->parallel_end : at->space_end) - bottom;
 }
@@ -214,5 +216,5 @@ struct heap_usage collector_heap_usage(const struct vm_counters *counters)
     sizer *size = collectors[counters->vm->collector].size;
     if (size)
         size(counters, &usage);
-    return usage.used <= usage.capacity ? usage : (struct heap_usage){0};
+    return !usage.partial && usage.used <= usage.capacity ? usage : (struct heap_usage){0};
 }

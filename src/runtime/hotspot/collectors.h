@@ -16,6 +16,7 @@ const char *collector_pause_cause(const struct vm *vm, unsigned index, const cha
 struct heap_usage {
     uint64_t used, capacity;
     uint64_t kept; /* what is in use but for eden, where that can hold only new objects */
+    bool partial;  /* while it is added up: this JDK does not describe some part */
 };
 
 struct heap_usage collector_heap_usage(const struct vm_counters *counters);

@@ -150,16 +150,16 @@ static void read_worker(struct executors *executors, struct java_thread *thread)
 {
     struct heap *heap = executors->threads->heap;
     struct heap_watch watch = heap_watch(heap);
-    if (watch.collecting)
-        return;
     struct membership membership = read_membership(heap, thread);
-    if (membership.pool && !thread->executor)
-        thread->executor = id_of(executors, membership.pool, watch);
-    bool readable = thread_object(heap, thread);
-    if (!heap_stood_still(heap, watch))
+    /* A Worker leads back to its thread, so even a collection cannot pass off another for it. */
+    if (membership.pool)
+        thread->has_task = membership.has_task;
+    if (thread->executor || watch.collecting)
         return;
-    thread->has_task = membership.has_task;
-    thread->in_no_executor = readable && !membership.pool && !thread->executor;
+    if (membership.pool)
+        thread->executor = id_of(executors, membership.pool, watch);
+    else
+        thread->in_no_executor = thread_object(heap, thread) && heap_stood_still(heap, watch);
 }
 
 void executors_identify(struct executors *executors, struct java_thread *thread,

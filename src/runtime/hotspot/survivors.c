@@ -88,12 +88,10 @@ static void notice_collections(struct survivors *survivors)
     struct vm *vm = survivors->counters->vm;
     uint64_t full_count = is_concurrent(vm) ? 0 : major_collections(vm);
     uint64_t cycle_count = count_cycles(survivors);
-    if (!survivors->started && end_of_full_collection(survivors->counters))
-        begin_tooth(survivors, true);
-    else if (survivors->started && full_count != survivors->full_count)
-        begin_tooth(survivors, true);
-    else if (survivors->started && cycle_count != survivors->cycle_count)
-        begin_tooth(survivors, false);
+    bool full = survivors->started ? full_count != survivors->full_count
+                                   : end_of_full_collection(survivors->counters) != 0;
+    if (full || (survivors->started && cycle_count != survivors->cycle_count))
+        begin_tooth(survivors, full);
     survivors->started = true;
     survivors->full_count = full_count;
     survivors->cycle_count = cycle_count;

@@ -192,6 +192,12 @@ static void explain_awaited(struct jvm *jvm, struct java_thread *thread, struct 
     name_wait(jvm, thread, awaited, wait);
 }
 
+/* An object's first word leads to its monitor, unless a collector is using that word. */
+static bool is_of_monitor(struct vm *vm, const struct awaited *awaited)
+{
+    return peek64(&vm->reader, awaited->object) == (awaited->monitor | MARK_INFLATED);
+}
+
 static void explain_wait(struct jvm *jvm, struct java_thread *thread, struct heap_watch watch,
                          struct thread_status *status)
 {
@@ -199,16 +205,18 @@ static void explain_wait(struct jvm *jvm, struct java_thread *thread, struct hea
     struct wait *wait = &status->wait;
     struct awaited awaited = awaited_read(heap, thread);
     explain_awaited(jvm, thread, &awaited, wait);
-    if (heap_stood_still(heap, watch) ||
-        (!awaited_still(&jvm->vm, thread) &&
-         stands_despite_collection(heap, thread, &awaited, wait))) {
-        status->reason = wait->reason;
-        awaited.is_lock = wait->kind == WAIT_LOCK;
-        thread->awaited = awaited;
-    } else {
+    bool disturbed = !heap_stood_still(heap, watch);
+    if (disturbed && (awaited_still(&jvm->vm, thread) ||
+                      !stands_despite_collection(heap, thread, &awaited, wait))) {
         status->unreadable = true;
         wait_clear(wait);
+        return;
     }
+    if (disturbed && awaited.monitor && !is_of_monitor(&jvm->vm, &awaited))
+        shared_replace(&wait->name, NULL);
+    status->reason = wait->reason;
+    awaited.is_lock = wait->kind == WAIT_LOCK;
+    thread->awaited = awaited;
 }
 
 static bool explain_class_init(struct jvm *jvm, struct java_thread *thread,
@@ -253,6 +261,9 @@ bool jvm_thread_status(struct jvm *jvm, pid_t tid, const struct syscall_info *ca
     status->state = state_name(thread->status);
     if (call && !status->unreadable)
         explain_rest(jvm, thread, call, watch, status);
+    /* One of a monitor's waiters wakes now and then to try it, and may then queue for a CPU. */
+    else if (!call && thread->status & STATUS_BLOCKED)
+        explain_wait(jvm, thread, heap_watch(&jvm->heap), status);
     return true;
 }
 
