@@ -30,7 +30,9 @@ check-local: check-units
 check-matrix: all test-programs
 	$(RUN_PYTEST) -m matrix $(PYTEST_FLAGS)
 
+# The linker takes the first of two functions with one name from an archive, and says nothing.
 check-units: $(UNIT_TESTS)
+	@nm -g --defined-only libhtt.a libui.a | awk '$$2 == "T" && seen[$$3]++ { print $$3 " is defined twice"; twice = 1 } END { exit twice }'
 	@for program in $(UNIT_TESTS); do ./$$program || exit 1; done
 
 test-programs: $(check_PROGRAMS) $(check_DATA)

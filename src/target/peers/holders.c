@@ -168,7 +168,8 @@ static bool sees_every_process(void)
     return stat("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino == FIRST_PID_NAMESPACE;
 }
 
-bool holders_find(peer_query_list *queries, struct map *open_sockets, const atomic_bool *cancelled)
+bool peers_find_holders(peer_query_list *queries, struct map *open_sockets,
+                        const atomic_bool *cancelled)
 {
     bool whole_machine = open_sockets && geteuid() == 0 && sees_every_process();
     struct scan scan = {.open_sockets = whole_machine ? open_sockets : NULL};

@@ -9,4 +9,5 @@
  * are waited for. `open_sockets`, unless NULL, gets the inode of every socket that it meets. True
  * if that is every socket with a descriptor on the whole machine.
  */
-bool holders_find(peer_query_list *queries, struct map *open_sockets, const atomic_bool *cancelled);
+bool peers_find_holders(peer_query_list *queries, struct map *open_sockets,
+                        const atomic_bool *cancelled);

@@ -138,7 +138,7 @@ void peers_search(peer_query_list *queries, const atomic_bool *cancelled)
     array_sort(queries, by_process);
     find_addresses(queries, &namespace);
     find_classic_holders(queries);
-    if (holders_find(queries, namespace.tcp.loaded ? &open_sockets : NULL, cancelled))
+    if (peers_find_holders(queries, namespace.tcp.loaded ? &open_sockets : NULL, cancelled))
         inet_doubt_reused(&namespace.tcp, &open_sockets, queries);
     map_clear(&open_sockets, NULL);
     namespace_clear(&namespace);
