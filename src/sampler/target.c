@@ -75,13 +75,8 @@ static const char *explain_sight(const struct target *target, const struct task 
         errno != EPERM)
         return label_from("no stacks of sleeping threads, and wait and block may be unknown: this "
                           "kernel does not show their system calls, as in gVisor");
-    struct rights rights;
-    rights_read(&target->process, &rights);
-    AUTO_FREE char *why = rights_explain_memory(&rights);
-    return label_format("%s: %s",
-                        target->space ? "no stacks of sleeping threads, locks or Java"
-                                      : "no stacks, wait or block",
-                        why);
+    AUTO_FREE char *note = rights_describe_limits(&target->process, target->space != NULL);
+    return label_from(note);
 }
 
 static void forget_program(struct target *target)

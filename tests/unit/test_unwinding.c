@@ -143,7 +143,7 @@ static void assert_rules_as_libdws(const struct cfi_rules *rules, Dwarf_CFI *cfi
 TEST(the_rules_throughout_the_c_library_are_those_that_libdw_finds)
 {
     Dl_info libc;
-    struct elf_file file;
+    struct elf_file file = {0};
     GElf_Shdr header;
     assert_true(dladdr(stdin, &libc) && elf_file_open(&file, open(libc.dli_fname, O_RDONLY)));
     assert_true(elf_file_section(&file, ".eh_frame", &header));

@@ -148,7 +148,6 @@ static inline bool safepoint_time_includes_stopping(unsigned jdk)
 enum {
     POLL_ARMED_BIT = 8,
     POLL_ARMED_WORD = 1,
-    POLL_PAGE_SIZE = 4096,
 };
 
 /* From JDK 13, halted threads wait on one futex, which holds an odd number (safepoint.cpp). */

@@ -329,7 +329,8 @@ const char *on_cpu_excuse(const struct on_cpu *on_cpu)
 
 void on_cpu_add_notes(struct on_cpu *on_cpu, struct interval *interval)
 {
-    if (!on_cpu->perf_refused)
+    /* Where memory cannot be read, the target's own note covers perf too. */
+    if (!on_cpu->perf_refused || !on_cpu->target->sees_memory)
         return;
     struct rights rights;
     rights_read(&on_cpu->target->process, &rights);
