@@ -68,7 +68,7 @@ static void copy_waits(struct interval *copy, const struct interval *original)
             array_push(array_last(&copy->deadlocks), *tid);
     }
     array_each (cycle, &original->cycles) {
-        array_push(&copy->cycles, (node_list){0});
+        array_push(&copy->cycles, (wait_node_list){0});
         array_each (node, cycle)
             array_push(array_last(&copy->cycles), *node);
     }

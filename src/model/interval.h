@@ -65,7 +65,7 @@ struct wait_node {
     pid_t pid, tid;
 };
 
-typedef ARRAY(struct wait_node) node_list;
+typedef ARRAY(struct wait_node) wait_node_list;
 
 /* Threads that started and ended since their number last stopped growing. */
 struct thread_turnover {
@@ -96,11 +96,11 @@ struct interval {
     ARRAY(struct executor) executors;
     const struct task_survey *task_survey; /* NULL if it has no goroutines or virtual threads */
 
-    thread_list threads;       /* all of them, idle ones too, by rising tid */
-    size_t omitted;            /* threads that a JSON capture left out of `threads`... */
-    size_t omitted_idle;       /* ...and how many of those were idle */
-    ARRAY(tid_list) deadlocks; /* confirmed cycles: each waits for the next; lowest tid first */
-    ARRAY(node_list) cycles;   /* the same, for those that pass through other processes */
+    thread_list threads;          /* all of them, idle ones too, by rising tid */
+    size_t omitted;               /* threads that a JSON capture left out of `threads`... */
+    size_t omitted_idle;          /* ...and how many of those were idle */
+    ARRAY(tid_list) deadlocks;    /* confirmed cycles: each waits for the next; lowest tid first */
+    ARRAY(wait_node_list) cycles; /* the same, for those that pass through other processes */
     ARRAY(struct peer_process) peers;
     struct thread_turnover turnover;
     ARRAY(const char *) notes; /* what could not be seen, why, and the cure: a line each */

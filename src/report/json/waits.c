@@ -69,7 +69,7 @@ void waits_write(struct emitter *out, const struct interval *interval)
     emit_close(out, ']');
 }
 
-static bool read_cycle(const json_t *nodes, node_list *cycle, struct error *error)
+static bool read_cycle(const json_t *nodes, wait_node_list *cycle, struct error *error)
 {
     if (json_array_size(nodes) == 0 || json_array_size(nodes) > WAIT_CHAIN_MAX)
         return member_is_wrong(error, KEY_CYCLES, "short arrays of threads and processes");
@@ -90,7 +90,7 @@ bool waits_read(const json_t *object, struct interval *interval, struct error *e
                 member_array(object, KEY_PEERS, PEERS_MAX, &peers, error) &&
                 member_array(object, KEY_EXECUTORS, EXECUTORS_MAX, &executors, error);
     for (size_t i = 0; read && i < json_array_size(cycles); i++) {
-        array_push(&interval->cycles, (node_list){0});
+        array_push(&interval->cycles, (wait_node_list){0});
         read = read_cycle(json_array_get(cycles, i), array_last(&interval->cycles), error);
     }
     for (size_t i = 0; read && i < json_array_size(peers); i++) {

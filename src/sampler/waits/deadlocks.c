@@ -128,7 +128,7 @@ static void find_across_processes(struct target *target, const struct idle_rules
         bool suspect = chain.count > 2 && chain.items[1].process && leads_back(interval, &chain);
         able = suspect && !none_can_act(target, rules, interval);
         if (suspect && !able && stands_still(target, interval, &chain)) {
-            array_push(&interval->cycles, (node_list){0});
+            array_push(&interval->cycles, (wait_node_list){0});
             for (size_t link = 0; link + 1 < chain.count; link++)
                 array_push(array_last(&interval->cycles), chain.items[link].node);
         }
