@@ -1,2 +1,3 @@
 EXTRA_DIST += tests/support/go.py %D%/targets/foreign.go %D%/targets/offsets.go \
-	%D%/targets/scene.go %D%/test_layout.py
+	%D%/targets/scene.go %D%/test_goroutines.py %D%/test_layout.py %D%/test_server.py \
+	%D%/test_threads.py

@@ -7,7 +7,7 @@ EXTRA_DIST += %D%/targets/Hoard.java %D%/targets/Initialisers.java %D%/targets/M
 	%D%/targets/Pools.java %D%/targets/Waits.java
 EXTRA_DIST += %D%/targets/Specimen.java %D%/conftest.py \
 	%D%/test_at_rest.py %D%/test_incidents.py %D%/test_opensearch.py %D%/test_running.py \
-	%D%/test_sick.py
+	%D%/test_sick.py %D%/test_tasks.py
 
 # It needs a JVM to record, so pytest runs it, once for each JDK that there is.
 check_PROGRAMS += %D%/test_damage

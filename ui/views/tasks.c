@@ -79,8 +79,8 @@ enum {
 static const struct column columns[] = {
     [PROCESS] = {"PROCESS", 10, 20, 1, ALIGN_LEFT, .draw = draw_process},
     [COUNT] = {"TASKS", 7, 0, 1, ALIGN_RIGHT, .draw = draw_size_of_group},
-    [STATE] = {"STATE", 10, 24, 1, ALIGN_LEFT, .draw = draw_state},
-    [PLACE] = {"IN", 36, 100, 1, ALIGN_LEFT, .draw = draw_place},
+    [STATE] = {"STATE", 15, 24, 1, ALIGN_LEFT, .draw = draw_state},
+    [PLACE] = {"IN", 36, 70, 1, ALIGN_LEFT, .draw = draw_place},
     {"NAMES", 12, 60, 2, ALIGN_LEFT, .draw = draw_names},
 };
 
@@ -184,9 +184,9 @@ static void draw_rows(struct tasks_view *self, struct pen *pen)
         .count = COUNT_OF(columns),
         .omitted = view_intervals(&self->view).count > 1 ? 0 : 1U << PROCESS,
     };
+    int *needs = self->table.needs;
     array_each (entry, &self->entries)
-        self->table.needs[STATE] =
-            MAX(self->table.needs[STATE], text_width(state_of(entry->group)));
+        needs[STATE] = MAX(needs[STATE], text_width(state_of(entry->group)));
     table_begin(&self->table, pen);
     int lines = pen_lines(pen);
     int rows = (int)MIN(self->entries.count, (size_t)MAX(lines - lines / STACK_SHARE_MIN, 0));

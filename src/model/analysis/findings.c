@@ -5,6 +5,10 @@
 const char *const finding_kind_names[FINDING_KIND_COUNT] = {
     [FINDING_STOPPED] = "stopped",
     [FINDING_DEADLOCK] = "deadlock",
+    [FINDING_TASK_DEADLOCK] = "task deadlock",
+    [FINDING_PINNED_CARRIERS] = "pinned carriers",
+    [FINDING_TASK_CROWD] = "task crowd",
+    [FINDING_TASK_GROWTH] = "task growth",
     [FINDING_LOST_HOLDER] = "lost holder",
     [FINDING_PAUSES] = "pauses",
     [FINDING_ODD_ONE_OUT] = "odd one out",
@@ -19,9 +23,10 @@ const char *const finding_kind_names[FINDING_KIND_COUNT] = {
 
 /* Causes before their effects. Each passes over the threads that an earlier one has explained. */
 static finder *const finders[] = {
-    find_stopped_process, find_deadlocks,       find_lost_holders,    find_pauses,
-    find_odd_one_out,     find_exhausted_pools, find_contended_locks, find_hot_function,
-    find_starvation,      find_saturated_pools, find_stuck_threads,   find_thread_growth,
+    find_stopped_process, find_deadlocks,     find_task_deadlocks, find_pinned_carriers,
+    find_lost_holders,    find_pauses,        find_odd_one_out,    find_exhausted_pools,
+    find_contended_locks, find_task_crowds,   find_hot_function,   find_starvation,
+    find_saturated_pools, find_stuck_threads, find_thread_growth,  find_task_growth,
 };
 
 finding_list findings_of(const struct interval *interval)

@@ -4,8 +4,10 @@
 
 #include "base/clock.h"
 
-#define PICKS_MAX 512
-#define GROUPS_MAX 32
+/* So many are counted in each interval, and so many have their stacks read on a sign of trouble. */
+#define COUNTED_MAX 512
+#define SAMPLED_MAX 4096
+#define GROUPS_MAX 64
 
 /* In a sample, fewer than this say too little about how many there are. */
 #define HITS_MIN 4
@@ -43,9 +45,10 @@ static size_t scaled(size_t hits, double scale)
     return (size_t)llround((double)hits * scale);
 }
 
-static const struct tasks *take_sample(const struct goroutine_source *source, struct g_list list,
-                                       uint64_t picks, double scale)
+static const struct tasks *take_sample(const struct goroutine_source *source, struct g_list list)
 {
+    uint64_t picks = MIN(list.count, SAMPLED_MAX);
+    double scale = (double)list.count / (double)picks;
     struct tasks *sample = goroutines_list(source, list, picks, NULL);
     size_t kept = 0;
     array_each (group, &sample->groups) {
@@ -61,7 +64,7 @@ const struct task_survey *survey_take(const struct goroutine_source *source, str
                                       int64_t now)
 {
     struct g_list list = scheduler_goroutines(source->scheduler);
-    uint64_t picks = MIN(list.count, PICKS_MAX);
+    uint64_t picks = MIN(list.count, COUNTED_MAX);
     if (!picks)
         return NULL;
     struct goroutine_counts counts = goroutines_count(source, list, picks);
@@ -80,6 +83,6 @@ const struct task_survey *survey_take(const struct goroutine_source *source, str
     }
     if (survey->growing_ms > 0 ||
         (counts.on_semaphore >= HITS_MIN && scaled(counts.on_semaphore, scale) >= TASK_CROWD))
-        survey->sample = take_sample(source, list, picks, scale);
+        survey->sample = take_sample(source, list);
     return survey;
 }

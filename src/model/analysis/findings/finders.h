@@ -13,6 +13,11 @@ finder find_deadlocks; /* deadlocks.c */
 finder find_lost_holders;    /* locks.c */
 finder find_contended_locks; /* locks.c */
 
+finder find_task_deadlocks;  /* tasks.c */
+finder find_pinned_carriers; /* tasks.c */
+finder find_task_crowds;     /* tasks.c */
+finder find_task_growth;     /* tasks.c */
+
 finder find_odd_one_out; /* odd_one_out.c */
 
 finder find_exhausted_pools; /* pools.c */

@@ -6,6 +6,7 @@ libhtt_a_SOURCES += \
 	%D%/odd_one_out.c \
 	%D%/pools.c \
 	%D%/starvation.c \
+	%D%/tasks.c \
 	%D%/threads.c \
 	%D%/finders.h \
 	%D%/inquiry.c %D%/inquiry.h
