@@ -183,7 +183,7 @@ TEST(a_wait_is_followed_into_another_process_and_back)
     assert_selected(stage, "read 127.0.0.1:5432 in ");
     assert_selected(stage, "fetchPrice, 40s");
     stage_press(stage, "Enter");
-    assert_shows(stage, "It has waited 40s for socket 127.0.0.1:5432 (read); at the other end is");
+    assert_shows(stage, "It has waited 40s for 127.0.0.1:5432, served by process");
     stage_press(stage, "q o");
     assert_true(tid_set_has(&stage->request.visits, 759));
     stage_deliver(stage, client_and_server(1, PEER_PLAIN, true));

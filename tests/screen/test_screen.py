@@ -49,7 +49,7 @@ def test_idle_threads_are_counted_until_they_are_shown(terminal, watch):
 
 def test_the_filter_finds_a_thread_by_a_frame(terminal, watch):
     watch("read=first", "tick=second", options=["-i"])
-    terminal.wait_for(r"first +read in read_reply")
+    terminal.wait_for(r"first +read (empty pipe )?in read_reply")
     terminal.filter("READ_rep")
     terminal.wait_for_selection("first")
     terminal.wait_for_no("second")
@@ -176,16 +176,16 @@ def test_a_failed_save_is_told_and_loses_nothing(terminal, watch, folder):
     folder.rmdir()
     terminal.press("s")
     terminal.wait_for("cannot create a file in the current directory")
-    terminal.wait_for(r"kept +read in")
+    terminal.wait_for(r"kept +read (empty pipe )?in")
 
 
 def test_the_last_screen_outlives_the_target_and_can_be_saved(terminal, watch, folder):
     target = watch("read=last", options=["-i"])
-    terminal.wait_for("last +read in read_reply")
+    terminal.wait_for("last +read (empty pipe )?in read_reply")
     target.kill()
     target.wait()
     terminal.wait_for("ENDED")
-    terminal.wait_for("last +read in read_reply")
+    terminal.wait_for("last +read (empty pipe )?in read_reply")
     name = saved(terminal, "s")
     assert "read_reply" in (folder / name).read_text()
     terminal.press("q")

@@ -115,9 +115,10 @@ def test_an_ascii_locale_gets_only_ascii(terminal, watch):
 
 def test_a_name_cannot_command_the_terminal(terminal, watch):
     watch("read=\033]2;hi\a\033[2J", "read=検索", options=["-i"])
-    terminal.wait_for(r"\?\]2;hi\?\?\[2J +read in")
+    terminal.wait_for(r"\?\]2;hi\?\?\[2J +read (empty pipe )?in")
     assert terminal.variable("pane_title") != "hi"
-    wide, plain = (terminal.wait_for(rf"^.*{name} +(?=read in)")[0] for name in ("検索", "2J"))
+    wide, plain = (terminal.wait_for(rf"^.*{name} +(?=read (empty pipe )?in)")[0]
+                   for name in ("検索", "2J"))
     assert len(wide) + 2 == len(plain)
 
 
@@ -133,7 +134,7 @@ def test_a_name_cannot_command_the_terminal(terminal, watch):
 def test_colour_is_used_where_it_is_wanted_and_possible(terminal, watch, environment, options,
                                                         coloured):
     watch("read", options=["-i", *options], **environment)
-    terminal.wait_for("read in")
+    terminal.wait_for("read (empty pipe )?in")
     styled = terminal.text(styled=True)
     assert bool(COLOUR.search(styled)) == coloured
     assert coloured or re.search(r"\033\[(\d+;)*7m", styled), "the selection must show"

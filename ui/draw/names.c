@@ -201,7 +201,6 @@ char *doing_shorten(const char *doing, int width)
     /* "stuck 14s: read in f" can spare its reason. */
     int opening = (int)((colon && colon < name ? colon + strlen(": ") : name) - doing);
     AUTO_FREE char *whole = text_format("%.*s", age ? (int)(age - name) : INT_MAX, name);
-    AUTO_FREE char *function =
-        function_shorten(whole, width - opening - (age ? text_width(age) : 0));
-    return text_format("%.*s%s%s", opening, doing, function, age ? age : "");
+    AUTO_FREE char *function = function_shorten(whole, width - opening);
+    return text_format("%.*s%s", opening, doing, function);
 }

@@ -12,5 +12,5 @@ char *name_shorten(const char *name, const char *const *others, size_t count, in
  */
 char *function_shorten(const char *text, int width);
 
-/* The same for a phrase that ends in a function, and perhaps an age: "park in …take, 5s". */
+/* The same for a phrase that ends in a function, or in that and an age, which goes first. */
 char *doing_shorten(const char *doing, int width);

@@ -211,7 +211,8 @@ static void note_need(struct table *table, enum thread_column column, const char
 static int width_for_wait(const struct thread *thread)
 {
     enum wait_kind kind = thread_wait(thread).kind;
-    if (kind == WAIT_NONE || kind == WAIT_CONDITION || kind == WAIT_OTHER)
+    bool awaits_input = kind == WAIT_PIPE && !(thread->busy > 0);
+    if (kind == WAIT_NONE || kind == WAIT_CONDITION || kind == WAIT_OTHER || awaits_input)
         return 0;
     return kind == WAIT_LOCK ? WIDTH_OF_LOCK : WIDTH_OF_WAIT;
 }

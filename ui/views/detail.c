@@ -2,9 +2,10 @@
 #include <limits.h>
 
 #include "base/text.h"
-#include "model/analysis/chain_words.h"
+#include "model/analysis/doing.h"
 #include "model/analysis/format.h"
 #include "model/analysis/locks.h"
+#include "model/analysis/wait_words.h"
 #include "ui/data/snapshots.h"
 #include "ui/draw/strip.h"
 #include "ui/screen/gathering.h"
@@ -211,15 +212,10 @@ static void draw_wait(const struct detail *self, struct pen *pen)
     struct wait wait = thread_wait(self->thread);
     if (wait_is_worth_telling(&wait)) {
         AUTO_FREE char *waiting = format_waiting(interval, &wait);
+        AUTO_FREE char *beyond = format_chain_beyond(interval, self->thread);
         bool deadlocked = thread_is_deadlocked(interval, self->tid);
         say(pen, wait.kind == WAIT_LOCK || deadlocked ? ROLE_BLOCK : ROLE_WAIT,
-            text_format("%s %s", deadlocked ? "Deadlocked: it" : "It", waiting));
-        chain_words chain = format_chain(interval, self->thread);
-        array_each (line, &chain) {
-            pen->x = 2;
-            pen_paragraph(pen, ROLE_TEXT, *line, INT_MAX);
-        }
-        chain_words_free(&chain);
+            text_format("%s %s%s.", deadlocked ? "Deadlocked: it" : "It", waiting, beyond));
     }
     if (reason_is_lock(self->thread->lock.reason) && wait.kind != WAIT_LOCK) {
         AUTO_FREE char *lock = format_lock(&self->thread->lock);

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "model/analysis/folding.h"
 #include "model/analysis/format.h"
-#include "model/analysis/wait_graph.h"
+#include "model/analysis/wait_words.h"
 #include "model/plumbing.h"
 
 /* With less CPU than this percentage, what a thread waits for says more than what it ran. */
@@ -165,8 +165,10 @@ static char *describe_wait(const struct interval *interval, const struct thread 
     if (peer && thread_is_deadlocked(interval, thread->tid))
         return text_format("deadlock with %s", peer);
 
-    /* The name of a queue or a latch is only its class, which says less than the function does. */
-    bool name_tells = wait->kind != WAIT_CONDITION && wait->kind != WAIT_OTHER;
+    /* The name of a queue or a latch is only its class, and a pipe's is its state: they say less
+     * than the function does. */
+    bool name_tells = wait->kind != WAIT_CONDITION && wait->kind != WAIT_OTHER &&
+                      (wait->kind != WAIT_PIPE || brevity != TERSE);
     const char *object = peer ? peer : name_tells ? wait->name : NULL;
     const char *verb = wait->kind == WAIT_THREAD && wait->reason != REASON_JOIN && peer ? "awaits"
                        : wait->reason > REASON_RUNNING ? reason_name(wait->reason)
@@ -176,10 +178,17 @@ static char *describe_wait(const struct interval *interval, const struct thread 
                                ? text_format("%s %s%s", verb, object, is_bare_pipe ? " pipe" : "")
                                : text_copy(verb);
 
-    /* Samples from the CPU do not show where it waits. */
-    bool has_place = !has_cpu_samples(interval, thread) && !(object && brevity == TERSE);
-    return what_and_where(what, has_place ? thread_telling_frame(thread) : NULL,
-                          object ? brevity != IN_FULL : brevity == TERSE);
+    /* Samples from the CPU do not show where it waits, but the wait may have a brief name for it.
+     */
+    const struct frame *frame =
+        has_cpu_samples(interval, thread) ? NULL : thread_telling_frame(thread);
+    if (object && brevity == TERSE)
+        return text_printable(what);
+    if (!frame && wait->function) {
+        AUTO_FREE char *text = text_format("%s in %s", what, wait->function);
+        return text_printable(text);
+    }
+    return what_and_where(what, frame, object ? brevity != IN_FULL : brevity == TERSE);
 }
 
 /* The wait that says more of a thread than its code does, or NULL. */
@@ -212,4 +221,19 @@ char *thread_doing_briefly(const struct interval *interval, const struct thread 
 char *thread_doing(const struct interval *interval, const struct thread *thread)
 {
     return thread_doing_briefly(interval, thread, IN_FULL);
+}
+
+bool wait_is_worth_telling(const struct wait *wait)
+{
+    const struct wait_peer *peer = &wait->peer;
+    return wait->kind != WAIT_NONE &&
+           (wait->kind == WAIT_LOCK || wait->name || peer->pid || peer->tid || peer->state);
+}
+
+char *format_waiting(const struct interval *interval, const struct wait *wait)
+{
+    AUTO_FREE char *what = format_wait(interval, wait);
+    if (!wait->since_ms)
+        return text_format("waits for %s", what);
+    return text_format("has waited %s for %s", format_wait_age(interval, wait).text, what);
 }

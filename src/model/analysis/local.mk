@@ -1,7 +1,6 @@
 libhtt_a_SOURCES += \
 	%D%/call_tree.c %D%/call_tree.h \
 	%D%/columns.c %D%/columns.h \
-	%D%/chain_words.c %D%/chain_words.h \
 	%D%/distinct.c %D%/distinct.h \
 	%D%/doing.c %D%/doing.h \
 	%D%/findings.c %D%/findings.h \

@@ -1,9 +1,11 @@
 #include "report/text/tables.h"
 
+#include <string.h>
+
 #include "model/analysis/format.h"
 #include "model/analysis/hot_frames.h"
 #include "model/analysis/pools.h"
-#include "report/text/threads.h"
+#include "model/analysis/wait_words.h"
 
 #define TABLE_ROWS 10
 #define WAITERS_NAMED 5
@@ -30,8 +32,9 @@ static void write_lock(const struct page *page, const struct lock *lock)
     page_line(page, "  %s: %zu waiter%s, block %s%s", name, waiters, plural(waiters),
               format_percent(lock->block).text, lock->deadlocked ? ", deadlocked" : "");
     page_line(page, "    %sheld by %s", lock->waiting ? "" : "last ", holder);
-    if (lock->waiting)
-        page_write_chain(page, lock->waiters.items[0], 6);
+    AUTO_FREE char *beyond = format_chain_beyond(page->interval, lock->waiters.items[0]);
+    if (lock->waiting && *beyond)
+        page_line(page, "      %s", beyond + strlen(", "));
     for (size_t i = 0; i < MIN(waiters, WAITERS_NAMED); i++)
         write_waiter(page, lock->waiters.items[i]);
     if (waiters > WAITERS_NAMED)

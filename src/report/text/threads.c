@@ -1,10 +1,13 @@
 #include "report/text/threads.h"
 
+#include <string.h>
+
 #include "base/map.h"
-#include "model/analysis/chain_words.h"
+#include "model/analysis/doing.h"
 #include "model/analysis/folding.h"
 #include "model/analysis/format.h"
 #include "model/analysis/pools.h"
+#include "model/analysis/wait_words.h"
 
 /* Of the places that a group's snapshots went on to, beyond the frames that they share. */
 #define CUT_FRAMES_MAX 10
@@ -54,23 +57,16 @@ static void write_figures(const struct page *page, const struct thread *thread)
                   format_last_ran(page->interval, thread).text);
 }
 
-void page_write_chain(const struct page *page, const struct thread *thread, int indent)
-{
-    chain_words chain = format_chain(page->interval, thread);
-    array_each (line, &chain)
-        page_line(page, "%*s%s", indent, "", *line);
-    chain_words_free(&chain);
-}
-
-/* A lock's chain is told once, in the table of locks. */
 static void write_waits(const struct page *page, const struct thread *thread)
 {
     struct wait wait = thread_wait(thread);
     if (wait_is_worth_telling(&wait)) {
         AUTO_FREE char *waiting = format_waiting(page->interval, &wait);
+        AUTO_FREE char *beyond = format_chain_beyond(page->interval, thread);
         page_line(page, "  %s", waiting);
-        if (wait.kind != WAIT_LOCK)
-            page_write_chain(page, thread, 4);
+        /* A lock's chain is told once, in the table of locks. */
+        if (*beyond && wait.kind != WAIT_LOCK)
+            page_line(page, "    %s", beyond + strlen(", "));
     }
     if (reason_is_lock(thread->lock.reason) && wait.kind != WAIT_LOCK) {
         AUTO_FREE char *lock = format_lock(&thread->lock);

@@ -8,6 +8,3 @@ void page_write_threads(const struct page *page, const thread_list *threads);
 
 /* A stack's frames, indented and folded. Returns the number of lines. */
 size_t page_write_frames(const struct page *page, const struct frame *const *frames, size_t depth);
-
-/* A line for each that a thread waits for in turn, to the one that all of them are waiting for. */
-void page_write_chain(const struct page *page, const struct thread *thread, int indent);
