@@ -10,7 +10,7 @@
 #define LONG_PAUSE_MS 100
 
 /* The shares of the window that the first finding, and all else here, may take. */
-#define HEIGHT_PER_FINDING_LINE 4
+#define HEIGHT_PER_FINDING_LINE 3
 #define HEIGHT_PER_ALERT_LINE 6
 
 struct alert {
@@ -189,8 +189,13 @@ static void draw_headline(const struct view *view, struct pen *pen)
     struct pen start = *pen;
     pen_text(pen, ROLE_BLOCK, "! ");
     pen_sentences(pen, ROLE_WARNING, text, most_lines);
-    if (headline.others)
+    if (paragraph_lines(text, pen->width - text_width("! ")) > most_lines) {
+        struct pen last = *pen;
+        last.y--;
+        pen_right(&last, ROLE_KEY, ELLIPSIS " %s: more", keymap_key(ACTION_FINDINGS));
+    } else if (headline.others) {
         draw_more(pen, headline.others);
+    }
     for (; start.y < pen->y; start.y++)
         pen_zone(&start, (struct command){ACTION_FINDINGS, 0});
 }

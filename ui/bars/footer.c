@@ -37,7 +37,7 @@ static void add_view_hints(struct strip *strip, const struct ui *ui, int width)
 {
     bool narrow = width < WIDTH_FOR_VIEW_NAMES;
     if (narrow)
-        add_hint(strip, &(struct hint){ACTION_POOLS, "more", 7, 2});
+        add_hint(strip, &(struct hint){ACTION_POOLS, "more", 4, 2});
     for (const struct binding *binding = keymap; binding < keymap + keymap_count; binding++) {
         const struct view_type *type = binding->view;
         if (type && type->entry.label &&

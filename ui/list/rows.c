@@ -12,9 +12,9 @@
 
 #define NAME_WIDTH_MIN 12
 
-/* Enough for "lock held by flusher, >12s", and for "read 127.0.0.1:5432 in getPrice, >41s". */
+/* Enough for "lock held by flusher, >12s", and for "read 127.0.0.1:5432 in fetchPrice, >41s". */
 #define WIDTH_OF_LOCK 30
-#define WIDTH_OF_WAIT 37
+#define WIDTH_OF_WAIT 43
 #define SCREEN_FOR_WAIT 78
 
 uint64_t thread_key(const char *host, pid_t tid)
@@ -214,7 +214,7 @@ static int width_for_wait(const struct thread *thread)
     bool awaits_input = kind == WAIT_PIPE && !(thread->busy > 0);
     if (kind == WAIT_NONE || kind == WAIT_CONDITION || kind == WAIT_OTHER || awaits_input)
         return 0;
-    return kind == WAIT_LOCK ? WIDTH_OF_LOCK : WIDTH_OF_WAIT;
+    return kind == WAIT_SOCKET || kind == WAIT_FILE ? WIDTH_OF_WAIT : WIDTH_OF_LOCK;
 }
 
 void rows_draw(const row_list *rows, struct cursor *cursor, struct order order, unsigned omitted,

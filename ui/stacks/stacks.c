@@ -152,7 +152,7 @@ static void draw_cut_frames(struct pen *pen, const struct stack_group *group, bo
 
 static void draw_group_heading(struct pen *pen, const struct stack_group *group, size_t snapshots)
 {
-    if (group->count > 1)
+    if (group->count > 1 && snapshots > 1)
         pen_format(pen, ROLE_STRONG, "%zu/%zu snapshots sharing following %zu elements",
                    group->count, snapshots, group->depth);
     else

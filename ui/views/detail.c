@@ -266,10 +266,12 @@ static void draw_stacks(const struct detail *self, const struct merged_stacks *s
 {
     pen_rule(page, "%s: %s", self->as_tree ? "Call tree" : "Stacks", what);
     free(what);
+    bool is_one_place = stacks == &self->resting && !self->thread->sampled &&
+                        stacks->groups.count == 1 && !stacks->groups.items[0].cut.count;
     if (self->as_tree)
         draw_call_tree(page, &stacks->tree, self->view.ui->in_full);
     else
-        draw_groups(page, &stacks->groups, stacks->count, self->view.ui->in_full);
+        draw_groups(page, &stacks->groups, is_one_place ? 1 : stacks->count, self->view.ui->in_full);
 }
 
 static void draw_sampled(const struct detail *self, struct pen *page)

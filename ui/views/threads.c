@@ -144,8 +144,8 @@ static void deinit(struct view *view)
 static const struct hint *hints(const struct view *view)
 {
     static const struct hint all[] = {
-        {ACTION_HOLDER, "follow", 2, 0}, {ACTION_OPEN, "stacks", 2, 0}, {ACTION_CPU, "sort", 4, 3},
-        {ACTION_IDLE, "idle", 5, 0}, {ACTION_SAVE, "save", 3, 0}, {ACTION_FILTER, "filter", 6, 0}, {0},
+        {ACTION_HOLDER, "follow", 2, 0}, {ACTION_OPEN, "stacks", 2, 0}, {ACTION_CPU, "sort", 5, 3},
+        {ACTION_IDLE, "idle", 7, 0}, {ACTION_SAVE, "save", 3, 0}, {ACTION_FILTER, "filter", 6, 0}, {0},
     };
     const row_list *rows = &((const struct threads *)view)->rows;
     const struct wait_peer *peer =

@@ -12,6 +12,8 @@
 /* With less CPU than this percentage, what a thread waits for says more than what it ran. */
 #define CPU_WORTH_NAMING 5.0
 
+#define AGE_WORTH_NAMING_MS 2000
+
 bool stack_has_java(const struct stack *stack)
 {
     for (size_t i = 0; i < stack->depth; i++)
@@ -204,6 +206,13 @@ static const struct wait *wait_to_show(const struct interval *interval, const st
     return runs ? NULL : &thread->waits_for;
 }
 
+/* Threads nap and wait for work all the time, and the age of that would only flicker. */
+static bool is_passing(const struct interval *interval, const struct wait *wait)
+{
+    return (wait->kind == WAIT_CONDITION || wait->kind == WAIT_OTHER) &&
+           wait_age_ms(interval, wait) < AGE_WORTH_NAMING_MS;
+}
+
 char *thread_doing_briefly(const struct interval *interval, const struct thread *thread,
                            enum brevity brevity)
 {
@@ -213,7 +222,7 @@ char *thread_doing_briefly(const struct interval *interval, const struct thread 
                                                     : describe_wait(interval, thread, brevity);
     if (thread->stuck && wait != &thread->lock)
         return text_format("stuck %s: %s", format_last_ran(interval, thread).text, doing);
-    if (wait && wait->since_ms)
+    if (wait && wait->since_ms && !is_passing(interval, wait))
         return text_format("%s, %s", doing, format_wait_age(interval, wait).text);
     return text_copy(doing);
 }
