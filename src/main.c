@@ -93,7 +93,13 @@ static struct request request_of(const struct options *options)
         .type = (enum hot_type)options->type,
         .snapshots = (unsigned)options->snapshots,
         .show_idle = options->show_idle,
+        .children = options->children,
+        .follow = options->follow || (!options->batch && !options->when),
+        .unwrap = options->command != NULL,
     };
+    /* The screen lists the machine as it is, but only intervals can be recorded or tested. */
+    if (options->machine && (options->batch || options->record || options->when))
+        request.processes = (unsigned)options->processes;
     if (!options_typed(options, "type"))
         request.type = sources_suggest_type(options->when, request.type);
     if (options->tasks)

@@ -18,6 +18,7 @@ include %D%/screen/local.mk
 include %D%/remote/local.mk
 include %D%/confined/local.mk
 include %D%/guest/local.mk
+include %D%/machine/local.mk
 include %D%/package/local.mk
 include %D%/bench/local.mk
 include %D%/fuzz/local.mk

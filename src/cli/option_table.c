@@ -27,6 +27,12 @@ static const char *shell_choice(size_t index)
 const struct option_row option_table[] = {
     {"pid", 'p', "PID|NAME,...", VALUE_LIST, INTO(targets), .heading = "What to watch",
      .help = "ids, or wildcards over commands and main classes"},
+    {"children", 0, NULL, VALUE_ON, INTO(children),
+     .help = "with all their descendants, also later ones"},
+    {"follow", 0, NULL, VALUE_ON, INTO(follow), .help = "pick up later matches of a NAME"},
+    {"machine", 'a', NULL, VALUE_ON, INTO(machine), .help = "the machine, and its worst processes"},
+    {"processes", 0, "N", VALUE_NUMBER, INTO(processes), .configurable = true, .low = 1,
+     .high = REQUEST_PROCESSES_MAX, .help = "how many of those (5)"},
     {"interval", 'd', "TIME", VALUE_TIME, INTO(interval), .configurable = true,
      .low = REQUEST_INTERVAL_MIN, .high = REQUEST_INTERVAL_MAX,
      .help = "500ms, 2s, 1m, or seconds (1s; 500ms in reports)"},

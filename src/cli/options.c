@@ -7,6 +7,7 @@
 #include "cli/abbreviations.h"
 #include "cli/option_table.h"
 #include "cli/sources.h"
+#include "model/process_match.h"
 #include "report/report.h"
 
 /* What getopt_long() returns for a long option: this, plus the index of its row. */
@@ -17,6 +18,7 @@
 void options_init(struct options *options)
 {
     *options = (struct options){
+        .processes = 5,
         .interval = OPTION_UNSET,
         .type = TYPE_CPU,
         .snapshots = 10,
@@ -202,6 +204,20 @@ static bool contradiction(struct error *error, const char *cause, const char *cu
     return error_suggest(error, "%s", cure);
 }
 
+static bool check_choice_of_processes(const struct options *options, struct error *error)
+{
+    if (options->machine && (options->targets || options->command))
+        return contradiction(error, "-a and -p or a COMMAND both say what to watch",
+                             "give one of them");
+    if (options_typed(options, "processes") && !options->machine)
+        return contradiction(error, "--processes counts those that -a picks", "add -a");
+    if (options->children && (options->replay || (!options->targets && !options->command)))
+        return contradiction(error, "--children needs a live parent", "give -p or -- COMMAND");
+    if (options->follow && !(options->targets && targets_have_names(options->targets)))
+        return contradiction(error, "--follow picks up later matches of a name", "give -p NAME");
+    return true;
+}
+
 static bool check_combination(const struct options *options, struct error *error)
 {
     if (options->command && options->targets)
@@ -213,9 +229,11 @@ static bool check_combination(const struct options *options, struct error *error
         return contradiction(error, "the list after -p is too long", "match by a wildcard instead");
     if (options->output && options->record && strcmp(options->output, options->record) == 0)
         return contradiction(error, "-o and --record name the same file", "give each its own");
-    if (options->batch && !options->targets && !options->command && !options->replay)
-        return contradiction(error, "a report needs a process",
-                             "give -p PID, -p NAME, -- COMMAND or --replay FILE");
+    if (options->batch && !options->targets && !options->command && !options->replay &&
+        !options->machine)
+        return contradiction(
+            error, "a report needs a process",
+            "give -a for the whole machine, -p PID, -p NAME, -- COMMAND or --replay FILE");
     if (options->holders && strlen(options->holders) >= JOB_ARGUMENT_MAX)
         return contradiction(error, "the name after --holders is too long",
                              "leave out its package");
@@ -268,5 +286,6 @@ bool options_settle(struct options *options, bool output_is_terminal, struct err
         options->interval = options->batch ? 500 * MILLISECOND : SECOND;
     if (options->count == OPTION_UNSET)
         options->count = options->record || options->replay || options->summary ? 0 : 1;
-    return check_combination(options, error) && check_format(options, output_is_terminal, error);
+    return check_choice_of_processes(options, error) && check_combination(options, error) &&
+           check_format(options, output_is_terminal, error);
 }

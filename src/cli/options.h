@@ -21,6 +21,8 @@ enum shell {
 struct options {
     char *targets;
     char *const *command; /* what follows "--" in argv, or NULL */
+    bool children, follow, machine;
+    int64_t processes;
 
     int64_t interval; /* or OPTION_UNSET */
     int64_t type;     /* an enum hot_type */

@@ -26,6 +26,7 @@ struct job_order {
     pid_t pid;       /* 0 for every process that is watched */
     bool each_round; /* for reports: run after every interval, and hold the round back till done */
     bool paused;     /* ...but not for now; what it has learnt is kept */
+    bool stop;       /* the new ticket only cancels the run, and keeps the last result */
     bool quick;      /* an estimate will do, if the real thing would take long */
     char argument[JOB_ARGUMENT_MAX];
 };

@@ -43,7 +43,8 @@ struct process_list *process_list_create(void)
 {
     static const struct shared_type type = {.release_parts = release_parts};
     struct process_list *list = shared_create(&type, sizeof *list);
-    list->machine = (struct machine_figures){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    list->machine =
+        (struct machine_figures){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
     return list;
 }
 

@@ -14,6 +14,7 @@
 /* Percentages are of the whole machine. */
 struct machine_figures {
     double cpus, cpu, steal, load;
+    double seen_cpu;     /* the part of `cpu` that went to processes that htt can see */
     double memory_total; /* bytes */
     double memory, swap; /* percent in use */
     double swapping;     /* bytes a second, in and out together */

@@ -130,7 +130,8 @@ struct runtime_type {
                  struct stack_builder *builder);
 
     /*
-     * Each returns a reference to its result, or NULL if it fails or is cancelled. A job has an
+     * Each returns a reference to its result, or NULL if it fails or is cancelled. A result
+     * with an error set is shown, as a partial one. A job has an
      * instance of its own, on a thread of its own, from run to run; refresh() comes before each.
      */
     const void *(*jobs[JOB_KIND_COUNT])(struct runtime *runtime, const struct job_run *run,

@@ -1,5 +1,4 @@
 libhtt_a_SOURCES += \
-	%D%/live/jobs.c %D%/live/jobs.h \
 	%D%/lines.c %D%/lines.h \
 	%D%/port.h \
 	%D%/relay.c %D%/relay.h \

@@ -15,9 +15,12 @@ libhtt_a_SOURCES += \
 	%D%/proc_text.c %D%/proc_text.h \
 	%D%/process.c %D%/process.h \
 	%D%/syscall.c %D%/syscall.h \
+	%D%/pressure.c %D%/pressure.h \
+	%D%/process_facts.c %D%/process_facts.h \
 	%D%/process_names.c %D%/process_names.h \
 	%D%/procps.h \
 	%D%/registers.h \
+	%D%/process_table.c %D%/process_table.h \
 	%D%/rights.c %D%/rights.h \
 	%D%/stop.c %D%/stop.h \
 	%D%/task.c %D%/task.h

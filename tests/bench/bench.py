@@ -7,6 +7,7 @@ import tempfile
 import time
 
 import pytest
+from machine import machine
 from measure import Wire, cpu_ms, memory_mib, scene, show, wall_ms
 from streams import cluster, hosts, recording
 from support import java, opensearch
@@ -163,7 +164,7 @@ def traffic():
 
 
 BENCHMARKS = (screen, limits, jvm, turmoil, stacks, tasks, node, harm, memory, keys, traffic,
-              hosts, cluster, recording)
+              hosts, cluster, machine, recording)
 
 
 def main(names):

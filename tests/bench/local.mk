@@ -1,4 +1,5 @@
 EXTRA_DIST += %D%/bench.py %D%/measure.py %D%/streams.py %D%/tasks.py
+EXTRA_DIST += %D%/bench.py %D%/machine.py %D%/measure.py %D%/streams.py
 
 # The tests' own Python, which has pytest.
 bench: htt$(EXEEXT) $(TARGETS)

@@ -3,6 +3,8 @@ UNIT_TESTS += %D%/test_json %D%/test_spikes
 %C%_test_spikes_LDADD = $(UNIT_LIBS)
 
 EXTRA_DIST += %D%/conftest.py %D%/test_hosts.py %D%/test_links.py \
-	%D%/test_recording.py %D%/test_replay.py %D%/test_when.py \
+	%D%/test_recording.py %D%/test_replay.py %D%/test_versions.py %D%/test_when.py \
 	tests/support/sshd.py tests/samples/capture-v1.json \
 	tests/samples/recording-v1.jsonl tests/samples/recording-v1.jsonl.gz
+
+CLEANFILES += %D%/htt-2fc49c0

@@ -1,11 +1,14 @@
 """--host, through real ssh servers."""
 
 import json
+import os
 import re
 import signal
+import tempfile
 
 import pytest
 
+from support.namespace import Namespace
 from support.programs import HTT, frame_names, htt, reports, thread_named
 from support.sshd import descendants, is_alive, signal_all
 from support.terminal import Terminal
@@ -31,6 +34,18 @@ def test_a_report_has_a_section_for_each_host_named_as_typed(site, scene):
     assert [line["host"] for line in lines] == ["es2", "_local", "es1"] * 2
     for line in lines:
         assert "spin" in frame_names(thread_named(line, "spin")["stacks"][0])
+
+
+def test_settings_for_logins_neither_break_htt_nor_tie_a_session_to_it(site, scene, stream):
+    site.add("es1")
+    with tempfile.TemporaryDirectory() as short:  # a socket's path has little room
+        with site.config.open("a") as config:
+            config.write(f"    ControlMaster auto\n    ControlPath {short}/master\n"
+                         "    RemoteCommand tmux attach\n    RequestTTY force\n")
+        run = stream("-f", "json", "-n", 0, "-p", scene().pid, "--host", "es1", *site.options,
+                     *PATIENT)
+        assert run.next()["host"] == "es1"
+        assert os.listdir(short) == []
 
 
 def test_a_frozen_host_is_named_and_the_others_are_printed(site, scene):
@@ -152,17 +167,18 @@ def test_a_password_is_never_asked_for_on_the_screen(site, scene):
         terminal.status()
 
 
-def test_the_picker_lists_every_host_and_watches_only_the_chosen_one(site, start, tmp_path):
+def test_the_picker_lists_every_host_and_watches_only_the_chosen_one(site, tmp_path):
     first, second = site.add("es1"), site.add("es2")
     program = tmp_path / "pick-me"
     program.symlink_to(HTT.parent / "tests/targets/scene")
-    start(program, "sleep=napper")
-    with Terminal(width=120) as terminal:
-        terminal.htt("--host", "es1,es2", *site.options, *PATIENT)
+    with Namespace() as box, Terminal(width=120) as terminal:
+        box.start(program, "sleep=napper")
+        terminal.htt("--host", "es1,es2", *site.options, *PATIENT, "--ssh",
+                     f"ssh -F {site.config} {{host}} {' '.join(box.prefix)}")
         terminal.wait_for("HOST")
         terminal.filter("pick-me")
         terminal.wait_for(r"es1 .*pick-me")
         terminal.wait_for(r"es2 .*pick-me")
         terminal.press("Enter")
         terminal.wait_for("napper")
-        wait_until(lambda: len(first.remote_htts() + second.remote_htts()) == 1, "one to hang up")
+        wait_until(lambda: bool(first.remote_htts()) != bool(second.remote_htts()), "a hang-up")

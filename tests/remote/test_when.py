@@ -45,6 +45,20 @@ def test_only_the_processes_that_meet_it_are_reported_and_counted(scene):
     assert [line["threads"][0]["name"] for line in lines] == ["mutex"] * 2
 
 
+@pytest.mark.parametrize("condition, sick", [("Finding", ("deadlock:2",)),
+                                             ("busy>=100", ("holder", "mutex:3"))])
+def test_findings_and_busy_pools_are_conditions(scene, condition, sick):
+    calm, target = scene("worker:3"), scene(*sick)
+    lines = reports("-p", f"{calm.pid},{target.pid}", "--when", condition, "-d", "100ms")
+    assert [line["process"]["pid"] for line in lines] == [target.pid]
+
+
+def test_the_report_that_a_condition_sets_off_has_its_job(scene):
+    result = htt("-b", "-p", scene("holder", "mutex").pid, "--when", "block>50", "-d", "50ms",
+                 "--heap", status=1)
+    assert result.stdout.count("no heap census") == 1
+
+
 def test_a_recording_keeps_the_intervals_that_do_not_meet_it(scene, stream, tmp_path):
     recording = tmp_path / "r"
     run = stream("-f", "json", "-p", scene().pid, "-d", "20ms", "--when", "pause>1",
@@ -54,6 +68,6 @@ def test_a_recording_keeps_the_intervals_that_do_not_meet_it(scene, stream, tmp_
 
 
 @pytest.mark.parametrize("condition", ["cpu", "cpu<80", "heat>1", "cpu>", "cpu>8,5", "cpu>nan",
-                                       "cpu>-1", "cpu>100"])
+                                       "cpu>-1", "cpu>100", "finding>1", "busy"])
 def test_a_condition_that_makes_no_sense_is_wrong_usage(condition):
     assert condition in htt("-b", "-p", 1, "--when", condition, status=2).stderr

@@ -5,10 +5,11 @@
 
 #include "base/text.h"
 #include "model/idle.h"
+#include "model/process_match.h"
 #include "native/demangle.h"
 #include "native/prologue_x86_64.h"
+#include "runtime/runtimes.h"
 #include "sampler/reasons/futex.h"
-#include "source/live/selector.h"
 
 /* From "NAME NAME@MODULE ...", innermost first. A name with a package is Java's. */
 static const struct stack *stack_of(const char *frames)
@@ -195,8 +196,10 @@ static bool selects(const char *pattern, const char *command_line)
     char *rest = copy;
     for (size_t i = 0; rest; i++)
         arguments[i] = strsep(&rest, " ");
-    return selector_matches(
-        pattern, &(struct listed_process){.command = text_base_name(copy), .arguments = arguments});
+    const char *command = text_base_name(copy);
+    struct process_aliases aliases = {runtime_name_process(command, arguments), command, command,
+                                      NULL};
+    return process_match(pattern, &aliases) == MATCH_NAME;
 }
 
 TEST(a_name_selects_commands_main_classes_and_jars_but_not_arguments)

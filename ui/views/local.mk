@@ -6,6 +6,8 @@ libui_a_SOURCES += \
 	%D%/function.c \
 	%D%/help.c \
 	%D%/locks.c \
+	%D%/machine_columns.c %D%/machine_columns.h \
+	%D%/machine_rows.c %D%/machine_rows.h \
 	%D%/picker.c \
 	%D%/pool.c \
 	%D%/pools.c \

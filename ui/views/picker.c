@@ -1,163 +1,246 @@
-/* The processes to pick from, busiest first. */
-#include <stdio.h>
-#include <string.h>
-
-#include "ui/draw/names.h"
+/* The first view of plain htt: the machine's figures and findings, and its processes by trouble. */
+#include "model/analysis/findings/culprits.h"
+#include "model/analysis/format.h"
+#include "ui/draw/strip.h"
+#include "ui/views/machine_rows.h"
 #include "ui/views/views.h"
+
+/* Heights of the view from which the figures, and then the findings, are worth their lines. */
+#define HEIGHT_FOR_FIGURES 6
+#define HEIGHT_FOR_FINDINGS 12
+#define FINDING_LINES 2
+
+/* Percentages from which a figure of the header stands out. */
+#define FULL 90.0
+#define STALLED 10.0
 
 struct picker {
     struct view view;
-    ARRAY(const struct process_entry *) entries;
-    bool several_hosts;
+    struct arrangement how;
+    process_row_list rows;
+    machine_finding_list findings;
+    bool several_hosts, any_unit, findings_in_full;
     struct table table;
 };
 
-static const struct process_entry *as_entry(const void *row)
+static uint64_t row_key_at(const void *context, size_t index)
 {
-    return row;
-}
-
-static void draw_text(struct pen *cell, enum role role, const char *text)
-{
-    pen_text(cell, role, text ? text : "-");
-}
-
-static void draw_host(struct pen *cell, const void *row)
-{
-    draw_text(cell, ROLE_TEXT, as_entry(row)->host);
-}
-
-static void draw_pid(struct pen *cell, const void *row)
-{
-    pen_right(cell, ROLE_TEXT, "%d", as_entry(row)->pid);
-}
-
-static void draw_user(struct pen *cell, const void *row)
-{
-    draw_text(cell, ROLE_TEXT, as_entry(row)->user);
-}
-
-static void draw_cpu(struct pen *cell, const void *row)
-{
-    draw_percent(cell, ROLE_CPU, as_entry(row)->cpu);
-}
-
-static void draw_threads(struct pen *cell, const void *row)
-{
-    draw_count(cell, ROLE_TEXT, as_entry(row)->threads);
-}
-
-static void draw_memory(struct pen *cell, const void *row)
-{
-    draw_size(cell, ROLE_TEXT, as_entry(row)->resident);
-}
-
-static void draw_name(struct pen *cell, const void *row)
-{
-    const struct process_entry *entry = row;
-    AUTO_FREE char *name = function_shorten(entry->name ? entry->name : "-", cell->width);
-    pen_text(cell, entry->java ? ROLE_JAVA : ROLE_STRONG, name);
-}
-
-static void draw_command(struct pen *cell, const void *row)
-{
-    draw_text(cell, ROLE_FAINT, as_entry(row)->command_line);
-}
-
-enum {
-    HOST,
-    CPU = 3,
-};
-
-static const struct column columns[] = {
-    [HOST] = {"HOST", 10, 20, 1, ALIGN_LEFT, .draw = draw_host},
-    {"PID", 7, 0, 1, ALIGN_RIGHT, .draw = draw_pid},
-    {"USER", 8, 0, 4, ALIGN_LEFT, .draw = draw_user},
-    [CPU] = {"CPU%", 6, 0, 1, ALIGN_RIGHT, .draw = draw_cpu},
-    {"THREADS", 7, 0, 2, ALIGN_RIGHT, .draw = draw_threads},
-    {"MEMORY", 9, 0, 5, ALIGN_RIGHT, .draw = draw_memory},
-    {"NAME", 15, 32, 1, ALIGN_LEFT, .draw = draw_name},
-    {"COMMAND", 20, 1000, 3, ALIGN_LEFT, .draw = draw_command},
-};
-
-static bool entry_matches(const char *filter, const struct process_entry *entry)
-{
-    char pid[16];
-    snprintf(pid, sizeof pid, "%d", entry->pid);
-    return strcmp(filter, pid) == 0 || filter_matches(filter, entry->name) ||
-           filter_matches(filter, entry->command_line) ||
-           (entry->user && strcasecmp(filter, entry->user) == 0);
-}
-
-static int compare_entries(const void *first, const void *second)
-{
-    const struct process_entry *a = *(const struct process_entry *const *)first;
-    const struct process_entry *b = *(const struct process_entry *const *)second;
-    int order = COMPARE(fmax(b->cpu, -1), fmax(a->cpu, -1));
-    if (!order)
-        order = COMPARE(b->threads, a->threads);
-    if (!order)
-        order = COMPARE(fmax(b->resident, -1), fmax(a->resident, -1));
-    return order ? order : COMPARE(a->pid, b->pid);
-}
-
-static uint64_t entry_key(const void *context, size_t index)
-{
-    const struct process_entry *entry = ((const struct picker *)context)->entries.items[index];
-    return thread_key(entry->host, entry->pid);
+    return process_key(&((const struct picker *)context)->rows.items[index].entry);
 }
 
 static void update(struct view *view)
 {
     struct picker *self = (struct picker *)view;
     const struct process_list *list = view->ui->processes;
-    self->entries.count = 0;
     array_each (entry, &list->entries) {
-        self->several_hosts = self->several_hosts || entry->host != list->entries.items[0].host;
-        if (entry_matches(view->filter, entry))
-            array_push(&self->entries, entry);
+        self->several_hosts |= entry->host != list->entries.items[0].host;
+        self->any_unit |= entry->unit != NULL;
     }
-    array_sort(&self->entries, compare_entries);
-    cursor_update(&view->cursor, self->entries.count, entry_key, self);
+    self->how.filter = view->filter;
+    array_free(&self->rows);
+    self->rows = process_rows_of(list, &self->how);
+    machine_finding_list_free(&self->findings);
+    if (list->whole)
+        self->findings = machine_findings_of(list);
+    cursor_update(&view->cursor, self->rows.count, row_key_at, self);
 }
 
-static void draw_entry(struct pen *line, const void *context, size_t index)
+/* Drawing */
+
+static void add_percent(struct strip *strip, int rank, const char *name, double percent,
+                        double worrying)
+{
+    if (isnan(percent))
+        return;
+    strip_phrase(strip, rank);
+    strip_add(strip, ROLE_TEXT, "%s ", name);
+    strip_add(strip, percent >= worrying ? ROLE_WARNING : ROLE_STRONG, "%.0f%%", percent);
+}
+
+static void draw_figures(struct pen *pen, const struct machine_figures *machine)
+{
+    struct strip strip = {0};
+    add_percent(&strip, 1, "CPU", machine->cpu, FULL);
+    if (!isnan(machine->cpu) && !isnan(machine->cpus))
+        strip_add(&strip, ROLE_TEXT, " of %.0f", machine->cpus);
+    if (machine->steal >= 1)
+        add_percent(&strip, 2, "stolen", machine->steal, STALLED);
+    if (!isnan(machine->load)) {
+        strip_phrase(&strip, 2);
+        strip_add(&strip, ROLE_TEXT, "load ");
+        strip_add(&strip, ROLE_STRONG, "%.1f", machine->load);
+    }
+    add_percent(&strip, 1, "memory", machine->memory, FULL);
+    if (!isnan(machine->memory) && !isnan(machine->memory_total))
+        strip_add(&strip, ROLE_TEXT, " of %s", format_size(machine->memory_total).text);
+    add_percent(&strip, 3, "swap", machine->swap, FULL);
+
+    /* One line where there is room, since every other goes to the list. */
+    bool has_pressure = !isnan(machine->cpu_pressure);
+    if (has_pressure && pen->width < 110)
+        strip_draw(&strip, pen);
+    else
+        strip.right = true;
+    add_percent(&strip, 1, "Pressure: CPU", machine->cpu_pressure, STALLED);
+    add_percent(&strip, 1, "memory", machine->memory_pressure, STALLED);
+    add_percent(&strip, 1, "I/O", machine->io_pressure, STALLED);
+    strip_draw(&strip, pen);
+}
+
+static void draw_findings(const struct picker *self, struct pen *pen, const char *note)
+{
+    array_each (finding, &self->findings) {
+        pen_zone(pen, (struct command){ACTION_FINDINGS, 0});
+        pen_text(pen, ROLE_ALARM, "! ");
+        pen_paragraph(pen, ROLE_WARNING, finding->sentence,
+                      self->findings_in_full ? MAX(pen_lines(pen) / 2, 1) : FINDING_LINES);
+    }
+    if (note)
+        pen_paragraph(pen, ROLE_FAINT, note, 1);
+}
+
+static void draw_row(struct pen *line, const void *context, size_t index)
 {
     const struct picker *self = context;
-    table_draw_row(&self->table, line, self->entries.items[index]);
+    table_draw_row(&self->table, line, &self->rows.items[index]);
+}
+
+static int widest_name(const struct picker *self, int lines)
+{
+    int widest = 0;
+    size_t top = self->view.cursor.top;
+    for (size_t i = top; i < MIN(self->rows.count, top + (size_t)MAX(lines, 0)); i++) {
+        const struct process_row *row = &self->rows.items[i];
+        int width = text_width(process_entry_label(&row->entry)) + 2 * (int)MIN(row->depth, 8);
+        widest = MAX(widest, width + (row->folded ? 5 : 0));
+    }
+    return widest;
 }
 
 static void draw(struct view *view, struct pen *pen)
 {
     struct picker *self = (struct picker *)view;
-    self->table = (struct table){.columns = columns,
-                                 .count = COUNT_OF(columns),
-                                 .omitted = self->several_hosts ? 0 : 1U << HOST,
-                                 .sorted = &columns[CPU]};
-    table_begin(&self->table, pen);
-    cursor_draw(&view->cursor, pen, draw_entry, self);
-    if (!self->entries.count)
-        view_draw_nothing(pen, "No process matches.");
+    const struct process_list *list = view->ui->processes;
+    if (list->whole && pen->height >= HEIGHT_FOR_FIGURES)
+        draw_figures(pen, &list->machine);
+    if (pen->height >= HEIGHT_FOR_FINDINGS)
+        draw_findings(self, pen, list->note);
+
+    struct pen body = pen_take_lines(pen, pen_lines(pen));
+    self->table = (struct table){
+        .columns = process_columns,
+        .count = PROCESS_COLUMN_COUNT,
+        .omitted = (self->several_hosts ? 0 : 1U << PROCESS_HOST) |
+                   (self->any_unit ? 0 : 1U << PROCESS_UNIT),
+        .sorted = self->how.sorted,
+        .reversed = self->how.reversed,
+        .needs[PROCESS_NAME] = widest_name(self, body.height),
+    };
+    table_begin(&self->table, &body);
+    cursor_draw(&view->cursor, &body, draw_row, self);
+    if (!self->rows.count)
+        view_draw_nothing(&body,
+                          *view->filter ? "No process matches." : "There is no other process.");
+}
+
+/* Keys */
+
+/* The order by trouble stands before the first column, so that < and > lead back to it. */
+static const struct column *column_after(const struct picker *self, int step)
+{
+    int at = self->how.sorted ? (int)(self->how.sorted - process_columns) : -1;
+    do
+        at = (at + step + PROCESS_DOING + 2) % (PROCESS_DOING + 1) - 1;
+    while (at >= 0 && self->table.omitted & 1U << at);
+    return at < 0 ? NULL : &process_columns[at];
+}
+
+static void sort_by(struct picker *self, const struct column *column)
+{
+    self->how.sorted = column;
+    self->how.reversed = false;
+    ui_say(self->view.ui, ROLE_MESSAGE, "Ranked by %s.", column ? column->title : "trouble");
+}
+
+/* The same key again goes back to the order by trouble. */
+static void toggle_sort(struct picker *self, enum process_column column)
+{
+    sort_by(self, self->how.sorted == &process_columns[column] ? NULL : &process_columns[column]);
+}
+
+static void fold(struct picker *self, bool folded)
+{
+    if (!self->rows.count)
+        return;
+    uint64_t key = row_key_at(self, self->view.cursor.selected);
+    self->how.tree = self->view.cursor.follows = true;
+    if (folded)
+        map_put(&self->how.folds, key, self);
+    else
+        map_remove(&self->how.folds, key);
+}
+
+static bool rearrange(struct picker *self, struct command command)
+{
+    static const enum process_column by_type[TYPE_COUNT] = {[TYPE_CPU] = PROCESS_CPU,
+                                                            [TYPE_WAIT] = PROCESS_QUEUE,
+                                                            [TYPE_BLOCK] = PROCESS_DISK,
+                                                            [TYPE_MEM] = PROCESS_MEMORY};
+    enum action action = command.action;
+    if (action >= ACTION_CPU && action <= ACTION_MEM)
+        toggle_sort(self, by_type[action - ACTION_CPU]);
+    else if (action == ACTION_SORT_BY && command.index < PROCESS_DOING)
+        toggle_sort(self, (enum process_column)command.index);
+    else if (action == ACTION_SORT_LEFT || action == ACTION_SORT_RIGHT)
+        sort_by(self, column_after(self, action == ACTION_SORT_LEFT ? -1 : 1));
+    else if (action == ACTION_REVERSE)
+        self->how.reversed = !self->how.reversed;
+    else if (action == ACTION_TURN)
+        self->how.tree = !self->how.tree;
+    else if (action == ACTION_LEFT || action == ACTION_RIGHT)
+        fold(self, action == ACTION_LEFT);
+    else if (action == ACTION_FINDINGS)
+        self->findings_in_full = !self->findings_in_full;
+    else
+        return false;
+    self->view.ui->version++;
+    return true;
 }
 
 static bool obey(struct view *view, struct command command)
 {
-    const struct picker *self = (struct picker *)view;
-    if (cursor_move(&view->cursor, &command))
+    struct picker *self = (struct picker *)view;
+    if (cursor_move(&view->cursor, &command) || rearrange(self, command))
         return true;
-    if (command.action != ACTION_OPEN || !self->entries.count)
+    if (command.action != ACTION_OPEN || !self->rows.count)
         return false;
-    ui_watch(view->ui, self->entries.items[view->cursor.selected]);
+    /* The view, and the row with it, ends with the watch's start. */
+    struct ui *ui = view->ui;
+    struct process_row row = self->rows.items[view->cursor.selected];
+    ui_watch(ui, &row.entry);
+    ui->request.children = row.folded > 0;
     return true;
+}
+
+static void want(const struct view *view, struct request *request)
+{
+    const struct picker *self = (const struct picker *)view;
+    for (size_t i = view->cursor.top; i < MIN(cursor_end(&view->cursor), self->rows.count); i++)
+        tid_set_add(&request->rows, self->rows.items[i].entry.pid);
 }
 
 static void deinit(struct view *view)
 {
-    array_free(&((struct picker *)view)->entries);
+    struct picker *self = (struct picker *)view;
+    array_free(&self->rows);
+    map_clear(&self->how.folds, NULL);
+    machine_finding_list_free(&self->findings);
 }
 
 static const struct hint hints[] = {
-    {ACTION_OPEN, "watch", 2, 0}, {ACTION_FILTER, "filter", 3, 0}, {0}};
+    {ACTION_OPEN, "watch", 2, 0}, {ACTION_FILTER, "filter", 3, 0},  {ACTION_TURN, "tree", 4, 0},
+    {ACTION_LEFT, "fold", 6, 1},  {ACTION_SORT_LEFT, "sort", 5, 1}, {0},
+};
 
 const struct view_type picker_view = {
     .size = sizeof(struct picker),
@@ -166,5 +249,6 @@ const struct view_type picker_view = {
     .update = update,
     .draw = draw,
     .obey = obey,
+    .want = want,
     .deinit = deinit,
 };

@@ -15,7 +15,10 @@ const char *const finding_kind_names[FINDING_KIND_COUNT] = {
     [FINDING_EXHAUSTED_POOL] = "exhausted pool",
     [FINDING_CONTENDED_LOCK] = "contended lock",
     [FINDING_HOT_FUNCTION] = "hot function",
+    [FINDING_MEMORY_PRESSURE] = "memory pressure",
+    [FINDING_DISK_WAIT] = "disk wait",
     [FINDING_STARVATION] = "starvation",
+    [FINDING_BUSY_CHILD] = "busy child",
     [FINDING_SATURATED_POOL] = "saturated pool",
     [FINDING_STUCK_THREAD] = "stuck thread",
     [FINDING_THREAD_GROWTH] = "thread growth",
@@ -27,6 +30,10 @@ static finder *const finders[] = {
     find_lost_holders,    find_pauses,        find_odd_one_out,    find_exhausted_pools,
     find_contended_locks, find_task_crowds,   find_hot_function,   find_starvation,
     find_saturated_pools, find_stuck_threads, find_thread_growth,  find_task_growth,
+    find_stopped_process, find_deadlocks,     find_lost_holders,  find_memory_pressure,
+    find_disk_wait,       find_pauses,        find_odd_one_out,   find_exhausted_pools,
+    find_contended_locks, find_hot_function,  find_starvation,    find_saturated_pools,
+    find_busy_children,   find_stuck_threads, find_thread_growth,
 };
 
 finding_list findings_of(const struct interval *interval)

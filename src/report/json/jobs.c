@@ -41,6 +41,7 @@ static const struct field order_fields[] = {
     ROW("pid", pid, ID),
     ROW("each_round", each_round, FLAG),
     ROW("paused", paused, FLAG),
+    ROW("stop", stop, FLAG),
     ROW("quick", quick, FLAG),
     ROW("argument", argument, FIELD_BUFFER),
     {0},

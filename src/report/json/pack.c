@@ -208,12 +208,22 @@ void json_pack_progress(FILE *stream, const char *text)
     emit_end_line(&out);
 }
 
-void json_pack_end(FILE *stream, const struct error *error)
+static void pack_error(FILE *stream, const char *key, const struct error *error)
 {
     struct emitter out = {.stream = stream};
     schema_write_version(&out);
-    emit_open(&out, KEY_END, '{');
+    emit_open(&out, key, '{');
     fields_write(&out, error_fields, error, NULL);
     emit_close(&out, '}');
     emit_end_line(&out);
+}
+
+void json_pack_trouble(FILE *stream, const struct error *error)
+{
+    pack_error(stream, KEY_TROUBLE, error);
+}
+
+void json_pack_end(FILE *stream, const struct error *error)
+{
+    pack_error(stream, KEY_END, error);
 }

@@ -24,5 +24,8 @@ void json_pack_request(FILE *stream, const struct request *request, int64_t leas
 /* In place of a round that a job holds back. Only a client that has ordered a job gets one. */
 void json_pack_progress(FILE *stream, const char *text);
 
+/* A failure that the host outlives. Only a request that version 1 cannot make leads to one. */
+void json_pack_trouble(FILE *stream, const struct error *error);
+
 /* The last line of a stream: why it ends. */
 void json_pack_end(FILE *stream, const struct error *error);

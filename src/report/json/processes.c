@@ -1,5 +1,6 @@
 #include "report/json/processes.h"
 
+#include "model/analysis/findings/culprits.h"
 #include "report/json/row.h"
 #include "report/json/schema.h"
 
@@ -12,6 +13,7 @@ static const struct field list_fields[] = {
     ROW("whole", whole, FLAG),
     ROW("cpus", machine.cpus, AMOUNT),
     ROW("cpu", machine.cpu, FIGURE),
+    ROW("seen_cpu", machine.seen_cpu, FIGURE),
     ROW("steal", machine.steal, FIGURE),
     ROW("load", machine.load, FIGURE),
     ROW("memory_total", machine.memory_total, AMOUNT),
@@ -68,6 +70,27 @@ void processes_write(struct emitter *out, const struct process_list *list, bool 
         emit_close(out, '}');
     }
     emit_close(out, ']');
+}
+
+void processes_write_report(struct emitter *out, const struct process_list *list)
+{
+    emit_open(out, KEY_MACHINE, '{');
+    processes_write(out, list, false);
+    machine_finding_list findings = {0};
+    if (list->whole)
+        findings = machine_findings_of(list);
+    emit_open(out, "findings", '[');
+    array_each (finding, &findings) {
+        emit_open(out, NULL, '{');
+        emit_key(out, "kind");
+        emit_text(out, finding->kind);
+        emit_key(out, "text");
+        emit_text(out, finding->sentence);
+        emit_close(out, '}');
+    }
+    emit_close(out, ']');
+    emit_close(out, '}');
+    machine_finding_list_free(&findings);
 }
 
 struct process_list *processes_read(json_t *object, const char *host, struct error *error)

@@ -101,6 +101,10 @@ static bool read_message(json_t *root, const struct overrides *overrides, struct
         message->kind = MESSAGE_REQUEST;
         return read_request(root, message, error);
     }
+    if (json_object_get(root, KEY_TROUBLE)) {
+        message->kind = MESSAGE_TROUBLE;
+        return fields_read(json_object_get(root, KEY_TROUBLE), error_fields, &message->end, error);
+    }
     if (json_object_get(root, KEY_END)) {
         message->kind = MESSAGE_END;
         return fields_read(json_object_get(root, KEY_END), error_fields, &message->end, error);

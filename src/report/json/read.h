@@ -19,6 +19,7 @@ enum message_kind {
     MESSAGE_PROCESSES,
     MESSAGE_PROGRESS,
     MESSAGE_REQUEST,
+    MESSAGE_TROUBLE, /* in `end` */
     MESSAGE_END,
 };
 

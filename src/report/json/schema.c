@@ -188,6 +188,7 @@ const struct field request_fields[] = {
     ROW("focus", focus, FIELD_TIDS),
     ROW("may_stop", may_stop, FLAG),
     ROW("rows", rows, FIELD_TIDS),
+    ROW("visits", visits, FIELD_TIDS),
     ROW("any_frame_kind", any_frame_kind, FLAG),
     {0},
 };

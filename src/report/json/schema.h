@@ -25,6 +25,7 @@
 #define KEY_PROGRESS "progress"
 #define KEY_REQUEST "request"
 #define KEY_LEASE "lease_ms"
+#define KEY_TROUBLE "trouble"
 #define KEY_END "end"
 
 /* Of a struct interval: */

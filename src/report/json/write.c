@@ -4,6 +4,7 @@
 #include "model/analysis/findings.h"
 #include "model/analysis/hot_frames.h"
 #include "report/json/jobs.h"
+#include "report/json/processes.h"
 #include "report/json/schema.h"
 #include "report/json/tasks.h"
 #include "report/json/waits.h"
@@ -123,6 +124,8 @@ static void write_interval(struct emitter *out, const struct interval *interval,
     jobs_write_results(out, interval);
     task_survey_write_json(out, interval);
     pools_write(out, interval);
+    if (interval->machine)
+        processes_write_report(out, interval->machine);
     write_findings(out, interval);
     schema_write_deadlocks(out, interval);
     note_list notes = report_notes(interval, settings);

@@ -104,6 +104,7 @@ static void run_job(void *context, struct progress *progress)
     }
     if (type->refresh)
         type->refresh(shop->runtime);
+    shop->error = (struct error){0};
     struct job_run run = {shop->order.argument, shop->previous, progress, shop->order.quick};
     shop->result = type->jobs[shop->kind](shop->runtime, &run, &shop->error);
 }
@@ -193,8 +194,14 @@ static void take_order(struct jobs *jobs, pid_t pid, enum job_kind kind,
     }
     bool is_new = slot->order.ticket != order->ticket;
     slot->order = *order;
-    if (is_new && !order->each_round)
+    if (is_new && order->stop) {
+        slot->due = false;
+        slot->job.state = JOB_DONE;
+        slot->job.ticket = order->ticket;
+        shared_replace(&slot->job.text, NULL);
+    } else if (is_new && !order->each_round) {
         make_due(slot);
+    }
 }
 
 void jobs_follow(struct jobs *jobs, const struct request *request, const id_list *pids)
@@ -212,6 +219,14 @@ void jobs_follow(struct jobs *jobs, const struct request *request, const id_list
     if (jobs->running && jobs->running->order.ticket != jobs->running->workshop.order.ticket)
         worker_cancel(jobs->worker);
     move_on(jobs);
+}
+
+bool jobs_are_for_each_round(const struct request *request)
+{
+    for (enum job_kind kind = 0; kind < JOB_KIND_COUNT; kind++)
+        if (request->jobs[kind].each_round && !request->jobs[kind].paused)
+            return true;
+    return false;
 }
 
 void jobs_start_round(struct jobs *jobs)
@@ -237,17 +252,17 @@ int jobs_fd(const struct jobs *jobs)
 
 static void take_outcome(struct job *job, const struct workshop *shop)
 {
+    AUTO_FREE char *why = error_describe(&shop->error);
+    bool whole = shop->result && shop->error.kind == ERROR_NONE;
+    job->state = whole ? JOB_DONE : JOB_FAILED;
     job->percent = NAN;
     if (shop->result) {
-        job->state = JOB_DONE;
         job->fresh = true;
         shared_replace(&job->result, shared_retain(shop->result));
-        shared_replace(&job->text, NULL);
-        return;
+        shared_replace(&job->text, whole ? NULL : label_from(why));
+    } else {
+        shared_replace(&job->text, label_format("no %s: %s", job_name(shop->kind), why));
     }
-    AUTO_FREE char *why = error_describe(&shop->error);
-    job->state = JOB_FAILED;
-    shared_replace(&job->text, label_format("no %s: %s", job_name(shop->kind), why));
 }
 
 bool jobs_work(struct jobs *jobs)

@@ -18,6 +18,8 @@ void jobs_destroy(struct jobs *jobs);
 /* Starts, cancels and forgets jobs as the request orders them for these processes. */
 void jobs_follow(struct jobs *jobs, const struct request *request, const id_list *pids);
 
+bool jobs_are_for_each_round(const struct request *request);
+
 /* Starts those that are ordered for each round. */
 void jobs_start_round(struct jobs *jobs);
 bool jobs_hold_round(const struct jobs *jobs);

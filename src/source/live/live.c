@@ -5,37 +5,44 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "sampler/sampler.h"
 #include "source/live/jobs.h"
+#include "source/live/neighbours.h"
+#include "source/live/samplers.h"
 #include "source/live/selector.h"
 #include "source/port.h"
 #include "target/descriptors.h"
-#include "target/process_names.h"
 
 #define QUICK_START (120 * MILLISECOND)
 
 /* An interval younger than this is too noisy to show, so a new request lets it go on. */
 #define WORTH_REPORTING (250 * MILLISECOND)
 
+/* While no round can come, a reader is told why this often. A host's silence would be its loss. */
 #define PROGRESS_PERIOD (500 * MILLISECOND)
 
-struct watched {
-    struct sampler *watch; /* NULL once the process has exited */
-    struct interval *last;
-    pid_t pid;
-    size_t first_fd, fd_count;
-};
+/* A list says what a few processes are doing: the worst on show, if they do anything at all. */
+#define LIST_SAMPLERS 6
+#define LIST_SNAPSHOTS 3
+#define LIST_LEAST_TROUBLE 2.0
 
 struct live {
     struct port *port;
-    const struct idle_rules *rules;
-    struct request request;
-    struct machine *machine;
-    struct jobs *jobs;
+    struct error *error;
     char host[HOST_NAME_MAX + 1];
-    ARRAY(struct watched) watched;
-    struct pollfd *fds;
-    int64_t began, own_cpu, own_cpu_at;
+    struct request request;
+    struct request sampling; /* what the samplers are asked: the same, unless it is for a list */
+
+    struct selector selector;
+    struct samplers samplers;
+    struct neighbours neighbours;
+    struct jobs *jobs;
+
+    struct machine *machine;
+    int64_t own_cpu, own_cpu_at;
+
+    int64_t began, end; /* of the interval */
+    int64_t held_until; /* NEVER unless the last round waits for its neighbours' figures */
+    bool mourned;       /* a round has shown that all processes have exited */
 };
 
 enum outcome {
@@ -44,60 +51,97 @@ enum outcome {
     ENDED, /* the port is closed, or the error says why */
 };
 
-static void stop_watching(struct watched *watched)
+static bool is_of_machine(const struct live *live)
 {
-    sampler_close(watched->watch);
-    watched->watch = NULL;
+    return !*live->request.targets;
 }
 
-static bool any_alive(const struct live *live)
+static enum outcome deliver(struct live *live, struct event event)
 {
-    array_each (watched, &live->watched)
-        if (watched->watch)
-            return true;
-    return false;
+    return port_deliver(live->port, &event) ? GOES_ON : ENDED;
 }
+
+static enum outcome tell_progress(struct live *live, const char *text)
+{
+    return deliver(live, (struct event){EVENT_PROGRESS, .progress = label_from(text)});
+}
+
+/* Choosing processes */
 
 static void follow_jobs(struct live *live)
 {
-    id_list pids = {0};
-    array_each (watched, &live->watched)
-        if (watched->watch)
-            array_push(&pids, watched->pid);
-    jobs_follow(live->jobs, &live->request, &pids);
+    id_list pids = samplers_living(&live->samplers);
+    jobs_follow(live->jobs, &live->sampling, &pids);
     array_free(&pids);
 }
 
-static void close_watches(struct live *live)
+static void adopt_request(struct live *live, const struct request *request)
 {
-    array_each (watched, &live->watched) {
-        stop_watching(watched);
-        shared_release(watched->last);
+    live->request = live->sampling = *request;
+    if (request_is_for_list(request))
+        live->sampling =
+            (struct request){.interval = request->interval, .snapshots = LIST_SNAPSHOTS, .top = 1};
+}
+
+static id_list worst_processes(const struct live *live)
+{
+    const struct request *request = &live->request;
+    id_list watched = samplers_living(&live->samplers);
+    struct shortlist shortlist = {MIN(request->processes, REQUEST_PROCESSES_MAX),
+                                  .incumbents = &watched};
+    if (request_is_for_list(request))
+        shortlist =
+            (struct shortlist){LIST_SAMPLERS, LIST_LEAST_TROUBLE, true, &request->rows, &watched};
+    id_list pids = overview_worst(live->neighbours.overview, &shortlist);
+    array_free(&watched);
+    return pids;
+}
+
+/* A process that cannot be opened now is passed over, since the run is under way. */
+static void choose_again(struct live *live)
+{
+    struct error ignored;
+    if (is_of_machine(live)) {
+        id_list pids = worst_processes(live);
+        samplers_choose(&live->samplers, &pids, false, &ignored);
+        array_free(&pids);
+    } else {
+        id_list living = samplers_living(&live->samplers);
+        bool lacking = living.count == 0 || living.count < live->samplers.all.count;
+        bool keep_exited = !live->request.children || living.count == 0;
+        array_free(&living);
+        if (!selector_refresh(&live->selector, lacking))
+            return;
+        samplers_choose(&live->samplers, &live->selector.pids, keep_exited, &ignored);
     }
-    array_free(&live->watched);
     follow_jobs(live);
 }
 
-/* One of several that exits before it can be opened is routine. */
-static bool open_watches(struct live *live, struct error *error)
+static void receive_visitors(struct live *live, const struct tid_set *before)
 {
-    id_list pids = {0};
-    bool sound = selector_resolve(live->request.targets, live->machine, &pids, error);
-    for (size_t i = 0; sound && i < pids.count; i++) {
-        struct sampler *watch = sampler_open(pids.items[i], &live->request, live->rules, error);
-        if (watch)
-            array_push(&live->watched, (struct watched){.watch = watch, .pid = pids.items[i]});
-        sound = watch || error->kind == ERROR_GONE;
-    }
-    array_free(&pids);
-    if (!sound || !live->watched.count)
+    struct event trouble = {.kind = EVENT_TROUBLE};
+    if (!samplers_visit(&live->samplers, &live->sampling.visits, before, &trouble.error))
+        deliver(live, trouble);
+}
+
+static bool choose_first(struct live *live)
+{
+    if (is_of_machine(live))
+        return neighbours_open(&live->neighbours, live->error);
+    bool found = selector_resolve(&live->selector, live->error) &&
+                 samplers_choose(&live->samplers, &live->selector.pids, false, live->error) &&
+                 live->samplers.all.count > 0;
+    /* Someone at a screen has more likely mistyped a name than come early. */
+    bool may_come = live->error->kind == ERROR_GONE && selector_outlives(&live->selector) &&
+                    !live->request.quick_start;
+    if (!found && !may_come)
         return false;
-    *error = (struct error){0};
-    live->fds =
-        alloc_resize(live->fds, 2 + live->watched.count * SAMPLER_FDS_MAX, sizeof *live->fds);
+    *live->error = (struct error){0};
     follow_jobs(live);
     return true;
 }
+
+/* Ending an interval */
 
 static void read_system(struct live *live, struct system_figures *system, bool *crowded)
 {
@@ -115,222 +159,266 @@ static void read_system(struct live *live, struct system_figures *system, bool *
     live->own_cpu_at = now;
 }
 
-static void finish_watch(struct live *live, struct watched *watched,
-                         const struct system_figures *system, bool crowded)
+static void reset_system(struct live *live)
 {
-    struct interval *interval = watched->watch ? sampler_finish(watched->watch, crowded) : NULL;
-    if (interval) {
-        interval->host = label_from(live->host);
-        struct process_names names;
-        if (process_names_read(watched->pid, &names))
-            interval->title = *names.title ? label_from(names.title) : NULL;
-        interval->command = label_from(names.command);
-        interval->system.cpu = system->cpu;
-        interval->system.load = system->load;
-        interval->system.memory = system->memory;
-        interval->system.own_cpu = system->own_cpu;
-    } else {
-        stop_watching(watched);
-        if (!watched->last)
-            return;
-        interval = interval_copy(watched->last);
-        interval->exited = true;
-        interval->serial = live->request.serial;
-    }
-    shared_replace(&watched->last, interval);
+    struct system_figures baseline;
+    bool crowded;
+    read_system(live, &baseline, &crowded);
 }
 
-static enum outcome report_exit(const struct live *live, struct error *error)
+static enum outcome run_jobs_of_round(struct live *live)
 {
-    if (live->watched.count == 1)
-        error_set(error, ERROR_GONE, "process %d has exited", live->watched.items[0].pid);
+    jobs_start_round(live->jobs);
+    if (!jobs_hold_round(live->jobs))
+        return GOES_ON;
+    for (int64_t tell_at = clock_now() + PROGRESS_PERIOD; jobs_hold_round(live->jobs);) {
+        int64_t look_at = clock_now() + QUICK_START;
+        clock_poll_until(&(struct pollfd){jobs_fd(live->jobs), POLLIN, 0}, 1, look_at);
+        jobs_work(live->jobs);
+        if (port_is_closed(live->port))
+            return ENDED;
+        AUTO_FREE char *text = clock_now() >= tell_at ? jobs_describe_progress(live->jobs) : NULL;
+        if (text && tell_progress(live, text) == GOES_ON)
+            tell_at = clock_now() + PROGRESS_PERIOD;
+    }
+    samplers_skip(&live->samplers);
+    reset_system(live);
+    return GOES_ON;
+}
+
+static void add_interval(struct live *live, struct round *round, const struct watched *watched)
+{
+    struct interval *interval = watched->last;
+    if (!interval || (interval->exited && is_of_machine(live)))
+        return;
+    bool first = round->intervals.count == 0;
+    if (!interval->exited) {
+        jobs_report(live->jobs, interval);
+        neighbours_explain(&live->neighbours, interval, first && is_of_machine(live));
+    }
+    if (first && live->selector.left_out)
+        interval_note(interval, "%zu more processes are left out; -a picks the worst of any number",
+                      live->selector.left_out);
+    array_push(&round->intervals, shared_retain(interval));
+}
+
+static struct round *make_round(struct live *live)
+{
+    struct round *round = round_create();
+    if (is_of_machine(live)) {
+        id_list order =
+            overview_worst(live->neighbours.overview, &(struct shortlist){.limit = SIZE_MAX});
+        samplers_sort(&live->samplers, &order);
+        array_free(&order);
+    }
+    array_each (watched, &live->samplers.all)
+        add_interval(live, round, watched);
+    AUTO_RELEASE const char *host = label_from(live->host);
+    if (!selector_outlives(&live->selector) || live->request.quick_start)
+        array_each (why, &live->selector.missing)
+            round_add_absence(round, &(struct absence){host, *why, false});
+    return round;
+}
+
+/* Delivers what the last interval showed. */
+static enum outcome publish(struct live *live)
+{
+    live->held_until = NEVER;
+    if (!neighbours_scan(&live->neighbours, &live->samplers, live->error))
+        return ENDED;
+    if (request_is_for_list(&live->request))
+        return deliver(live, (struct event){EVENT_PROCESSES,
+                                            .processes = overview_list(live->neighbours.overview)});
+    bool alive = samplers_any_alive(&live->samplers);
+    if (alive && run_jobs_of_round(live) == ENDED)
+        return ENDED;
+    AUTO_RELEASE const struct round *round = make_round(live);
+    bool news =
+        round->intervals.count > 0 && (alive || (live->request.quick_start && !live->mourned));
+    live->mourned = !alive;
+    if (news)
+        return deliver(live, (struct event){EVENT_ROUND, .round = shared_retain(round)});
+    AUTO_FREE char *why = is_of_machine(live)
+                              ? text_copy("looking for the processes that matter")
+                              : text_format("waiting for a process: %s", live->request.targets);
+    return tell_progress(live, why);
+}
+
+static enum outcome report_exit(const struct live *live)
+{
+    const struct samplers *samplers = &live->samplers;
+    if (samplers->all.count == 1)
+        error_set(live->error, ERROR_GONE, "process %d has exited", samplers->all.items[0].pid);
+    else if (samplers->all.count > 1)
+        error_set(live->error, ERROR_GONE, "all %zu processes have exited", samplers->all.count);
     else
-        error_set(error, ERROR_GONE, "all %zu processes have exited", live->watched.count);
+        error_set(live->error, ERROR_GONE, "%s has exited", live->request.targets);
     return ENDED;
 }
 
-/* False if the port is closed. */
-static bool run_jobs_of_round(struct live *live)
+static bool outlives_processes(const struct live *live)
 {
-    jobs_start_round(live->jobs);
-    for (int64_t tell_at = clock_now() + PROGRESS_PERIOD; jobs_hold_round(live->jobs);) {
-        struct pollfd fds[] = {{jobs_fd(live->jobs), POLLIN, 0}};
-        clock_poll_until(fds, COUNT_OF(fds), MIN(tell_at, clock_now() + QUICK_START));
-        jobs_work(live->jobs);
-        if (port_is_closed(live->port))
-            return false;
-        AUTO_FREE char *text = clock_now() >= tell_at ? jobs_describe_progress(live->jobs) : NULL;
-        if (text) {
-            port_deliver(live->port, &(struct event){EVENT_PROGRESS, .progress = label_from(text)});
-            tell_at = clock_now() + PROGRESS_PERIOD;
-        }
-    }
-    return true;
+    return is_of_machine(live) || selector_outlives(&live->selector);
 }
 
-static enum outcome deliver_round(struct live *live, struct error *error)
+/* A family may have new members, and a wrapper another command. */
+static enum outcome outlast_exit(struct live *live)
 {
+    if (samplers_any_alive(&live->samplers) || outlives_processes(live))
+        return GOES_ON;
+    if (live->held_until != NEVER) {
+        live->held_until = NEVER;
+        if (neighbours_scan(&live->neighbours, &live->samplers, live->error))
+            deliver(live, (struct event){EVENT_ROUND, .round = make_round(live)});
+    }
+    choose_again(live);
+    if (!samplers_any_alive(&live->samplers))
+        return report_exit(live);
+    live->end = clock_now() + live->request.interval;
+    samplers_begin(&live->samplers, live->request.interval);
+    return GOES_ON;
+}
+
+static enum outcome end_interval(struct live *live)
+{
+    if (live->held_until != NEVER && publish(live) == ENDED)
+        return ENDED;
     struct system_figures system;
     bool crowded;
     read_system(live, &system, &crowded);
-    array_each (watched, &live->watched)
-        finish_watch(live, watched, &system, crowded);
-    if (!any_alive(live))
-        return report_exit(live, error);
-
-    if (!run_jobs_of_round(live))
-        return ENDED;
-
-    struct round *round = round_create();
-    array_each (watched, &live->watched) {
-        if (watched->watch)
-            jobs_report(live->jobs, watched->last);
-        if (watched->last)
-            array_push(&round->intervals, shared_retain(watched->last));
-    }
+    samplers_finish(&live->samplers, &system, crowded);
     live->began = clock_now();
-    return port_deliver(live->port, &(struct event){.kind = EVENT_ROUND, .round = round}) ? GOES_ON
-                                                                                          : ENDED;
-}
+    if (!samplers_any_alive(&live->samplers) && !outlives_processes(live))
+        return outlast_exit(live);
 
-/* The first of a watch's descriptors tells of the process's exit; a ring hangs up on a thread's. */
-static bool is_alerted(const struct pollfd *fds, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (fds[i].revents & (i == 0 ? POLLIN : POLLHUP))
-            return true;
-    return false;
-}
-
-/* Sleeps until there is work, and does it. Returns whether the port has news. */
-static bool work_once(struct live *live, int64_t end)
-{
-    size_t count = 0;
-    int64_t due_at = end;
-    live->fds[count++] = (struct pollfd){.fd = port_fd(live->port), .events = POLLIN};
-    live->fds[count++] = (struct pollfd){.fd = jobs_fd(live->jobs), .events = POLLIN};
-    array_each (watched, &live->watched) {
-        watched->first_fd = count;
-        watched->fd_count =
-            watched->watch ? sampler_poll_fds(watched->watch, live->fds + count) : 0;
-        count += watched->fd_count;
-        due_at = MIN(due_at, watched->watch ? sampler_due_at(watched->watch) : NEVER);
+    /* A screen shows the culprits an interval later, but a report may be the only one. */
+    bool starting = !is_of_machine(live) && neighbours_review(&live->neighbours, &live->samplers);
+    if (starting && !live->request.quick_start && !jobs_are_for_each_round(&live->request)) {
+        live->held_until = clock_now() + NEIGHBOURS_LEAST_PERIOD;
+        return GOES_ON;
     }
-    clock_poll_until(live->fds, count, due_at);
-    array_each (watched, &live->watched) {
-        bool alerted = is_alerted(live->fds + watched->first_fd, watched->fd_count);
-        if (watched->watch && (alerted || clock_now() < end) &&
-            !sampler_work(watched->watch, alerted))
-            stop_watching(watched);
-    }
-    return live->fds[0].revents != 0;
+    enum outcome outcome = publish(live);
+    if (outcome == GOES_ON)
+        choose_again(live);
+    return outcome;
 }
 
-/* Returns when the interval will end. */
-static int64_t begin_interval(struct live *live, int64_t length)
+/* The beat */
+
+static void begin_interval(struct live *live, int64_t length)
 {
-    array_each (watched, &live->watched)
-        if (watched->watch)
-            sampler_begin(watched->watch, length);
-    return clock_now() + length;
+    /* With nothing to watch yet, there is no need to wait out a long interval. */
+    if (!samplers_any_alive(&live->samplers) && !request_is_for_list(&live->request))
+        length = CLAMP(length, QUICK_START,
+                       is_of_machine(live) ? NEIGHBOURS_LEAST_PERIOD : PROGRESS_PERIOD);
+    samplers_begin(&live->samplers, length);
+    live->end = clock_now() + length;
 }
 
-static enum outcome follow_request(struct live *live, int64_t *end, struct error *error)
+static enum outcome next_interval(struct live *live)
+{
+    bool on_beat = samplers_any_alive(&live->samplers) || request_is_for_list(&live->request);
+    int64_t beat = live->end + live->request.interval;
+    enum outcome outcome = end_interval(live);
+    begin_interval(live, live->request.interval);
+    /* Keeps to the beat, unless that would leave too little time for the samples. */
+    if (on_beat && !jobs_are_for_each_round(&live->request))
+        live->end = CLAMP(beat, live->end - live->request.interval / 2, live->end);
+    return outcome;
+}
+
+static enum outcome follow_request(struct live *live)
 {
     struct request next;
     enum port_news news = port_check(live->port, &next);
     if (news != PORT_REQUEST)
         return news == PORT_QUIET ? GOES_ON : ENDED;
-    bool same_targets = strcmp(next.targets, live->request.targets) == 0;
+    bool same_targets = request_same_targets(&next, &live->request);
     bool same_sampling = request_same_sampling(&next, &live->request);
     if (same_targets && !same_sampling && clock_now() - live->began >= WORTH_REPORTING &&
-        deliver_round(live, error) == ENDED)
+        end_interval(live) == ENDED)
         return ENDED;
 
-    live->request = next;
+    struct tid_set visited = live->request.visits;
+    adopt_request(live, &next);
+    if (!same_targets)
+        return NEW_TARGETS;
+    size_t watched = live->samplers.all.count;
+    receive_visitors(live, &visited);
     follow_jobs(live);
-    array_each (watched, &live->watched)
-        if (watched->watch)
-            sampler_follow_request(watched->watch, same_sampling);
+    samplers_follow_request(&live->samplers, same_sampling);
     /* Whoever pressed a key should not wait out a long interval for the answer. */
-    if (same_targets && !same_sampling)
-        *end = begin_interval(live, next.quick_start ? MIN(next.interval, SECOND) : next.interval);
-    return same_targets ? GOES_ON : NEW_TARGETS;
+    int64_t patience = live->samplers.all.count > watched ? WORTH_REPORTING : SECOND;
+    if (!same_sampling)
+        begin_interval(live, next.quick_start ? MIN(next.interval, patience) : next.interval);
+    return GOES_ON;
 }
 
-static enum outcome watch_targets(struct live *live, struct error *error)
+static enum outcome work_once(struct live *live)
 {
-    if (!open_watches(live, error))
-        return ENDED;
+    struct pollfd bells[SAMPLERS_BELLS] = {{port_fd(live->port), POLLIN, 0},
+                                           {jobs_fd(live->jobs), POLLIN, 0}};
+    samplers_work(&live->samplers, bells, MIN(live->end, live->held_until));
+    enum outcome outcome = bells[0].revents ? follow_request(live) : GOES_ON;
+    if (jobs_work(live->jobs))
+        live->end = MIN(live->end, live->began + WORTH_REPORTING);
+    if (outcome == GOES_ON)
+        outcome = outlast_exit(live);
+    if (outcome == GOES_ON && clock_now() >= live->held_until)
+        outcome = publish(live);
+    return outcome == GOES_ON && clock_now() >= live->end ? next_interval(live) : outcome;
+}
+
+static enum outcome serve_targets(struct live *live)
+{
     const struct request *request = &live->request;
-    struct system_figures baseline;
-    bool crowded;
-    read_system(live, &baseline, &crowded);
-    int64_t end = begin_interval(live, request->quick_start ? MIN(request->interval, QUICK_START)
-                                                            : request->interval);
+    enum outcome outcome = choose_first(live) ? GOES_ON : ENDED;
+    if (outcome == GOES_ON) {
+        bool hurried = request->quick_start || request_is_for_list(request);
+        receive_visitors(live, &(struct tid_set){0});
+        reset_system(live);
+        begin_interval(live, hurried ? MIN(request->interval, QUICK_START) : request->interval);
+    }
     live->began = clock_now();
+    live->held_until = NEVER;
+    live->mourned = false;
+    while (outcome == GOES_ON)
+        outcome = work_once(live);
 
-    enum outcome outcome = GOES_ON;
-    while (outcome == GOES_ON) {
-        if (work_once(live, end))
-            outcome = follow_request(live, &end, error);
-        if (jobs_work(live->jobs))
-            end = MIN(end, live->began + WORTH_REPORTING);
-        if (outcome == GOES_ON && !any_alive(live))
-            outcome = report_exit(live, error);
-        if (outcome == GOES_ON && clock_now() >= end) {
-            outcome = deliver_round(live, error);
-            /* Keeps to the beat, unless that would leave too little time for the samples. */
-            int64_t at_the_least = begin_interval(live, request->interval) - request->interval / 2;
-            end = MAX(end + request->interval, at_the_least);
-        }
-    }
+    samplers_clear(&live->samplers);
+    selector_clear(&live->selector);
+    neighbours_clear(&live->neighbours);
+    follow_jobs(live);
     return outcome;
-}
-
-/* CPU use takes two listings, so the first one only sets the baseline. */
-static enum outcome list_processes(struct live *live, struct error *error)
-{
-    AUTO_RELEASE const struct process_list *baseline =
-        selector_list(live->machine, live->host, error);
-    for (int64_t due_at = clock_now() + QUICK_START; baseline;) {
-        enum port_news news = port_wait(live->port, due_at, &live->request);
-        if (news == PORT_CLOSED || *live->request.targets)
-            return news == PORT_CLOSED ? ENDED : NEW_TARGETS;
-        if (clock_now() < due_at)
-            continue;
-        due_at = clock_now() + live->request.interval;
-        struct event event = {EVENT_PROCESSES,
-                              .processes = selector_list(live->machine, live->host, error)};
-        if (!event.processes || !port_deliver(live->port, &event))
-            break;
-    }
-    return ENDED;
 }
 
 static void run(struct port *port, void *context, struct error *error)
 {
     struct live *live = context;
     live->port = port;
+    live->error = error;
     live->machine = machine_create();
     live->jobs = jobs_create();
     gethostname(live->host, sizeof live->host - 1);
     descriptors_plan();
 
-    enum outcome outcome = port_wait(port, NEVER, &live->request) == PORT_CLOSED ? ENDED : GOES_ON;
-    while (outcome != ENDED) {
-        outcome = *live->request.targets ? watch_targets(live, error) : list_processes(live, error);
-        close_watches(live);
+    struct request first;
+    if (port_wait(port, NEVER, &first) == PORT_REQUEST) {
+        adopt_request(live, &first);
+        while (serve_targets(live) == NEW_TARGETS)
+            continue;
     }
     jobs_destroy(live->jobs);
     machine_destroy(live->machine);
-    free(live->fds);
     free(live);
 }
 
 struct source *live_source_start(const struct idle_rules *rules)
 {
     struct live *live = NEW(struct live);
-    live->rules = rules;
+    live->selector.request = &live->request;
+    live->samplers =
+        (struct samplers){.request = &live->sampling, .rules = rules, .host = live->host};
+    live->neighbours.host = live->host;
     return source_start(run, live);
 }

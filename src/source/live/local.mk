@@ -1,3 +1,8 @@
 libhtt_a_SOURCES += \
+	%D%/jobs.c %D%/jobs.h \
 	%D%/live.c %D%/live.h \
-	%D%/selector.c %D%/selector.h
+	%D%/neighbours.c %D%/neighbours.h \
+	%D%/overview.c %D%/overview.h \
+	%D%/samplers.c %D%/samplers.h \
+	%D%/selector.c %D%/selector.h \
+	%D%/wrappers.c %D%/wrappers.h

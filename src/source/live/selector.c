@@ -1,121 +1,203 @@
 #include "source/live/selector.h"
 
-#include <fnmatch.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "model/interval.h"
-#include "runtime/hotspot/command_line.h"
+#include "model/process_match.h"
+#include "runtime/runtimes.h"
+#include "source/live/wrappers.h"
 
-#define COMMAND_LINE_MAX 1024
+/* While all that a name matched are alive, a further match is seldom, and can wait this long. */
+#define SEARCH_EVERY (5 * SECOND)
 
-struct search {
-    const char *pattern;
-    id_list *pids;
-};
-
-struct listing {
-    const char *host;
-    struct process_list *list;
-};
-
-static const char *java_main(const struct listed_process *process)
+static void forget_missing(struct selector *selector)
 {
-    return command_line_is_java(process->command, process->arguments)
-               ? command_line_main_class(process->arguments)
-               : NULL;
+    array_each (why, &selector->missing)
+        shared_release(*why);
+    array_free(&selector->missing);
 }
 
-bool selector_matches(const char *pattern, const struct listed_process *process)
+void selector_clear(struct selector *selector)
 {
-    const char *main = java_main(process);
-    const char *simple = main && !text_ends_with(main, ".jar") ? strrchr(main, '.') : NULL;
-    const char *names[] = {
-        process->command,
-        process->arguments[0] ? text_base_name(process->arguments[0]) : NULL,
-        main,
-        simple ? simple + 1 : NULL,
-    };
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (names[i] && fnmatch(pattern, names[i], FNM_CASEFOLD) == 0)
-            return true;
-    return false;
+    forget_missing(selector);
+    array_free(&selector->pids);
+    array_free(&selector->members);
+    process_table_destroy(selector->table);
+    *selector = (struct selector){.request = selector->request};
 }
 
-static void add_if_matching(void *context, const struct listed_process *process)
+bool selector_outlives(const struct selector *selector)
 {
-    struct search *search = context;
-    if (selector_matches(search->pattern, process))
-        array_push(search->pids, process->pid);
+    return selector->request->follow && targets_have_names(selector->request->targets);
 }
 
-static bool resolve_one(const char *target, struct machine *machine, id_list *pids,
-                        struct error *error)
+static bool scan(struct selector *selector, struct error *error)
+{
+    if (!selector->table)
+        selector->table = process_table_create(TABLE_NAMES, runtime_name_process);
+    selector->scanned_at = clock_now();
+    return process_table_scan(selector->table, error);
+}
+
+static bool is_watchable(const struct scanned_process *process)
+{
+    return process && !process->dead && !process->entry.of_kernel;
+}
+
+/* Returns whether any process matches. */
+static bool add_matches(struct selector *selector, const char *pattern)
+{
+    size_t before = selector->members.count;
+    for (enum match kind = MATCH_NAME; kind != MATCH_NONE && selector->members.count == before;
+         kind--) {
+        for (size_t i = 0; i < process_table_count(selector->table); i++) {
+            const struct scanned_process *process = process_table_at(selector->table, i);
+            struct process_aliases aliases = {process->entry.name, process->command,
+                                              process->program, process->entry.title};
+            if (is_watchable(process) && process_match(pattern, &aliases) == kind)
+                array_push(&selector->members, process->entry.pid);
+        }
+    }
+    return selector->members.count > before;
+}
+
+static bool add_target(struct selector *selector, const char *target, struct error *error)
 {
     int64_t id;
     if (text_to_integer(target, 1, INT32_MAX, &id)) {
         pid_t pid;
         if (!process_of_thread((pid_t)id, &pid, error))
             return false;
-        array_push(pids, pid);
+        array_push(&selector->members, pid);
         return true;
     }
     if (!target[strspn(target, "-0123456789")]) {
         error_set(error, ERROR_USAGE, "'%s' is no process id", target);
         return error_suggest(error, "run htt with no arguments to pick one from a list");
     }
-    size_t before = pids->count;
-    if (!machine_list_processes(machine, add_if_matching, &(struct search){target, pids}, error))
+    if (!selector->table && !scan(selector, error))
         return false;
-    if (pids->count > before)
+    if (add_matches(selector, target))
         return true;
+    if (processes_are_hidden()) {
+        error_set(error, ERROR_GONE, "no process that /proc shows (hidepid) is named '%s'", target);
+        return error_suggest(error, "run htt as the process's user, or with sudo");
+    }
     error_set(error, ERROR_GONE, "no process is named '%s'", target);
     return error_suggest(error, "try a wildcard such as '*%.100s*', or run htt alone for a list",
                          target);
 }
 
-bool selector_resolve(const char *targets, struct machine *machine, id_list *pids,
-                      struct error *error)
+static bool is_member(const void *members, pid_t pid)
 {
-    AUTO_FREE char *copy = text_copy(targets);
-    char *rest = copy;
-    for (char *target; (target = strsep(&rest, ","));)
-        if (*(target = text_trim(target)) && !resolve_one(target, machine, pids, error))
+    return id_list_has(members, pid);
+}
+
+/* Members stay members, so an orphan that init adopts is still of the family. */
+static void add_descendants(struct selector *selector)
+{
+    id_list found = {0};
+    for (size_t i = 0; i < process_table_count(selector->table); i++) {
+        const struct scanned_process *process = process_table_at(selector->table, i);
+        if (is_watchable(process) &&
+            process_table_ancestor(selector->table, process, is_member, &selector->members))
+            array_push(&found, process->entry.pid);
+    }
+    array_each (pid, &found)
+        array_push(&selector->members, *pid);
+    array_free(&found);
+    id_list_tidy(&selector->members);
+}
+
+static void publish(struct selector *selector, bool starting)
+{
+    const struct request *request = selector->request;
+    id_list_tidy(&selector->members);
+    if (request->children)
+        add_descendants(selector);
+    selector->pids.count = 0;
+    array_each (pid, &selector->members)
+        if (selector->pids.count < REQUEST_PROCESSES_MAX)
+            array_push(&selector->pids, request->unwrap && !request->children
+                                            ? process_behind_wrappers(*pid, starting)
+                                            : *pid);
+    selector->left_out = selector->members.count - selector->pids.count;
+}
+
+/* One target that names nothing does not stop the others, but one that makes no sense does. */
+static bool add_targets(struct selector *selector, struct error *error)
+{
+    AUTO_FREE char *copy = text_copy(selector->request->targets);
+    struct error first = {0};
+    for (char *rest = copy, *target; (target = strsep(&rest, ","));) {
+        if (!*(target = text_trim(target)) || add_target(selector, target, error))
+            continue;
+        if (error->kind != ERROR_GONE && error->kind != ERROR_DENIED)
             return false;
-    id_list_tidy(pids);
-    if (pids->count > 0 && pids->count <= SELECTED_MAX)
-        return true;
-    error_set(error, ERROR_USAGE, "'%s' names %zu processes", targets, pids->count);
-    return error_suggest(error, "name from 1 to %d", SELECTED_MAX);
+        first = first.kind ? first : *error;
+        AUTO_FREE char *why = error_describe(error);
+        array_push(&selector->missing, label_from(why));
+    }
+    *error = selector->members.count ? (struct error){0} : first;
+    return error->kind == ERROR_NONE;
 }
 
-static void add_to_list(void *context, const struct listed_process *process)
+bool selector_resolve(struct selector *selector, struct error *error)
 {
-    struct listing *listing = context;
-    char line[COMMAND_LINE_MAX] = "";
-    size_t used = 0;
-    for (char *const *word = process->arguments; *word && used < sizeof line; word++)
-        used += (size_t)snprintf(line + used, sizeof line - used, "%s%s", used ? " " : "", *word);
-    const char *main = java_main(process);
-    struct process_entry entry = no_process;
-    entry.host = listing->host;
-    entry.pid = process->pid;
-    entry.user = process->user;
-    entry.name = main ? main : process->command;
-    entry.command_line = line;
-    entry.java = main != NULL;
-    entry.threads = process->threads;
-    entry.cpu = figure_rounded(process->cpu);
-    entry.resident = process->resident;
-    process_list_add(listing->list, &entry);
+    const struct request *request = selector->request;
+    if ((request->children && !scan(selector, error)) || !add_targets(selector, error))
+        return false;
+    id_list_tidy(&selector->members);
+    if (selector->members.count == 0 || selector->members.count > REQUEST_PROCESSES_MAX) {
+        error_set(error, ERROR_USAGE, "'%s' names %zu processes", request->targets,
+                  selector->members.count);
+        return error_suggest(error, "name from 1 to %d, or let -a pick the worst",
+                             REQUEST_PROCESSES_MAX);
+    }
+    publish(selector, true);
+    if (!request->children && !selector_outlives(selector)) {
+        process_table_destroy(selector->table);
+        selector->table = NULL;
+    }
+    return true;
 }
 
-struct process_list *selector_list(struct machine *machine, const char *host, struct error *error)
+/* An id that a scan meets for the first time belongs to another process by now. */
+static void drop_the_gone(struct selector *selector)
 {
-    struct listing listing = {host, process_list_create()};
-    if (machine_list_processes(machine, add_to_list, &listing, error))
-        return listing.list;
-    shared_release(listing.list);
-    return NULL;
+    size_t kept = 0;
+    array_each (pid, &selector->members) {
+        const struct scanned_process *process = process_table_find(selector->table, *pid);
+        if (process && !process->dead && process->scans > 1)
+            selector->members.items[kept++] = *pid;
+    }
+    selector->members.count = kept;
+}
+
+static void add_later_matches(struct selector *selector)
+{
+    AUTO_FREE char *copy = text_copy(selector->request->targets);
+    bool all_found = true;
+    for (char *rest = copy, *target; (target = strsep(&rest, ","));)
+        if (targets_have_names(target))
+            all_found &= add_matches(selector, text_trim(target));
+    if (all_found)
+        forget_missing(selector);
+}
+
+bool selector_refresh(struct selector *selector, bool lacking)
+{
+    const struct request *request = selector->request;
+    bool searching =
+        selector_outlives(selector) && (lacking || selector->missing.count > 0 ||
+                                        clock_now() >= selector->scanned_at + SEARCH_EVERY);
+    if ((request->children || searching) && scan(selector, &(struct error){0})) {
+        drop_the_gone(selector);
+        if (selector_outlives(selector))
+            add_later_matches(selector);
+    } else if (!request->unwrap) {
+        return false;
+    }
+    publish(selector, false);
+    return true;
 }

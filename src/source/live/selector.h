@@ -1,18 +1,30 @@
-/* From "PID|NAME[,...]" to processes, and the list of processes to pick from. */
+/* From a request's "PID|NAME[,...]" to processes: at first, and again as they come and go. */
 #pragma once
 
-#include "model/process_list.h"
-#include "target/machine.h"
+#include "model/request.h"
 #include "target/process.h"
+#include "target/process_table.h"
 
-#define SELECTED_MAX 256
+/* Zero it, and set the request, which must outlive it. */
+struct selector {
+    const struct request *request;
+    id_list pids;                /* to watch, rising */
+    ARRAY(const char *) missing; /* labels: why each target that named no process did not */
+    size_t left_out;             /* for being more than REQUEST_PROCESSES_MAX */
 
-/* Adds the ids, rising and each once. Every name must match some process. */
-bool selector_resolve(const char *targets, struct machine *machine, id_list *pids,
-                      struct error *error);
+    struct process_table *table; /* kept only while the choice can change */
+    id_list members;             /* all that were chosen, also those left out */
+    int64_t scanned_at;
+};
 
-/* Whether a wildcard fits a process's command, program, Java main class or jar, in any case. */
-bool selector_matches(const char *pattern, const struct listed_process *process);
+void selector_clear(struct selector *selector);
 
-/* For the caller to release; NULL on failure. */
-struct process_list *selector_list(struct machine *machine, const char *host, struct error *error);
+/* False if no target names a process. The error is ERROR_GONE if one may yet. */
+bool selector_resolve(struct selector *selector, struct error *error);
+
+/* Whether the run should wait for new processes once its own have exited. */
+bool selector_outlives(const struct selector *selector);
+
+/* Brings `pids` up to date. `lacking` says that one has exited. False if they cannot have changed.
+ */
+bool selector_refresh(struct selector *selector, bool lacking);

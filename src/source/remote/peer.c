@@ -84,9 +84,11 @@ void peer_request(struct peer *peer, const struct request *request)
     struct request own = *request;
     if (!is_for(own.focus_host, peer))
         own.focus.count = 0;
+    if (!is_for(own.visit_host, peer))
+        own.visits.count = 0;
     own.may_stop &= own.top > 0 || own.focus.count > 0;
     own.any_frame_kind = true;
-    own.host[0] = own.focus_host[0] = '\0';
+    own.host[0] = own.focus_host[0] = own.visit_host[0] = '\0';
 
     peer->wanted = is_for(request->host, peer);
     if (!peer->wanted)
@@ -253,8 +255,10 @@ static bool take_line(struct peer *peer, const struct line *line, struct error *
     else if (message.kind == MESSAGE_END)
         take_end(peer, &message.end);
     else if (message.kind == MESSAGE_PROCESSES && peer->request.processes &&
-             isnan(message.processes->machine.load))
+             !message.processes->whole)
         fail(peer, &(struct error){ERROR_UNSUPPORTED, "no report of the machine: " TOO_OLD, ""});
+    else if (message.kind == MESSAGE_TROUBLE)
+        peer->mishap = message.end;
     else if (message.kind == MESSAGE_PROGRESS)
         take_progress(peer, message.progress);
     else

@@ -35,6 +35,7 @@ struct peer {
 
     /* For the merger, which clears them. */
     const char *progress; /* a label, of the job that holds its next round back */
+    struct error mishap;  /* something has failed there, though its htt goes on */
     bool fresh;           /* something has arrived */
     bool urgent;          /* someone is waiting for it: a change of state, or the answer to a key */
     unsigned hurry;       /* how many more arrivals will be urgent */

@@ -90,10 +90,18 @@ static void add_to_round(const struct fleet *fleet, struct peer *peer, struct ro
 static void deliver_processes(const struct fleet *fleet)
 {
     AUTO_RELEASE struct process_list *list = process_list_create();
-    array_each (peer, &fleet->peers)
-        if (peer->processes)
-            array_each (entry, &peer->processes->entries)
-                process_list_add(list, entry);
+    array_each (peer, &fleet->peers) {
+        if (!peer->processes)
+            continue;
+        array_each (entry, &peer->processes->entries)
+            process_list_add(list, entry);
+        /* The figures of several machines do not add up. */
+        if (fleet->peers.count == 1) {
+            list->machine = peer->processes->machine;
+            list->whole = peer->processes->whole;
+            list->note = shared_retain(peer->processes->note);
+        }
+    }
     if (list->entries.count > 0)
         port_deliver(fleet->port,
                      &(struct event){EVENT_PROCESSES, .processes = shared_retain(list)});
@@ -168,11 +176,14 @@ static void follow(struct fleet *fleet, const struct request *request)
         peer_request(peer, request);
 }
 
-static void pass_progress(const struct fleet *fleet, struct peer *peer)
+static void pass_news(const struct fleet *fleet, struct peer *peer)
 {
     if (peer->progress)
         port_deliver(fleet->port, &(struct event){EVENT_PROGRESS, .progress = peer->progress});
     peer->progress = NULL;
+    if (peer->mishap.kind != ERROR_NONE)
+        port_deliver(fleet->port, &(struct event){EVENT_TROUBLE, .error = peer->mishap});
+    peer->mishap.kind = ERROR_NONE;
 }
 
 static void merge(struct fleet *fleet)
@@ -199,7 +210,7 @@ static void merge(struct fleet *fleet)
         for (size_t i = 0; i < fleet->peers.count; i++) {
             int64_t next = peer_work(&fleet->peers.items[i], &fds[i * LINK_FDS]);
             due_at = MIN(due_at, next);
-            pass_progress(fleet, &fleet->peers.items[i]);
+            pass_news(fleet, &fleet->peers.items[i]);
         }
         if (!(fleet->settings.batch ? pace_batch : pace_screen)(fleet, &due_at))
             return;

@@ -63,6 +63,8 @@ static void write_event(struct server *server, const struct event *event)
         json_pack_processes(stdout, event->processes);
     } else if (event->kind == EVENT_PROGRESS) {
         json_pack_progress(stdout, event->progress);
+    } else if (event->kind == EVENT_TROUBLE) {
+        json_pack_trouble(stdout, &event->error);
     } else if (event->kind == EVENT_END) {
         json_pack_end(stdout, &event->error);
         server->failure = event->error;

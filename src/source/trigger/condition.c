@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "model/analysis/findings.h"
+#include "model/analysis/findings/culprits.h"
 #include "model/analysis/pools.h"
 
 /* The highest value of a member of `struct thread`, among the threads that a report would show. */
@@ -60,6 +61,11 @@ static double count_findings(const struct interval *interval,
     finding_list findings = findings_of(interval);
     size_t count = findings.count;
     finding_list_free(&findings);
+    if (interval->machine && interval->machine->whole) {
+        machine_finding_list more = machine_findings_of(interval->machine);
+        count += more.count;
+        machine_finding_list_free(&more);
+    }
     return (double)count;
 }
 

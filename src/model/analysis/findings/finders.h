@@ -25,7 +25,10 @@ finder find_saturated_pools; /* pools.c */
 
 finder find_hot_function; /* hot_function.c */
 
-finder find_starvation; /* starvation.c */
+finder find_memory_pressure; /* starvation.c */
+finder find_disk_wait;       /* starvation.c */
+finder find_starvation;      /* starvation.c */
+finder find_busy_children;   /* starvation.c */
 
 finder find_stuck_threads; /* threads.c */
 finder find_thread_growth; /* threads.c */

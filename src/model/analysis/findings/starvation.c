@@ -1,45 +1,36 @@
-/* Threads that are ready to run and get no CPU. */
+/* A process that lacks CPU, disk or memory, or that leaves its work to children: see culprits.h. */
+#include "model/analysis/findings/culprits.h"
 #include "model/analysis/findings/finders.h"
-#include "model/analysis/format.h"
 
-#define STARVED_THREAD 25.0
-#define STARVED_PROCESS 100.0
-#define THROTTLED_PERIODS 10.0
-
-static void say_why_starved(struct inquiry *inquiry, const struct system_figures *system)
+/* Takes over the sentence, which is NULL if there is nothing to say. */
+static void add(struct inquiry *inquiry, enum finding_kind kind, const struct thread *thread,
+                char *sentence)
 {
-    if (system->throttled >= THROTTLED_PERIODS) {
-        say(inquiry, " Its cgroup was throttled in %.0f%% of its periods", system->throttled);
-        if (!isnan(system->quota))
-            say(inquiry, ", at a limit of %g CPUs", system->quota / 100);
-        say(inquiry, ".");
-    } else if (!isnan(system->cpus) && !isnan(system->cpu)) {
-        say(inquiry, " The process may use %.0f CPU%s, and the machine was %.0f%% busy.",
-            system->cpus, system->cpus == 1 ? "" : "s", system->cpu);
-    }
+    if (sentence && finding_begin(inquiry, kind, thread ? thread->tid : 0))
+        say(inquiry, "%s", sentence);
+    free(sentence);
+}
+
+void find_memory_pressure(struct inquiry *inquiry)
+{
+    add(inquiry, FINDING_MEMORY_PRESSURE, NULL, explain_memory_pressure(inquiry->interval));
+}
+
+void find_disk_wait(struct inquiry *inquiry)
+{
+    const struct thread *worst = disk_bound_thread(inquiry->interval);
+    add(inquiry, FINDING_DISK_WAIT, worst, explain_disk_wait(inquiry->interval));
+    if (worst)
+        inquiry_explain(inquiry, worst->tid);
 }
 
 void find_starvation(struct inquiry *inquiry)
 {
     const struct interval *interval = inquiry->interval;
-    const struct thread *worst = NULL;
-    double sum = 0;
-    array_each (thread, &interval->threads) {
-        if (!((*thread)->queue > 0))
-            continue;
-        sum += (*thread)->queue;
-        if (!worst || (*thread)->queue > worst->queue)
-            worst = *thread;
-    }
-    if (!worst || (worst->queue < STARVED_THREAD && sum < STARVED_PROCESS) ||
-        !finding_begin(inquiry, FINDING_STARVATION, worst->tid))
-        return;
-    say(inquiry, "CPU starvation: ");
-    say_thread(inquiry, worst->tid);
-    say(inquiry, " was ready to run but had no CPU for %s of the time",
-        format_percent(worst->queue).text);
-    if (sum - worst->queue >= 1)
-        say(inquiry, " (%s for all threads together)", format_percent(sum).text);
-    say(inquiry, ".");
-    say_why_starved(inquiry, &interval->system);
+    add(inquiry, FINDING_STARVATION, starved_thread(interval), explain_starvation(interval));
+}
+
+void find_busy_children(struct inquiry *inquiry)
+{
+    add(inquiry, FINDING_BUSY_CHILD, NULL, explain_busy_children(inquiry->interval));
 }

@@ -1,0 +1,28 @@
+/* Naming, in a sentence, the few processes that lead a list by some figure. */
+#pragma once
+
+#include "model/process_list.h"
+
+/* Bytes a second. Less than this troubles no disk. */
+#define NOTABLE_IO (256.0 * 1024)
+
+enum lead {
+    LEAD_CPU,
+    LEAD_RIVAL, /* CPU, among those that share the CPUs of the interval's process */
+    LEAD_DISK,
+    LEAD_READS,
+    LEAD_WRITES,
+    LEAD_SIZE,
+    LEAD_GROWTH,
+    LEAD_FAULTS,
+};
+
+/* Adds to text that the caller will free. */
+PRINTF_LIKE(2) void append(char **text, const char *format, ...);
+
+/*
+ * Appends `opening`, and "'gzip' (812) 96%, 38 'worker' processes 100%." Those of one name count
+ * together, and `except` not at all. False, with nothing added, if none has a figure worth naming.
+ */
+bool say_leaders(char **text, const char *opening, const struct process_list *list, enum lead lead,
+                 pid_t except);

@@ -1,0 +1,109 @@
+#include "source/live/neighbours.h"
+
+#include "model/analysis/findings/culprits.h"
+#include "target/cgroup.h"
+#include "target/process_facts.h"
+
+/* Symptoms come and go, and each fresh start reads every process and holds up a report. */
+#define LINGER (10 * SECOND)
+
+/* Finding a process's cgroup takes a search of the mounts. */
+#define LIMITS_EVERY (10 * SECOND)
+
+/* A baseline that is only just taken gives no figures. */
+#define YOUNGEST_BASELINE (5 * MILLISECOND)
+
+void neighbours_clear(struct neighbours *neighbours)
+{
+    overview_destroy(neighbours->overview);
+    array_free(&neighbours->in_need);
+    array_free(&neighbours->near_limit);
+    *neighbours = (struct neighbours){.host = neighbours->host};
+}
+
+bool neighbours_open(struct neighbours *neighbours, struct error *error)
+{
+    neighbours->overview = overview_create(neighbours->host, error);
+    neighbours->opened_at = clock_now();
+    return neighbours->overview;
+}
+
+static void read_limits(struct neighbours *neighbours, const struct samplers *samplers)
+{
+    if (neighbours->limits_read_at && clock_now() < neighbours->limits_read_at + LIMITS_EVERY)
+        return;
+    neighbours->limits_read_at = clock_now();
+    neighbours->near_limit.count = 0;
+    array_each (watched, &samplers->all) {
+        double limit;
+        double used;
+        if (cgroup_read_memory(watched->pid, &limit, &used) && is_near_limit(used, limit))
+            array_push(&neighbours->near_limit, watched->pid);
+    }
+    id_list_tidy(&neighbours->near_limit);
+}
+
+static bool has_children(pid_t pid)
+{
+    id_list children = {0};
+    process_list_children(pid, &children);
+    bool any = children.count > 0;
+    array_free(&children);
+    return any;
+}
+
+static void find_those_in_need(struct neighbours *neighbours, const struct samplers *samplers)
+{
+    read_limits(neighbours, samplers);
+    neighbours->children_are_watched = samplers->request->children;
+    neighbours->in_need.count = 0;
+    array_each (watched, &samplers->all) {
+        const struct interval *interval = watched->last;
+        if (watched->sampler && interval &&
+            (interval_has_outside_cause(interval) ||
+             id_list_has(&neighbours->near_limit, watched->pid) ||
+             (interval_is_quiet(interval) && has_children(watched->pid))))
+            array_push(&neighbours->in_need, watched->pid);
+    }
+    id_list_tidy(&neighbours->in_need);
+}
+
+bool neighbours_review(struct neighbours *neighbours, const struct samplers *samplers)
+{
+    find_those_in_need(neighbours, samplers);
+    if (neighbours->in_need.count > 0) {
+        neighbours->needed_at = clock_now();
+        return !neighbours->overview && neighbours_open(neighbours, &(struct error){0});
+    }
+    if (clock_now() >= neighbours->needed_at + LINGER) {
+        overview_destroy(neighbours->overview);
+        neighbours->overview = NULL;
+    }
+    return false;
+}
+
+bool neighbours_scan(struct neighbours *neighbours, const struct samplers *samplers,
+                     struct error *error)
+{
+    neighbours->scanned =
+        neighbours->overview && clock_now() >= neighbours->opened_at + YOUNGEST_BASELINE;
+    if (!neighbours->scanned)
+        return true;
+    if (!overview_scan(neighbours->overview, error))
+        return false;
+    array_each (watched, &samplers->all)
+        if (watched->last)
+            overview_add_interval(neighbours->overview, watched->last);
+    return true;
+}
+
+void neighbours_explain(const struct neighbours *neighbours, struct interval *interval, bool whole)
+{
+    bool needed = id_list_has(&neighbours->in_need, interval->pid);
+    if (!neighbours->scanned || !(whole || needed))
+        return;
+    struct process_list *excerpt = overview_excerpt(neighbours->overview, interval, whole);
+    array_each (entry, &excerpt->entries)
+        entry->descendant &= !neighbours->children_are_watched;
+    shared_replace(&interval->machine, excerpt);
+}

@@ -1,0 +1,37 @@
+/*
+ * When to look at the rest of the machine. A process that is well costs no such look; one that is
+ * starved, waits for a disk, is short of memory, or is a quiet parent gets one while that lasts.
+ */
+#pragma once
+
+#include "source/live/overview.h"
+#include "source/live/samplers.h"
+
+/* Ended children are counted in ticks of 10 ms, so figures over less than this say little. */
+#define NEIGHBOURS_LEAST_PERIOD (200 * MILLISECOND)
+
+/* Zero it, and set the host, which must outlive it. */
+struct neighbours {
+    const char *host;
+    struct overview *overview; /* NULL while there is no call for one */
+    int64_t opened_at, needed_at, limits_read_at;
+    bool children_are_watched;
+    bool scanned;       /* in the last period */
+    id_list in_need;    /* the processes that want explaining */
+    id_list near_limit; /* of their cgroup's memory */
+};
+
+void neighbours_clear(struct neighbours *neighbours);
+
+/* Starts looking, whatever the need. */
+bool neighbours_open(struct neighbours *neighbours, struct error *error);
+
+/* Starts or stops looking, by the latest intervals. True if it has just started. */
+bool neighbours_review(struct neighbours *neighbours, const struct samplers *samplers);
+
+/* Ends a period of the overview, if there is one that is old enough. */
+bool neighbours_scan(struct neighbours *neighbours, const struct samplers *samplers,
+                     struct error *error);
+
+/* Hangs on an interval the processes that explain it, if it needs them or is to be `whole`. */
+void neighbours_explain(const struct neighbours *neighbours, struct interval *interval, bool whole);

@@ -1,0 +1,46 @@
+/*
+ * Every process in /proc, scan after scan. Most sleep, and a process's CPU clock says so in one
+ * system call, so only those that have run are read again.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "model/process_list.h"
+
+struct scanned_process {
+    /* With rates since the scan before. It lacks the host, and all that takes a sampler. */
+    struct process_entry entry;
+    const char *command, *program; /* labels, as in process_names.h */
+    char state;                    /* of its main thread */
+    int last_cpu;
+    unsigned scans; /* how many have seen it */
+    bool dead;      /* a zombie */
+    bool denied;    /* its I/O is not for htt to see, nor then are its stacks */
+};
+
+/* What to call a process; a part of `arguments`, which end in NULL, or `command`. */
+typedef const char *process_namer(const char *command, char *const *arguments);
+
+enum table_detail {
+    TABLE_NAMES, /* and parents */
+    TABLE_FIGURES,
+};
+
+struct process_table;
+
+struct process_table *process_table_create(enum table_detail detail, process_namer *namer);
+
+/* Accepts NULL. */
+void process_table_destroy(struct process_table *table);
+
+bool process_table_scan(struct process_table *table, struct error *error);
+
+/* These are of the last scan, and last until the next. htt itself is left out. */
+size_t process_table_count(const struct process_table *table);
+const struct scanned_process *process_table_at(const struct process_table *table, size_t index);
+const struct scanned_process *process_table_find(const struct process_table *table, pid_t pid);
+
+/* The nearest ancestor for which `is_wanted` holds, or NULL. */
+const struct scanned_process *
+process_table_ancestor(const struct process_table *table, const struct scanned_process *process,
+                       bool (*is_wanted)(const void *context, pid_t pid), const void *context);

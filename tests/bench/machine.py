@@ -1,0 +1,55 @@
+"""The whole machine, which is a PID namespace full of sleepers, beside top."""
+
+import time
+
+from measure import Wire, cpu_ms, memory_mib, show
+from support.namespace import Namespace, only_child
+from support.native import TARGETS
+from support.programs import HTT, need
+
+ACTIVE = 10
+WARM_UP, SECONDS = 5, 15
+
+
+def populate(box: Namespace, count: int) -> None:
+    """Ten processes that each use a few percent of a CPU, among others that sleep."""
+    work = "import time\nprint('ready', flush=True)\nwhile 1: sum(range(60000)); time.sleep(.03)"
+    box.start("sh", "-c",
+              f"for i in $(seq {count - ACTIVE}); do sleep 3600 & done; echo ready; wait")
+    for _ in range(ACTIVE):
+        box.start("/usr/bin/python3", "-c", work)
+
+
+def beside_top(count: int) -> None:
+    with Namespace() as box:
+        populate(box, count)
+        time.sleep(2)
+        with Wire(*box.prefix, HTT) as ours:
+            first = ours.ms_until(rb"python3")
+            with Wire(*box.prefix, need("top"), "-d", 1) as theirs:
+                pids = [only_child(wire.process.pid) for wire in (ours, theirs)]
+                readings = []
+                for seconds in (WARM_UP, SECONDS):
+                    for _ in range(seconds):
+                        ours.read_for(0.5)
+                        theirs.read_for(0.5)
+                    readings.append([cpu_ms(pid) for pid in pids])
+                peak = memory_mib(pids[0], "VmHWM")
+    htt, top = ((after - before) / SECONDS for before, after in zip(*readings))
+    usual = count == 2000
+    show(f"plain htt, {count} processes", htt, ("top", top), "ms/s", 1)
+    show(f"first figures, {count} processes", first, None, "ms", 500 if usual else None)
+    show(f"peak memory, {count} processes", peak, None, "MiB", 64 if usual else None)
+
+
+def machine() -> None:
+    for count in (2000, 10000):
+        beside_top(count)
+    with Namespace() as box:
+        for _ in range(40):
+            box.start(TARGETS / "scene", "spin")
+        for choice in (("-a",), ("-p", "scene")):
+            began = time.perf_counter()
+            box.run(HTT, "-b", *choice)
+            show(f"a 500 ms report, 40 busy processes, {' '.join(choice)}",
+                 time.perf_counter() - began, None, "s", 5)

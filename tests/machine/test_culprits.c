@@ -1,0 +1,169 @@
+/* Findings about the machine, from lists made by hand; and what names a process. */
+#include "base/text.h"
+#include "model/analysis/findings/culprits.h"
+#include "model/process_match.h"
+#include "target/cgroup.h"
+#include "target/process_facts.h"
+#include "target/process_names.h"
+#include "tests/report/build.h"
+
+#define MIB (1024.0 * 1024)
+
+static struct process_entry *add(struct process_list *list, pid_t pid, const char *name, double cpu)
+{
+    struct process_entry entry = no_process;
+    entry.pid = pid;
+    entry.name = name;
+    entry.cpu = cpu;
+    entry.resident = 10 * MIB;
+    process_list_add(list, &entry);
+    return array_last(&list->entries);
+}
+
+/* A busy server that is short of nothing. */
+static struct process_list *healthy(void)
+{
+    struct process_list *list = process_list_create();
+    list->machine = (struct machine_figures){.cpus = 4,
+                                             .cpu = 95,
+                                             .seen_cpu = 95,
+                                             .memory_total = 8192 * MIB,
+                                             .memory = 90,
+                                             .swap = 40,
+                                             .io_pressure = 5};
+    add(list, 10, "server", 380)->writes = 50 * MIB;
+    return list;
+}
+
+static const char *findings_in(const struct process_list *list)
+{
+    const char *all = "";
+    machine_finding_list findings = machine_findings_of(list);
+    array_each (finding, &findings)
+        all = kept(text_format("%s%s\n", all, finding->sentence));
+    machine_finding_list_free(&findings);
+    return all;
+}
+
+TEST(a_busy_machine_that_keeps_up_has_no_findings)
+{
+    AUTO_RELEASE struct process_list *list = healthy();
+    assert_string_equal(findings_in(list), "");
+}
+
+TEST(processes_of_one_name_count_together)
+{
+    AUTO_RELEASE struct process_list *list = healthy();
+    list->machine.cpu_pressure = 80;
+    list->entries.items[0].cpu = 90;
+    for (pid_t pid = 20; pid < 50; pid++)
+        add(list, pid, "cc1", 10);
+    add(list, 60, "cron", 2);
+    assert_string_equal(findings_in(list), "The CPUs are not enough. They went to 30 'cc1' "
+                                           "processes (20...) 300%, 'server' (10) 90%.\n");
+    list->machine.seen_cpu = 30;
+    assert_non_null(strstr(findings_in(list), "Most went to processes that htt cannot see"));
+}
+
+TEST(memory_comes_before_the_disk_waits_that_it_causes)
+{
+    AUTO_RELEASE struct process_list *list = healthy();
+    list->machine.swapping = 20 * MIB;
+    list->machine.io_pressure = 60;
+    struct process_entry *leak = add(list, 11, "le\033ak", 5);
+    leak->resident = 7168 * MIB;
+    leak->growth = 30 * MIB;
+    assert_string_equal(
+        findings_in(list),
+        "Memory pressure. The machine has 90% of 8.0 GiB in use, and swaps 20.0 MiB/s. "
+        "Growing: 'le?ak' (11) 30.0 MiB/s. Largest: 'le?ak' (11) 7.0 GiB.\n"
+        "I/O stalled some task for 60% of the time. Writing: 'server' (10) 50.0 MiB/s.\n");
+}
+
+TEST(starvation_blames_a_limit_then_the_hypervisor_then_rivals)
+{
+    struct interval *interval = new_interval();
+    add_thread(interval, 41, "worker", 30)->queue = 70;
+    struct process_list *list = healthy();
+    interval->machine = list;
+    add(list, 12, "backup", 60)->shares_cpus = true;
+    list->machine.steal = 25;
+    const char *text = kept(explain_starvation(interval));
+    assert_non_null(strstr(text, "The hypervisor took 25% of the machine's time. Its CPUs went to "
+                                 "'backup' (12) 60%."));
+    interval->system.throttled = 90;
+    text = kept(explain_starvation(interval));
+    assert_true(strstr(text, "throttled") && !strstr(text, "backup"));
+}
+
+#define title_of(command, line) title_in(command, line, sizeof(line))
+
+static const char *title_in(const char *command, const char *line, size_t size)
+{
+    AUTO_FREE char *terminated = memcpy(alloc_zeroed(size + 1, 1), line, size);
+    struct process_names names;
+    process_names_parse(command, terminated, size, &names);
+    return kept(text_copy(names.title));
+}
+
+TEST(arguments_are_no_title)
+{
+    assert_string_equal(title_of("mysql", "mysql\0-psecret word"), "");
+    assert_string_equal(title_of("run", "/opt/My App/run"), "");
+    assert_string_equal(title_of("bash", "-bash"), "");
+    assert_string_equal(title_of("cat", "cat\0"), "");
+    assert_string_equal(title_of("nginx", "nginx: master process /usr/sbin/nginx"),
+                        "nginx: master process /usr/sbin/nginx");
+    assert_string_equal(title_of("postgres", "postgres: walwriter   \0\0\0"),
+                        "postgres: walwriter");
+    assert_string_equal(title_of("python3", "worker-3\0\0\0"), "worker-3");
+}
+
+TEST(a_title_matches_by_its_first_words)
+{
+    struct process_aliases aliases = {"python3", "python3", NULL, "gunicorn: worker [app]"};
+    assert_int_equal(process_match("Python3", &aliases), MATCH_NAME);
+    assert_int_equal(process_match("gunicorn", &aliases), MATCH_TITLE);
+    assert_int_equal(process_match("gunicorn: worker", &aliases), MATCH_TITLE);
+    assert_int_equal(process_match("guni", &aliases), MATCH_NONE);
+}
+
+TEST(a_unit_is_the_container_or_else_the_innermost_service)
+{
+    const char *id = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
+    assert_string_equal(
+        kept(cgroup_name_unit(kept(text_format("0::/system.slice/docker-%s.scope\n", id)))),
+        "0123456789ab");
+    assert_string_equal(
+        kept(cgroup_name_unit("0::/user.slice/user@0.service/app.slice/db.service\n")), "db");
+    assert_null(cgroup_name_unit("1:cpu:/\n0::/\n"));
+}
+
+TEST(a_command_cannot_forge_the_fields_of_stat)
+{
+    struct process_facts facts;
+    assert_true(
+        process_facts_parse("7 (a) R 1 (b) D 5 7 7 0 -1 0 9 9 33 9 1 2 3 4 20 0 6 0 100 9 9 "
+                            "18446744073709551615 0 0 0 0 0 0 0 0 0 0 0 0 17 3 0",
+                            &facts));
+    assert_string_equal(facts.command, "a) R 1 (b");
+    assert_true(facts.state == 'D' && facts.parent == 5 && facts.threads == 6);
+    assert_true(facts.major_faults == 33 && facts.last_cpu == 3);
+    assert_int_equal(facts.totals.cpu * 3, facts.own_cpu * 7);
+    assert_false(process_facts_parse("7 (a", &facts));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        CASE(a_busy_machine_that_keeps_up_has_no_findings),
+        CASE(processes_of_one_name_count_together),
+        CASE(memory_comes_before_the_disk_waits_that_it_causes),
+        CASE(starvation_blames_a_limit_then_the_hypervisor_then_rivals),
+        CASE(arguments_are_no_title),
+        CASE(a_title_matches_by_its_first_words),
+        CASE(a_unit_is_the_container_or_else_the_innermost_service),
+        CASE(a_command_cannot_forge_the_fields_of_stat),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,124 @@
+"""Processes that come and go, and that are known by their parents or their titles."""
+
+import os
+import signal
+import sys
+
+import pytest
+
+from support.native import TARGETS
+from support.programs import HTT
+
+SCENE = TARGETS / "scene"
+
+FETCH = """
+import http.client, sys
+connection = http.client.HTTPConnection("127.0.0.1", int(sys.argv[1]))
+print("ready", flush=True)
+while True:
+    connection.request("GET", "/big", headers={"Accept-Encoding": "gzip"})
+    connection.getresponse().read()
+"""
+
+
+def pids(lines):
+    return [line["process"]["pid"] for line in lines if not line["process"]["exited"]]
+
+
+def texts(line, kind):
+    return [finding["text"] for finding in line["findings"] if finding["kind"] == kind]
+
+
+def test_a_quiet_master_names_its_busy_worker(box, nginx):
+    (calm,) = box.reports("-p", nginx.inner, "-d", "100ms")
+    assert calm["findings"] == []
+    assert calm["process"]["name"] == "nginx"
+    assert calm["process"]["title"].startswith("nginx: master process")
+    assert len(calm["process"]["title"]) <= 64
+
+    box.start(sys.executable, "-c", FETCH, nginx.port)
+    (line,) = box.rounds("-p", nginx.inner)(lambda lines: texts(lines[0], "busy child"))
+    family = box.reports("-p", nginx.inner, "--children")
+    busiest = max(family, key=lambda each: each["process"]["cpu"])["process"]
+    assert len(family) == 3 and busiest["title"] == "nginx: worker process"
+    assert f"'nginx: worker process' ({busiest['pid']})" in texts(line, "busy child")[0]
+    assert not texts(family[0], "busy child")
+
+
+def test_a_title_matches_only_where_no_name_does(box, nginx):
+    assert len(box.reports("-p", "nginx", "-d", "50ms")) == 3
+    for pattern in ("nginx: worker", "*WORKER*"):
+        workers = pids(box.reports("-p", pattern, "-d", "50ms"))
+        assert len(workers) == 2 and nginx.inner not in workers
+
+
+def test_postgresql_sessions_are_told_apart_and_matched_by_their_titles(box, psql, tmp_path):
+    psql("create table t as select 1 n; begin; update t set n = 2; select 'ready';")
+    psql("select 'ready'; update t set n = 3;")
+    recording = tmp_path / "recording"
+    until = box.rounds("-p", "*UPDATE waiting", "--follow", "-d", "50ms", "--record", recording)
+    (line,) = until(lambda lines: True)
+    assert line["process"]["name"] == "postgres"
+    assert line["process"]["title"] == "postgres: app postgres [local] UPDATE waiting"
+    replayed = box.reports("--replay", recording, "-p", "*UPDATE waiting", "-n", 1)
+    assert pids(replayed) == pids([line])
+
+
+def test_children_born_later_and_orphans_are_followed(box):
+    parent = box.start("sh", "-c", "echo ready; read go; (sleep 600 & read go); read go")
+    until = box.rounds("-p", parent.inner, "--children", "-d", "50ms")
+    assert pids(until(lambda lines: True)) == [parent.inner]
+
+    def names(lines):
+        return [line["process"]["name"] for line in lines if not line["process"]["exited"]]
+
+    print(file=parent.stdin, flush=True)
+    until(lambda lines: names(lines) == ["sh", "sh", "sleep"])
+    parent.stdin.close()
+    until(lambda lines: names(lines) == ["sleep"] and len(lines) == 1)
+
+
+def test_brief_children_count_for_their_parent(box):
+    loop = box.start("sh", "-c", 'echo ready; while :; do gzip -9 <"$0" >/dev/null; done', SCENE)
+    (line,) = box.rounds("-p", loop.inner)(
+        lambda lines: "children that have since ended" in "".join(texts(lines[0], "busy child")))
+    (own,) = (each for each in line["machine"]["processes"] if each["pid"] == loop.inner)
+    assert line["process"]["cpu"] < own["children_cpu"] <= own["cpu"] < 125
+
+
+def test_follow_waits_for_a_service_and_outlives_its_restart(box):
+    until = box.rounds("-p", "scene", "--follow", "-d", "50ms")
+    first = box.start(SCENE, "sleep")
+    until(lambda lines: pids(lines) == [first.inner])
+    os.kill(first.outer, signal.SIGKILL)
+    first.wait()
+    second = box.start(SCENE, "sleep")
+    assert len(until(lambda lines: pids(lines) == [second.inner])) == 1
+
+
+@pytest.mark.parametrize("wrappers",
+                         [("timeout", 60), ("nice", "timeout", 60, "flock", "/dev/null")])
+def test_the_command_behind_a_wrapper_is_watched(box, wrappers, monkeypatch, tmp_path):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    (line,) = box.reports("-d", "50ms", "--", *wrappers, "sleep", 60)
+    assert line["process"]["name"] == "sleep"
+
+
+def test_a_missing_target_is_named_and_the_others_are_watched(box):
+    target = box.start(SCENE, "sleep")
+    for hosts in ((), ("--host", "_local")):
+        result = box.run(HTT, "-f", "json", "-p", f"scene,absent,{2**22 - 1}", "-n", 2,
+                         "-d", "50ms", *hosts, status=1)
+        assert result.stdout.count(f'"process": {{"pid": {target.inner},') == 2
+        assert result.stderr.count("no process is named 'absent'") == 1
+        assert f"there is no process {2**22 - 1}" in result.stderr
+
+
+def test_a_replay_matches_the_names_that_matched_live(box, tmp_path):
+    program = tmp_path / "a-name-of-more-than-15-bytes"
+    program.symlink_to(SCENE)
+    target, _ = box.start(program, "sleep"), box.start(SCENE, "sleep")
+    recording = tmp_path / "recording"
+    box.reports("-p", f"{program.name},scene", "-n", 1, "-d", "50ms", "--record", recording)
+    assert pids(box.reports("--replay", recording, "-p", program.name)) == [target.inner]
+    box.run(HTT, "-b", "--replay", recording, "-p", "a-name-of-more-than-that", status=1)

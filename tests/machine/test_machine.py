@@ -1,0 +1,192 @@
+"""-a and plain htt, and the culprits of starvation, disk waits and memory pressure."""
+
+import json
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.native import TARGETS
+from support.programs import HTT, frame_names, missing, need
+from support.terminal import Terminal
+from support.waiting import wait_until
+
+SCENE = TARGETS / "scene"
+NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
+
+WRITER = """
+import os, sys
+file = os.open(sys.argv[1], os.O_WRONLY | os.O_CREAT)
+os.write(file, bytes(1 << 20))
+print("ready", flush=True)
+while True:
+    os.pwrite(file, bytes(1 << 20), 0)
+    os.fsync(file)
+"""
+
+
+def named(tmp_path, name):
+    (tmp_path / name).symlink_to(SCENE)
+    return tmp_path / name
+
+
+def text_of(line, kind):
+    return " ".join(finding["text"] for finding in line["findings"] if finding["kind"] == kind)
+
+
+def entry_of(line, pid):
+    return next(each for each in line["machine"]["processes"] if each["pid"] == pid)
+
+
+def test_a_report_covers_the_worst_processes_first_and_survives_a_recording(box, tmp_path):
+    for _ in range(3):
+        box.start(SCENE, "sleep")
+    hot = box.start(named(tmp_path, "hog"), "spin", "sleep=secret")
+    recording = tmp_path / "recording"
+    lines = box.reports("-a", "--processes", 2, "-n", 1, "--record", recording)
+    assert len(lines) == 2 and lines[0]["process"]["pid"] == hot.inner
+    assert "crunch" in frame_names(lines[0]["threads"][0]["stacks"][0])
+    machine = lines[0]["machine"]
+    assert machine["whole"] and machine["cpus"] == os.cpu_count() and 0 < machine["memory"] < 100
+    assert entry_of(lines[0], hot.inner)["cpu"] == pytest.approx(lines[0]["process"]["cpu"], abs=15)
+    assert not lines[1].get("machine", {}).get("whole")
+
+    assert box.reports("--replay", recording)[0]["machine"] == machine
+    assert "sleep=secret" not in recording.read_text()
+
+
+@pytest.mark.parametrize("options", [("--host", "_local"), ("--when", "cpu>3")])
+def test_a_report_of_the_machine_passes_hosts_and_triggers_whole(box, options):
+    hot = box.start(SCENE, "spin")
+    lines = box.reports("-a", "--processes", 2, "-d", "200ms", *options)
+    assert len(lines) == 2 and lines[0]["process"]["pid"] == hot.inner
+    assert lines[0]["machine"]["whole"]
+
+
+def test_starvation_names_those_on_the_victims_cpu_and_no_others(box, tmp_path):
+    cpus = sorted(os.sched_getaffinity(0))
+    if len(cpus) < 2:
+        missing("two CPUs")
+    victim = box.start("taskset", "-c", cpus[0], "nice", SCENE, "spin")
+    rival = box.start("taskset", "-c", cpus[0], named(tmp_path, "rival"), "spin")
+    box.start("taskset", "-c", cpus[1], named(tmp_path, "bystander"), "spin")
+    (line,) = box.reports("-p", victim.inner, "--when", "finding")
+    assert f"'rival' ({rival.inner})" in text_of(line, "starvation")
+    assert "bystander" not in text_of(line, "starvation")
+
+
+def test_a_healthy_process_costs_no_look_at_the_others(box):
+    (line,) = box.reports("-p", box.start(SCENE, "sleep").inner, "-d", "50ms")
+    assert "machine" not in line and line["findings"] == []
+
+
+def test_a_disk_wait_names_the_writer(box, tmp_path):
+    writer = box.start(sys.executable, "-c", WRITER, tmp_path / "file")
+    if "\nwrite_bytes: 0\n" in Path(f"/proc/{writer.outer}/io").read_text():
+        pytest.skip("needs a temporary folder on a disk")
+    victim = box.start(SCENE, "disk")
+    (line,) = box.rounds("-p", victim.inner)(
+        lambda lines: "Writing" in text_of(lines[0], "disk wait"))
+    assert re.search(rf"Writing: 'python\S*' \({writer.inner}\) [\d.]+ [KMG]iB/s",
+                     text_of(line, "disk wait"))
+
+
+@pytest.fixture
+def group():
+    """Makes a cgroup with a limit, given its files for v1 and for v2. Ask for it before `box`."""
+    made = []
+
+    def make(controller, v1, v2):
+        root = Path("/sys/fs/cgroup")
+        is_v1 = (root / controller / "tasks").exists()
+        folder = (root / controller if is_v1 else root) / f"htt-test-{os.getpid()}-{len(made)}"
+        try:
+            folder.mkdir()
+            made.append(folder)
+            for name, value in (v1 if is_v1 else v2).items():
+                (folder / name).write_text(str(value))
+        except OSError:
+            missing("a writable cgroup hierarchy")
+        return folder
+
+    yield make
+    for folder in made:
+        wait_until(lambda: not (folder / "cgroup.procs").read_text(), "the group to empty")
+        folder.rmdir()
+
+
+def within(folder):
+    return "sh", "-c", 'echo 0 >"$0/cgroup.procs" && exec "$@"', folder
+
+
+def test_memory_pressure_names_the_cgroups_limit(group, box):
+    folder = group("memory", {"memory.limit_in_bytes": 1 << 28}, {"memory.max": 1 << 28})
+    fill = ("import sys, time\nheld = b'x' * (int(sys.argv[1]) << 20)\n"
+            "print('ready', flush=True)\ntime.sleep(600)")
+    small = box.start(*within(folder), sys.executable, "-c", fill, 100)
+    assert box.reports("-p", small.inner, "-d", "50ms")[0]["findings"] == []
+    box.start(*within(folder), sys.executable, "-c", fill, 138)
+    (line,) = box.reports("-p", small.inner, "-d", "50ms")
+    assert re.search(r"uses 2[45]\d MiB of its limit of 256 MiB", text_of(line, "memory pressure"))
+
+
+def test_a_sidecar_finds_the_cpu_limit_or_says_that_it_cannot(group, box):
+    limited = group("cpu", {"cpu.cfs_quota_us": 20000}, {"cpu.max": "20000 100000"})
+    sidecar = group("cpu", {}, {})
+    hierarchy = limited.parent.resolve().name
+    kind = "cgroup2" if hierarchy == "cgroup" else f"cgroup -o {hierarchy}"
+    hide = "mount -t tmpfs none /sys/fs/cgroup"
+
+    def container(folder, mounts):
+        return *within(folder), need("unshare"), "--cgroup", "--mount", "sh", "-ec", \
+            f'umount -R /sys/fs/cgroup; {mounts}; exec "$@"', "-"
+
+    own = f"mount -t {kind} none /sys/fs/cgroup"
+    for mounts, quota in ((own, 20), (hide, None)):
+        target = box.start(*container(limited, mounts), SCENE, "sleep")
+        line = json.loads(box.run(*container(sidecar, own), HTT, "-f", "json", "-d", "50ms", "-p",
+                                  target.inner).stdout)
+        assert line["system"]["quota"] == quota
+        assert any("cgroup is outside" in note for note in line["notes"]) == (quota is None)
+
+
+@pytest.fixture
+def public_htt(folder, no_leak_check):
+    return *NOBODY, shutil.copy(HTT, folder)
+
+
+def test_without_root_the_figures_are_there_with_one_note(box, public_htt, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", "/nonexistent")
+    hot = box.start(SCENE, "spin")
+    first = json.loads(box.run(*public_htt, "-a", "-f", "json").stdout.splitlines()[0])
+    entry = entry_of(first, hot.inner)
+    assert entry["cpu"] > 0 and entry["resident"] > 0 and entry["user"] == "root"
+    assert entry["written_bytes_per_s"] is None and "sudo" in first["machine"]["note"]
+
+    box.run("mount", "-o", "remount,hidepid=2", "/proc")
+    for target in (hot.inner, "scene"):
+        assert "hidepid" in box.run(*public_htt, "-b", "-p", target, status=1).stderr
+    assert "there is no process" in box.run(*public_htt, "-b", "-p", 999999, status=1).stderr
+
+
+def test_plain_htt_leads_from_the_machine_to_a_family_and_back(box, tmp_path):
+    parent = box.start("sh", "-c", '"$0" spin=crunching; :', named(tmp_path, "hog"))
+    box.start(named(tmp_path, "napper"), "sleep")
+    with Terminal() as terminal:
+        terminal.run(*box.prefix, HTT, "-d", "200ms")
+        terminal.wait_for(r"^CPU \d+% of \d+ +load [\d.]+ +memory \d+% of")
+        terminal.wait_for_selection(r" hog +crunch")
+        terminal.press("Tab")
+        terminal.wait_for(rf"^ *{parent.inner} .* sh .*\n.*   hog ")
+        terminal.wait_for_selection(rf"^ *{parent.inner} ")
+        terminal.press("Left")
+        terminal.wait_for_selection(r"\+1 sh ")
+        terminal.press("Enter")
+        terminal.wait_for("^htt  2 processes(.*\n)*.* crunching ")
+        terminal.press("Escape")
+        terminal.wait_for("napper")
+        terminal.filter("nap")
+        terminal.wait_for_no(r" hog ")

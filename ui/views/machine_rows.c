@@ -1,0 +1,137 @@
+#include "ui/views/machine_rows.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "ui/list/rows.h"
+
+struct node {
+    const struct process_entry *entry;
+    struct process_entry total; /* with all its descendants */
+    size_t descendants;
+    struct node *parent, *first_child, *next_sibling;
+};
+
+typedef ARRAY(struct node *) family_list;
+
+uint64_t process_key(const struct process_entry *entry)
+{
+    return thread_key(entry->host, entry->pid);
+}
+
+static bool entry_matches(const char *filter, const struct process_entry *entry)
+{
+    char pid[16];
+    snprintf(pid, sizeof pid, "%d", entry->pid);
+    return !*filter || strcmp(filter, pid) == 0 || filter_matches(filter, entry->name) ||
+           filter_matches(filter, entry->title) || filter_matches(filter, entry->command_line) ||
+           filter_matches(filter, entry->unit) ||
+           (entry->user && strcasecmp(filter, entry->user) == 0);
+}
+
+static double add_known(double sum, double figure)
+{
+    return isnan(sum) ? figure : sum + fmax(figure, 0);
+}
+
+static void add_to_parent(const struct node *node)
+{
+    struct process_entry *total = &node->parent->total;
+    total->cpu = add_known(total->cpu, node->total.cpu);
+    total->queue = add_known(total->queue, node->total.queue);
+    total->disk = fmax(total->disk, node->total.disk);
+    total->reads = add_known(total->reads, node->total.reads);
+    total->writes = add_known(total->writes, node->total.writes);
+    total->resident = add_known(total->resident, node->total.resident);
+    total->threads += node->total.threads;
+    node->parent->descendants += 1 + node->descendants;
+}
+
+static void adopt(struct node *parent, struct node *child)
+{
+    child->parent = parent;
+    child->next_sibling = parent->first_child;
+    parent->first_child = child;
+}
+
+/* The next in depth-first order, where `depth` follows it; NULL after the last. */
+static struct node *step(struct node *node, bool into_children, unsigned *depth)
+{
+    if (into_children && node->first_child) {
+        ++*depth;
+        return node->first_child;
+    }
+    for (; node && !node->next_sibling; node = node->parent)
+        --*depth;
+    return node ? node->next_sibling : NULL;
+}
+
+/*
+ * Hangs every node under `root`, and gives those that it leads to, parents first. A list from
+ * another host may hold a loop of parents, whose members are then left out.
+ */
+static family_list link_families(struct node *nodes, size_t count, struct node *root, bool tree)
+{
+    struct map by_key = {0};
+    for (size_t i = 0; tree && i < count; i++)
+        map_put(&by_key, process_key(nodes[i].entry), &nodes[i]);
+    for (size_t i = 0; i < count; i++) {
+        const struct process_entry *entry = nodes[i].entry;
+        struct node *parent = map_get(&by_key, thread_key(entry->host, entry->parent));
+        adopt(parent ? parent : root, &nodes[i]);
+    }
+    map_clear(&by_key, NULL);
+
+    family_list reached = {0};
+    unsigned depth = 1;
+    for (struct node *node = root->first_child; node; node = step(node, true, &depth))
+        array_push(&reached, node);
+    return reached;
+}
+
+static int compare_nodes(const void *first, const void *second, void *context)
+{
+    const struct arrangement *how = context;
+    int order = process_compare(&(*(struct node *const *)first)->total,
+                                &(*(struct node *const *)second)->total, how->sorted);
+    return how->reversed ? -order : order;
+}
+
+static void rank_siblings(family_list *nodes, struct node *root, const struct arrangement *how)
+{
+    for (size_t i = nodes->count; i-- > 0;) {
+        if (nodes->items[i]->parent != root)
+            add_to_parent(nodes->items[i]);
+        nodes->items[i]->first_child = NULL;
+    }
+    root->first_child = NULL;
+    if (nodes->count > 1)
+        qsort_r(nodes->items, nodes->count, sizeof(struct node *), compare_nodes,
+                &(struct arrangement){.sorted = how->sorted, .reversed = how->reversed});
+    for (size_t i = nodes->count; i-- > 0;)
+        adopt(nodes->items[i]->parent, nodes->items[i]);
+}
+
+process_row_list process_rows_of(const struct process_list *list, const struct arrangement *how)
+{
+    ARRAY(struct node) nodes = {0};
+    array_each (entry, &list->entries)
+        if (entry_matches(how->filter, entry))
+            array_push(&nodes, (struct node){.entry = entry, .total = *entry});
+    struct node root = {0};
+    family_list reached = link_families(nodes.items, nodes.count, &root, how->tree);
+    rank_siblings(&reached, &root, how);
+
+    process_row_list rows = {0};
+    unsigned depth = 0;
+    for (struct node *node = root.first_child; node;) {
+        bool folded = node->first_child && map_get(&how->folds, process_key(node->entry));
+        array_push(&rows, (struct process_row){folded ? node->total : *node->entry, depth,
+                                               folded ? node->descendants : 0, node->first_child});
+        node = step(node, !folded, &depth);
+    }
+    array_free(&reached);
+    array_free(&nodes);
+    return rows;
+}
