@@ -1,4 +1,5 @@
 libhtt_a_SOURCES += \
+	%D%/machine.c %D%/machine.h \
 	%D%/heap.c %D%/heap.h \
 	%D%/page.c %D%/page.h \
 	%D%/tables.c %D%/tables.h \
