@@ -3,7 +3,6 @@
 import json
 import shutil
 import subprocess
-import sys
 
 import pytest
 
@@ -73,13 +72,15 @@ def test_each_version_is_a_client_of_the_other(version_1, scene):
         assert thread_named(line, "mutex")["blocked_by"] == thread_named(line, "holder")["tid"]
 
 
-def test_version_1_gets_new_kinds_of_frame_as_native(version_1, start):
-    target = start(sys.executable, "-c",
-                   "def nap():\n    print('ready', flush=True)\n    input()\nnap()")
-    new, old = (json.loads(through(client, HTT, "-p", target.pid, "-i", "-d", "100ms").stdout)
+def test_version_1_gets_new_kinds_of_frame_as_native(version_1, start, tmp_path):
+    (tmp_path / "spin.go").write_text(
+        'package main\nimport "os"\nfunc main() { os.Stdout.WriteString("ready\\n"); for {} }\n')
+    subprocess.run([need("go"), "build", "-o", "spin", "spin.go"], cwd=tmp_path, check=True)
+    target = start(tmp_path / "spin")
+    new, old = (json.loads(through(client, HTT, "-p", target.pid).stdout)
                 for client in (HTT, version_1))
-    assert kinds(new) >= {"python"} and kinds(old) == {"native"}
-    assert any("nap" in name for name in frame_names(old["threads"][0]["stacks"][0]))
+    assert "go" in kinds(new) and kinds(old) == {"native"}
+    assert "main.main" in frame_names(old["threads"][0]["stacks"][0])
 
 
 def test_a_host_of_version_1_is_named_for_what_it_cannot_do(version_1, start):
