@@ -1,10 +1,7 @@
-/* The machine as a whole and its processes, by way of procps. */
+/* The machine as a whole, by way of procps. */
 #pragma once
 
-#include <stddef.h>
-#include <sys/types.h>
-
-#include "base/error.h"
+#include <stdbool.h>
 
 struct machine;
 
@@ -19,23 +16,8 @@ struct machine_load {
     bool crowded;  /* more threads are runnable than there are CPUs */
 };
 
-struct listed_process {
-    pid_t pid;
-    const char *user;
-    const char *command;
-    char *const *arguments; /* ends with NULL */
-    unsigned threads;
-    double cpu; /* percent of one CPU since the previous listing */
-    double resident;
-};
-
 struct machine *machine_create(void);
 void machine_destroy(struct machine *machine);
 
 /* What cannot be read is NAN. */
 void machine_read_load(struct machine *machine, struct machine_load *load);
-
-/* Calls `visit` for each live process but htt itself and the kernel's threads. */
-bool machine_list_processes(struct machine *machine,
-                            void (*visit)(void *context, const struct listed_process *process),
-                            void *context, struct error *error);
