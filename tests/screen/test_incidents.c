@@ -75,6 +75,29 @@ TEST(the_first_finding_is_whole_on_the_first_screen)
     stage_destroy(stage);
 }
 
+static void deliver_crowd(struct stage *stage, int second, bool with_trouble)
+{
+    struct interval *interval = interval_at(second);
+    for (pid_t tid = 101; tid < 10101; tid++) {
+        struct thread *thread = sketch_thread(interval, tid, "sleeper", 0);
+        if (with_trouble && tid < 110)
+            sketch_blocked(thread, "a.Lock", 200);
+    }
+    stage_deliver(stage, sketch_round(interval));
+}
+
+TEST(trouble_in_a_large_process_shows_within_seconds_and_at_once_on_a_key)
+{
+    for (int with_key = 0; with_key <= 1; with_key++) {
+        struct stage *stage = stage_create();
+        deliver_crowd(stage, 0, false);
+        deliver_crowd(stage, with_key ? 1 : 5, true);
+        stage_press(stage, with_key ? "e" : "");
+        assert_shows(stage, "! Contended lock");
+        stage_destroy(stage);
+    }
+}
+
 static void deliver_worker(struct stage *stage, int second, const char *frames)
 {
     struct interval *interval = interval_at(second);
@@ -222,6 +245,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_whose_figures_tie_are_ranked_by_what_matters),
         cmocka_unit_test(the_first_finding_is_whole_on_the_first_screen),
+        cmocka_unit_test(trouble_in_a_large_process_shows_within_seconds_and_at_once_on_a_key),
         cmocka_unit_test(hot_frames_add_up_while_they_are_open_and_start_afresh_on_a_key),
         cmocka_unit_test(a_hot_thread_keeps_its_stacks_when_it_goes_back_to_rest),
         cmocka_unit_test(a_pool_keeps_its_row_its_means_and_its_stacks_between_bursts),

@@ -1,5 +1,10 @@
 #include "ui/data/diagnosis.h"
 
+/* Findings take a dozen passes over the threads, which would cost more than the list itself. */
+#define LARGE_PROCESS 2000
+#define LASTS_MS_PER_THREAD 0.5
+#define LASTS_MS_MAX 5000
+
 static void destroy(void *value)
 {
     struct diagnosis *diagnosis = value;
@@ -14,10 +19,24 @@ void diagnoses_clear(struct diagnoses *diagnoses)
     shared_replace(&diagnoses->round, NULL);
 }
 
-const struct diagnosis *diagnosis_of(struct diagnoses *diagnoses, const struct round *round,
-                                     const struct interval *interval)
+static bool still_serves(const struct round *diagnosed, const struct round *round)
 {
-    if (round != diagnoses->round) {
+    if (!diagnosed || diagnosed->intervals.count != 1 || round->intervals.count != 1)
+        return false;
+    const struct interval *then = diagnosed->intervals.items[0];
+    const struct interval *now = round->intervals.items[0];
+    double age = (double)now->time_ms - (double)then->time_ms;
+    return now->threads.count >= LARGE_PROCESS && now->pid == then->pid &&
+           now->host == then->host && now->deadlocks.count == then->deadlocks.count && age > 0 &&
+           age < fmin(LASTS_MS_PER_THREAD * (double)now->threads.count, LASTS_MS_MAX);
+}
+
+const struct diagnosis *diagnosis_of(struct diagnoses *diagnoses, const struct round *round,
+                                     const struct interval *interval, bool urgent)
+{
+    if (round != diagnoses->round && !urgent && still_serves(diagnoses->round, round)) {
+        interval = diagnoses->round->intervals.items[0];
+    } else if (round != diagnoses->round) {
         diagnoses_clear(diagnoses);
         diagnoses->round = shared_retain(round);
     }

@@ -14,8 +14,11 @@ struct diagnoses {
     struct map by_interval;
 };
 
-/* `interval` is one of the round's. The result lasts until one of another round is asked for. */
+/*
+ * `interval` is one of the round's. The result lasts until the next call for another round. Unless
+ * it is `urgent`, a lone process of thousands of threads keeps its diagnosis for a few seconds.
+ */
 const struct diagnosis *diagnosis_of(struct diagnoses *diagnoses, const struct round *round,
-                                     const struct interval *interval);
+                                     const struct interval *interval, bool urgent);
 
 void diagnoses_clear(struct diagnoses *diagnoses);

@@ -16,6 +16,7 @@ struct row {
 
     /* While sorting: */
     unsigned order, weight;
+    float cpu;
     union {
         double number;
         const char *text;

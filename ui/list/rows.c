@@ -88,7 +88,7 @@ static int break_tie(const struct row *a, const struct row *b)
 {
     int result = COMPARE(weight_over_fractions(b->weight), weight_over_fractions(a->weight));
     if (!result)
-        result = COMPARE(coarse(fmax(b->thread->cpu, 0)), coarse(fmax(a->thread->cpu, 0)));
+        result = COMPARE(b->cpu, a->cpu);
     return result ? result : COMPARE(b->weight, a->weight);
 }
 
@@ -150,6 +150,7 @@ void rows_sort(row_list *rows, struct order order)
     ARRAY(char *) texts = {0};
     array_each (row, rows) {
         row->order = (unsigned)(row - rows->items);
+        row->cpu = row->thread->cpu > 0 ? (float)coarse(row->thread->cpu) : 0;
         row->weight = concerns_weigh(row->concerns, row->thread);
         if (column_contents[order.column].text) {
             array_push(&texts, column_text(order.column, row));

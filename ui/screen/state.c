@@ -47,7 +47,9 @@ const struct round *ui_round(const struct ui *ui)
 
 const struct diagnosis *ui_diagnosis(struct ui *ui, const struct interval *interval)
 {
-    return diagnosis_of(&ui->diagnoses, ui_round(ui), interval);
+    bool urgent = ui_is_paused(ui) || ui->playback.active || ui->ended ||
+                  (*array_last(&ui->views))->type != &threads_view;
+    return diagnosis_of(&ui->diagnoses, ui_round(ui), interval, urgent);
 }
 
 bool ui_is_paused(const struct ui *ui)

@@ -271,7 +271,8 @@ static void draw_stacks(const struct detail *self, const struct merged_stacks *s
     if (self->as_tree)
         draw_call_tree(page, &stacks->tree, self->view.ui->in_full);
     else
-        draw_groups(page, &stacks->groups, is_one_place ? 1 : stacks->count, self->view.ui->in_full);
+        draw_groups(page, &stacks->groups, is_one_place ? 1 : stacks->count,
+                    self->view.ui->in_full);
 }
 
 static void draw_sampled(const struct detail *self, struct pen *page)

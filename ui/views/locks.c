@@ -7,8 +7,8 @@
 #include "model/analysis/format.h"
 #include "ui/data/fleet.h"
 #include "ui/stacks/stacks.h"
-#include "ui/views/views.h"
 #include "ui/views/follow.h"
+#include "ui/views/views.h"
 
 #define WAITERS_SHOWN 4
 #define CHAIN_SHOWN 8

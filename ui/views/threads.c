@@ -1,7 +1,7 @@
 /* The list of threads, with the selected one's stack beside or below it where there is room. */
 #include "ui/stacks/stacks.h"
-#include "ui/views/views.h"
 #include "ui/views/follow.h"
+#include "ui/views/views.h"
 
 #define WIDTH_FOR_PREVIEW_BESIDE 170
 #define LINES_FOR_PREVIEW_BELOW 32
@@ -144,8 +144,13 @@ static void deinit(struct view *view)
 static const struct hint *hints(const struct view *view)
 {
     static const struct hint all[] = {
-        {ACTION_HOLDER, "follow", 2, 0}, {ACTION_OPEN, "stacks", 2, 0}, {ACTION_CPU, "sort", 5, 3},
-        {ACTION_IDLE, "idle", 7, 0}, {ACTION_SAVE, "save", 3, 0}, {ACTION_FILTER, "filter", 6, 0}, {0},
+        {ACTION_HOLDER, "follow", 2, 0},
+        {ACTION_OPEN, "stacks", 2, 0},
+        {ACTION_CPU, "sort", 5, 3},
+        {ACTION_IDLE, "idle", 7, 0},
+        {ACTION_SAVE, "save", 3, 0},
+        {ACTION_FILTER, "filter", 6, 0},
+        {0},
     };
     const row_list *rows = &((const struct threads *)view)->rows;
     const struct wait_peer *peer =

@@ -6,9 +6,13 @@
 /* So many threads with one stack make another's stand out. */
 #define CROWD_MIN 3
 
+/* NULL for one that is idle or merely asleep, as nearly all of a large process's threads are. */
 static const struct stack *stack_of(const struct thread *thread)
 {
-    return thread->snapshots.count && !thread->idle ? thread->snapshots.items[0] : NULL;
+    enum wait_kind kind = thread->waits_for.kind;
+    bool has_work =
+        thread->busy > 0 || thread->block > 0 || (kind != WAIT_NONE && kind != WAIT_OTHER);
+    return has_work && !thread->idle && thread->snapshots.count ? thread->snapshots.items[0] : NULL;
 }
 
 void concerns_init(struct concerns *concerns, const struct interval *interval,
@@ -39,9 +43,10 @@ void concerns_deinit(struct concerns *concerns)
 
 static enum concern concern_of(const struct concerns *concerns, const struct thread *thread)
 {
-    enum concern named = (enum concern)(uintptr_t)map_get(&concerns->named, (uint64_t)thread->tid);
+    uintptr_t named =
+        concerns->named.count ? (uintptr_t)map_get(&concerns->named, (uint64_t)thread->tid) : 0;
     if (named || thread->idle)
-        return named;
+        return (enum concern)named;
     if (thread->block >= MOSTLY || thread->lock.current)
         return CONCERN_BLOCKED;
     return thread->busy >= MOSTLY || thread->stuck ? CONCERN_BUSY : CONCERN_NONE;

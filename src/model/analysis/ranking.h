@@ -13,10 +13,11 @@ enum concern {
     CONCERN_DEADLOCKED,
 };
 
-/* What must be known of a whole interval to judge one of its threads. */
+/* What must be known of a whole interval to judge one of its threads. A zeroed one knows nothing.
+ */
 struct concerns {
     struct map named;  /* a concern, by tid */
-    struct map crowds; /* how many threads that are not idle have each stack */
+    struct map crowds; /* how many threads with work have each stack */
     bool any_crowd;
 };
 

@@ -7,6 +7,7 @@
 #include "model/analysis/ranking.h"
 #include "model/analysis/task_words.h"
 #include "report/text/heap.h"
+#include "report/text/machine.h"
 #include "report/text/tables.h"
 #include "report/text/tasks.h"
 #include "report/text/threads.h"
@@ -158,6 +159,8 @@ static void write_process(FILE *out, const struct interval *interval,
                               : threads_that_matter(interval, &findings, settings->type,
                                                     settings->show_idle, settings->top);
 
+    if (interval->machine && interval->machine->whole)
+        text_write_machine(&page);
     write_title(&page);
     write_findings(&page, &findings);
     write_summary(&page);
