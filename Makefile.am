@@ -2,7 +2,7 @@
 
 WARNINGS = -Wall -Wextra -Wconversion -Wsign-conversion -Wshadow -Wcast-qual -Wformat=2 -Wundef \
 	-Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition -Wwrite-strings -Wvla \
-	-Wpointer-arith -Wimplicit-fallthrough
+	-Wpointer-arith -Wimplicit-fallthrough -Wno-missing-field-initializers
 
 AM_CPPFLAGS = -D_GNU_SOURCE -DTOP_SRCDIR='"$(top_srcdir)"' -I$(top_srcdir)/src -I$(top_srcdir) \
 	$(LIBRARY_CFLAGS)

@@ -51,8 +51,9 @@ static bool read_select(const struct memory *memory, const struct syscall_info *
             !memory_read(memory, call->arguments[1 + i], bits + i * size, size))
             return false;
     for (size_t fd = 0; fd < count; fd++) {
-        unsigned long events = (bits[READING * size + fd / 8] >> fd % 8 & 1 ? POLLIN : 0) |
-                               (bits[WRITING * size + fd / 8] >> fd % 8 & 1 ? POLLOUT : 0);
+        unsigned long events =
+            (bits[READING * size + fd / 8] >> fd % 8 & 1 ? (unsigned)POLLIN : 0) |
+            (bits[WRITING * size + fd / 8] >> fd % 8 & 1 ? (unsigned)POLLOUT : 0);
         if (events)
             add(set, (int)fd, events, 0);
     }

@@ -8,4 +8,4 @@ CLEANFILES += $(TARGETS)
 EXTRA_DIST += $(TARGET_FILES) %D%/chain.c %D%/deep.c %D%/queue.cpp %D%/locks.rs %D%/spin.go
 
 $(TARGETS): $(TARGET_FILES)
-	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(TARGET_CC) -O2 -g -o $@ $(srcdir)/$@.c
+	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(TARGET_CC) -O2 -g -o $@ $(srcdir)/$@.c -ldl
