@@ -116,8 +116,12 @@ void find_pinned_carriers(struct inquiry *inquiry)
     explain_carriers(inquiry);
     say(inquiry, "All carriers are pinned, so ");
     say_count(inquiry, largest, starved, false);
-    say(inquiry, " cannot run. Of the %zu that pin them, %zu %s", pinned, largest->count,
-        largest->count == 1 ? "waits" : "wait");
+    say(inquiry, " cannot run.");
+    if (largest->count < pinned)
+        say(inquiry, " Of those that pin them, %zu", largest->count);
+    else
+        say(inquiry, " The %zu that pin%s them", pinned, pinned == 1 ? "s" : "");
+    say(inquiry, " wait%s", largest->count == 1 ? "s" : "");
     say_place(inquiry, largest);
     AUTO_FREE char *lock = format_task_lock(largest);
     if (lock)
