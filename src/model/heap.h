@@ -69,6 +69,9 @@ void census_finish(struct census *census, const struct census *previous);
 /* The sum of all rows, without a name. */
 struct census_class census_total(const struct census *census);
 
+/* "Growing: Session +4100/s, held by thread 'exec-1'.", to be freed; NULL if nothing has grown. */
+char *census_describe_growth(const struct census *census);
+
 /* A class as Java source spells it, for the caller to free: "byte[]" for "[B". */
 char *class_source_name(const char *name);
 

@@ -70,6 +70,9 @@ static void write_growth(const struct page *page, const struct census *census)
                   class->name, class->has_fillers ? " (with fillers)" : "");
     }
     array_free(&growing);
+    AUTO_FREE char *verdict = census_describe_growth(census);
+    if (verdict)
+        page_line(page, "%s", verdict);
 }
 
 static void write_loaders(const struct page *page, const struct census *census)

@@ -37,6 +37,24 @@ static void remark(struct census *census, const struct graph *graph, double unre
         census_note(census, "the holders are approximate: objects moved while they were read");
 }
 
+static enum graph_outcome search(struct roots *roots, const struct graph_order *order,
+                                 struct census *census)
+{
+    if (!roots_search(roots, order->progress))
+        return GRAPH_CANCELLED;
+    if (roots->graph->disturbed && paths_unreached_share(roots) > UNREACHED_TO_RETRY) {
+        if (!order->heedless)
+            return GRAPH_RESHUFFLED;
+        /* The lower part of a path is better than none, and is marked. */
+        if (!roots_adopt_orphans(roots, order->progress))
+            return GRAPH_CANCELLED;
+    }
+    if (!paths_describe(roots, order->progress, census))
+        return GRAPH_CANCELLED;
+    remark(census, roots->graph, paths_unreached_share(roots));
+    return GRAPH_BUILT;
+}
+
 static enum graph_outcome attempt(struct walker *walker, const struct graph_order *order,
                                   struct census *census)
 {
@@ -46,17 +64,8 @@ static enum graph_outcome attempt(struct walker *walker, const struct graph_orde
     graph_init(&graph, walker);
     roots_init(&roots, &graph);
     enum graph_outcome outcome = graph_build(&graph, order);
-    if (outcome == GRAPH_BUILT && !roots_search(&roots, order->progress))
-        outcome = GRAPH_CANCELLED;
-    if (outcome == GRAPH_BUILT) {
-        double unreached = paths_unreached_share(&roots);
-        if (graph.disturbed && unreached > UNREACHED_TO_RETRY && !order->heedless)
-            outcome = GRAPH_RESHUFFLED;
-        else if (paths_describe(&roots, order->progress, census))
-            remark(census, &graph, unreached);
-        else
-            outcome = GRAPH_CANCELLED;
-    }
+    if (outcome == GRAPH_BUILT)
+        outcome = search(&roots, order, census);
     roots_deinit(&roots);
     graph_deinit(&graph);
     return outcome;

@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <math.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "model/analysis/format.h"
 #include "runtime/hotspot/census/census.h"
+#include "target/cgroup.h"
 #include "target/proc_text.h"
 
 #define KIB 1024.0
@@ -45,6 +47,10 @@ static uint64_t memory_cap(void)
     struct error ignored;
     AUTO_FREE char *memory = file_read(AT_FDCWD, "/proc/meminfo", 65536, NULL, &ignored);
     double available = memory ? KIB * (double)parse_field(memory, "MemAvailable:") : 0;
+    double limit;
+    double used;
+    if (cgroup_read_memory(getpid(), &limit, &used))
+        available = fmin(available, limit - used);
     return (uint64_t)fmax(available * MEMORY_SHARE, 0);
 }
 
@@ -76,5 +82,9 @@ const void *census_run_job(struct heap *heap, const struct process *process,
     if (census && swapped > 0)
         census_note(census, "%s of this JVM was swapped out, and its heap has been read back in",
                     format_size(swapped).text);
+    if (census && census->no_holders) {
+        AUTO_FREE char *name = class_source_name(census->held);
+        error_set(error, ERROR_FAILED, "no holders of %.100s: %s", name, census->no_holders);
+    }
     return census;
 }

@@ -84,6 +84,19 @@ static const char *name_step(const struct graph *graph, struct step step)
     return label_from("its class");
 }
 
+/* A thread is named later, with its like. A static field speaks for its class. */
+static const char *name_root(const struct roots *roots, const struct climb *climb)
+{
+    if (roots_thread(roots, climb->root))
+        return NULL;
+    if (graph_class_of(roots->graph, climb->root)->sizing != SIZING_MIRROR)
+        return label_from("garbage, or an object that moved");
+    const struct step *ends = climb->steps > END_STEPS ? climb->far : climb->near;
+    AUTO_RELEASE const char *first =
+        climb->steps ? name_step(roots->graph, ends[(climb->steps - 1) % END_STEPS]) : NULL;
+    return first && text_starts_with(first, "static ") ? NULL : label_from("a loaded class");
+}
+
 static void name_path(const struct graph *graph, const struct climb *climb, node object,
                       struct census_holder *holder)
 {
@@ -123,6 +136,9 @@ static void add_sample(struct grouping *grouping, const struct graph_sample *sam
     struct climb climb = climb_from(grouping, sample->node);
     const struct thread_root *root = roots_thread(grouping->roots, climb.root);
     struct census_holder holder = {0};
+    const char *start = name_root(grouping->roots, &climb);
+    if (start)
+        array_push(&holder.path, start);
     name_path(grouping->roots->graph, &climb, sample->node, &holder);
 
     uint64_t hash = hash_path(root, &holder);

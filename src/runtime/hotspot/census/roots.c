@@ -179,6 +179,20 @@ bool roots_search(struct roots *roots, struct progress *progress)
     return spread(roots, true, progress);
 }
 
+bool roots_adopt_orphans(struct roots *roots, struct progress *progress)
+{
+    const struct graph *graph = roots->graph;
+    AUTO_FREE uint8_t *referred = alloc_zeroed(howmany(graph->class_of.count, NBBY), 1);
+    array_each (place, &graph->edges) {
+        node target = graph_node(graph, *place);
+        referred[target / NBBY] |= (uint8_t)(1U << target % NBBY);
+    }
+    for (node object = 1; object < graph->class_of.count; object++)
+        if (!(referred[object / NBBY] >> object % NBBY & 1))
+            reach(roots, object, object);
+    return spread(roots, true, progress);
+}
+
 const struct thread_root *roots_thread(const struct roots *roots, node root)
 {
     return map_get(&roots->by_node, root);

@@ -31,5 +31,11 @@ void roots_deinit(struct roots *roots);
  */
 bool roots_search(struct roots *roots, struct progress *progress);
 
-/* NULL for a root that is a class. */
+/*
+ * Goes on from the objects that nothing in the graph refers to. After a collection, some of these
+ * are held by young objects that were missed; the others are garbage.
+ */
+bool roots_adopt_orphans(struct roots *roots, struct progress *progress);
+
+/* NULL for a root that is a class or an orphan. */
 const struct thread_root *roots_thread(const struct roots *roots, node root);

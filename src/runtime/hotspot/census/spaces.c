@@ -1,6 +1,7 @@
 #include "runtime/hotspot/census/spaces.h"
 
 #include "runtime/hotspot/census/unexported.h"
+#include "runtime/hotspot/collectors.h"
 #include "runtime/hotspot/unexported.h"
 
 /* Half a terabyte of ZGC's small pages. The other collectors aim at 2,048 regions. */
@@ -93,11 +94,12 @@ static void add_space(struct region_map *map, enum region_kind kind, uint64_t ow
 static void read_parallel(struct region_map *map)
 {
     struct vm *vm = map->heap->vm;
-    uint64_t young = peek64(&vm->reader, vm->at.parallel_young);
+    uint64_t young = collector_parallel_generation(vm, vm->at.parallel_young);
     add_space(map, REGION_EDEN, young, vm->at.parallel_eden);
     add_space(map, REGION_SURVIVOR, young, vm->at.parallel_survivor);
     add_space(map, REGION_SURVIVOR, young, vm->at.parallel_to_space);
-    add_space(map, REGION_OLD, peek64(&vm->reader, vm->at.parallel_old), vm->at.parallel_tenured);
+    add_space(map, REGION_OLD, collector_parallel_generation(vm, vm->at.parallel_old),
+              vm->at.parallel_tenured);
 }
 
 /* Serial and CMS share their young generation. Returns the old one. */
