@@ -15,6 +15,7 @@ const struct binding keymap[] = {
     {ACTION_FRAMES, NULL, {"f"}, "hot frames across all threads", &frames_view},
     {ACTION_LOCKS, NULL, {"l"}, "locks, with their holders and waiters", &locks_view},
     {ACTION_TASKS, NULL, {"T"}, "tasks: goroutines or virtual threads, by stack", &tasks_view},
+    {ACTION_HEAP, NULL, {"M"}, "a JVM's heap by class; again, its growth", &heap_view},
     {ACTION_HOLDER, NULL, {"o"}, .help = "follow a wait to the thread or process at its other end"},
     {ACTION_MACHINE, NULL, {"a"}, .help = "the machine: all processes"},
     {ACTION_PROCESSES, NULL, {"H"}, "hosts and processes", &processes_view},

@@ -4,6 +4,9 @@ libui_a_SOURCES += \
 	%D%/follow.c %D%/follow.h \
 	%D%/frames.c \
 	%D%/function.c \
+	%D%/heap.c \
+	%D%/heap_holders.c \
+	%D%/heap_order.c %D%/heap_order.h \
 	%D%/help.c \
 	%D%/locks.c \
 	%D%/machine_columns.c %D%/machine_columns.h \

@@ -10,6 +10,7 @@ extern const struct view_type pools_view;
 extern const struct view_type frames_view;
 extern const struct view_type locks_view;
 extern const struct view_type tasks_view;
+extern const struct view_type heap_view;
 extern const struct view_type findings_view;
 extern const struct view_type help_view;
 
