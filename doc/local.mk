@@ -17,3 +17,9 @@ dist_doc_DATA += %D%/recording.md
 dist_doc_DATA += %D%/reports.md
 dist_doc_DATA += %D%/screen.md
 dist_doc_DATA += %D%/tasks.md
+dist_doc_DATA = README %D%/architecture.md %D%/heap.md %D%/hosts.md %D%/java.md %D%/json.md \
+	%D%/measurement.md %D%/performance.md %D%/permissions.md %D%/recipes.md %D%/recording.md \
+	%D%/platforms.md %D%/reports.md %D%/screen.md
+	%D%/reports.md %D%/screen.md %D%/tasks.md
+	%D%/machine.md %D%/measurement.md %D%/performance.md %D%/permissions.md %D%/recipes.md %D%/recording.md \
+	%D%/reports.md %D%/screen.md
