@@ -88,6 +88,8 @@ static bool open_workshop(struct workshop *shop)
     address_space_refresh(target->space, true);
     if (!shop->runtime)
         shop->runtime = runtime_open(target, &shop->error);
+    if (!shop->runtime && shop->kind == JOB_HEAP && shop->error.kind == ERROR_GONE)
+        error_set(&shop->error, ERROR_GONE, "process %d is no JVM", shop->pid);
     return shop->runtime;
 }
 
