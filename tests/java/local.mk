@@ -4,7 +4,8 @@ EXTRA_DIST += tests/support/java.py tests/support/java_dump.py tests/support/ope
 	%D%/targets/Stage.java %D%/targets/Turmoil.java %D%/targets/newer/Upcall.java \
 	%D%/targets/newer/Tasks.java %D%/targets/newer/Virtual.java
 EXTRA_DIST += %D%/targets/Hoard.java %D%/targets/Initialisers.java %D%/targets/Moving.java \
-	%D%/targets/Pools.java %D%/targets/Waits.java
+	%D%/targets/Pools.java %D%/targets/Waits.java %D%/targets/newer/Unmounted.java \
+	%D%/test_full_heap.py %D%/test_pools.py %D%/test_waits.py
 EXTRA_DIST += %D%/targets/Specimen.java %D%/conftest.py \
 	%D%/test_at_rest.py %D%/test_incidents.py %D%/test_opensearch.py %D%/test_running.py \
 	%D%/test_sick.py %D%/test_tasks.py

@@ -32,7 +32,8 @@ def test_a_deadlock_is_announced(jvm, which, incident, size):
     tids = [thread_named(interval, f"transfer-{i}")["tid"] for i in range(size)]
     first = tids.index(min(tids))
     assert interval["deadlocks"] == [tids[first:] + tids[:first]]
-    assert re.search(r"Deadlock: .*transfer-\d.* waits for .*Inventory", text_report(target))
+    assert re.search(r"Deadlock: .*transfer-\d.* waits in Incident.holding .* for .*Inventory",
+                     text_report(target))
 
 
 @pytest.mark.parametrize("incident, lock", [

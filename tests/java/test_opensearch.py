@@ -1,5 +1,8 @@
 """A real OpenSearch node, at rest and under load."""
 
+import json
+import re
+
 import pytest
 
 from support import opensearch
@@ -68,3 +71,14 @@ def test_samples_of_search_threads_reach_the_root(node, kind):
               if stack["truncated"] or java_names(stack)[-1:] != ["java.lang.Thread.run"]]
     assert len(broken) <= len(stacks) / 100, broken[:3]
     assert sum(SEARCH in java_names(stack) for stack in stacks) > 0.8 * len(stacks)
+
+
+def test_its_pools_are_as_its_own_api_gives_them(node):
+    node.fill()
+    own = {row["name"]: row for row in json.loads(node.request(
+        "GET", "/_cat/thread_pool?format=json&h=name,size,max"))}
+    pools = {match[1]: pool for pool in report(node.pid, "-d", "20ms")["pools"]
+             if (match := re.search(r"\]\[(write|refresh|generic)\]", pool["name"]))}
+    assert "write" in pools and "generic" in pools
+    for name, pool in pools.items():
+        assert (pool["max"], pool["queued"]) == (int(own[name]["max"] or own[name]["size"]), 0)

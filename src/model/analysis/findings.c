@@ -10,6 +10,7 @@ const char *const finding_kind_names[FINDING_KIND_COUNT] = {
     [FINDING_TASK_CROWD] = "task crowd",
     [FINDING_TASK_GROWTH] = "task growth",
     [FINDING_LOST_HOLDER] = "lost holder",
+    [FINDING_FULL_HEAP] = "full heap",
     [FINDING_PAUSES] = "pauses",
     [FINDING_ODD_ONE_OUT] = "odd one out",
     [FINDING_EXHAUSTED_POOL] = "exhausted pool",
@@ -34,6 +35,10 @@ static finder *const finders[] = {
     find_disk_wait,       find_pauses,        find_odd_one_out,   find_exhausted_pools,
     find_contended_locks, find_hot_function,  find_starvation,    find_saturated_pools,
     find_busy_children,   find_stuck_threads, find_thread_growth,
+    find_stopped_process, find_deadlocks,   find_lost_holders,    find_full_heap,
+    find_pauses,          find_odd_one_out, find_exhausted_pools, find_contended_locks,
+    find_hot_function,    find_starvation,  find_saturated_pools, find_stuck_threads,
+    find_thread_growth,
 };
 
 finding_list findings_of(const struct interval *interval)

@@ -22,7 +22,8 @@ static char *name_peer(const struct interval *interval, const struct wait_peer *
         return peer->name ? text_format("'%s', which has ended", name)
                           : text_copy("a thread that has ended");
     if (peer->state == PEER_UNMOUNTED)
-        return text_format("virtual thread '%s', which is on no carrier", name);
+        return peer->name ? text_format("virtual thread '%s', which is on no carrier", name)
+                          : text_copy("a virtual thread that is on no carrier");
     if (thread)
         return format_thread(thread);
     if (peer->pid == interval->pid)

@@ -231,22 +231,3 @@ uint64_t jvm_stack_end(struct jvm *jvm, pid_t tid)
     thread_read_stack(&jvm->vm, thread);
     return thread->stack_end;
 }
-
-bool jvm_identify(struct jvm *jvm, pid_t tid, struct java_identity *identity)
-{
-    struct thread_identity whole = {0};
-    bool known = jvm_thread_identity(jvm, tid, &whole);
-    *identity = (struct java_identity){whole.name, whole.daemon};
-    return known;
-}
-
-bool jvm_status(struct jvm *jvm, pid_t tid, const struct syscall_info *call,
-                struct java_status *status)
-{
-    struct thread_status whole = {0};
-    bool known = jvm_thread_status(jvm, tid, call, &whole);
-    *status = (struct java_status){whole.state, whole.reason, whole.wait.id,
-                                   shared_retain(whole.wait.name), whole.wait.peer.tid};
-    wait_clear(&whole.wait);
-    return known;
-}

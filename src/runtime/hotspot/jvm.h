@@ -40,13 +40,11 @@ bool jvm_thread_identity(struct jvm *jvm, pid_t tid, struct thread_identity *ide
 /* Bytes allocated since the thread started, or attached itself. It never steps back. */
 bool jvm_allocated(struct jvm *jvm, pid_t tid, uint64_t *bytes);
 
-/* What a Java thread is doing now. `call` is NULL if it is running. False as jvm_thread_identity().
- */
+/* What a Java thread is doing now, or false if it is none. `call` is NULL if it is running. */
 bool jvm_thread_status(struct jvm *jvm, pid_t tid, const struct syscall_info *call,
                        struct thread_status *status);
 
-/* Searches for what jvm_thread_status() left out of a wait that lasts. From then on it gives that
- * too. */
+/* Says that a wait has lasted, so that jvm_thread_status() searches for its name and its peer. */
 void jvm_resolve_wait(struct jvm *jvm, pid_t tid, struct wait *wait);
 
 /* The end of a Java thread's stack, so that a copy can take no more than that; 0 if unknown. */
@@ -61,21 +59,3 @@ uint64_t jvm_stack_end(struct jvm *jvm, pid_t tid);
  */
 bool jvm_walk(struct jvm *jvm, pid_t tid, const struct capture *capture, struct unwinder *unwinder,
               struct stack_builder *builder);
-
-/* The same as source/live/java.c takes them. */
-struct java_identity {
-    const char *name;
-    bool daemon;
-};
-
-struct java_status {
-    const char *state;
-    enum reason reason;
-    uint64_t lock_id;
-    const char *lock_name;
-    pid_t lock_holder;
-};
-
-bool jvm_identify(struct jvm *jvm, pid_t tid, struct java_identity *identity);
-bool jvm_status(struct jvm *jvm, pid_t tid, const struct syscall_info *call,
-                struct java_status *status);

@@ -34,7 +34,8 @@ static bool goes_on(const struct thread_state *thread, const struct wait *found,
 {
     const struct wait_state *state = &thread->wait;
     const struct wait *latest = &state->latest;
-    if (latest->kind == WAIT_NONE)
+    /* The counters were read first, so it may have gone on to another object since. */
+    if (latest->kind == WAIT_NONE || (found->id && latest->id && found->id != latest->id))
         return false;
     if (thread->activity.counters.cpu == state->cpu)
         return true; /* it has not run, whatever more is known of its wait by now */

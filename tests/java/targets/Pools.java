@@ -58,9 +58,37 @@ public class Pools {
                     + pool.getParallelism() + ","
                     + (pool.getQueuedSubmissionCount() + pool.getQueuedTaskCount());
         }
-        ThreadPoolExecutor pool = (ThreadPoolExecutor) executor;
-        return pool.getPoolSize() + "," + pool.getActiveCount() + "," + pool.getMaximumPoolSize()
-                + "," + pool.getQueue().size();
+        return get(executor, "getPoolSize") + "," + get(executor, "getActiveCount") + ","
+                + get(executor, "getMaximumPoolSize") + ","
+                + ((BlockingQueue<?>) get(executor, "getQueue")).size();
+    }
+
+    /** Tomcat's pool has the JDK's getters, and is no subclass of it. */
+    static Object get(Executor pool, String getter) {
+        try {
+            return pool.getClass().getMethod(getter).invoke(pool);
+        } catch (ReflectiveOperationException failure) {
+            throw new IllegalStateException(failure);
+        }
+    }
+
+    /** As its connectors make it. */
+    @SuppressWarnings("unchecked")
+    static void addTomcat() throws Exception {
+        String prefix = "org.apache.tomcat.util.threads.";
+        Class<?> poolClass = Class.forName(prefix + "ThreadPoolExecutor");
+        BlockingQueue<Runnable> queue =
+                (BlockingQueue<Runnable>) Class.forName(prefix + "TaskQueue").getConstructor()
+                        .newInstance();
+        Object factory = Class.forName(prefix + "TaskThreadFactory")
+                .getConstructor(String.class, boolean.class, int.class)
+                .newInstance("tomcat-", true, Thread.NORM_PRIORITY);
+        Object pool = poolClass.getConstructor(int.class, int.class, long.class, TimeUnit.class,
+                                               BlockingQueue.class, ThreadFactory.class)
+                .newInstance(2, 5, 1, TimeUnit.DAYS, queue, factory);
+        queue.getClass().getMethod("setParent", poolClass).invoke(queue, pool);
+        pools.put("tomcat", (Executor) pool);
+        give("tomcat", 5, 11);
     }
 
     static void addForkJoin(String name, int parallelism) {
@@ -81,7 +109,8 @@ public class Pools {
         add("roomy", 4, 4, new LinkedTransferQueue<>()).prestartAllCoreThreads();
         addForkJoin("forked", 3);
         addForkJoin("drained", 2);
-        ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(2, named("timer", false));
+        ScheduledThreadPoolExecutor timer =
+                new ScheduledThreadPoolExecutor(2, named("timer", false));
         pools.put("timer", timer);
 
         int queued = 2;
@@ -95,6 +124,10 @@ public class Pools {
         give("forked", 3, 7);
         give("drained", 1, 0);
         ((ForkJoinPool) pools.get("drained")).submit(() -> {}).get();
+
+        if (arguments.length > 0) {
+            addTomcat();
+        }
 
         Stage.questions.put("pools", () -> {
             StringBuilder all = new StringBuilder();

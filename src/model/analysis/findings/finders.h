@@ -3,10 +3,15 @@
 
 #include "model/analysis/findings/inquiry.h"
 
+/* A JVM that is paused for this percentage of the time is in trouble. */
+#define PAUSED_SHARE 20.0
+
 typedef void finder(struct inquiry *inquiry);
 
 finder find_stopped_process; /* halts.c */
 finder find_pauses;          /* halts.c */
+
+finder find_full_heap; /* full_heap.c */
 
 finder find_deadlocks; /* deadlocks.c */
 
@@ -32,6 +37,9 @@ finder find_busy_children;   /* starvation.c */
 
 finder find_stuck_threads; /* threads.c */
 finder find_thread_growth; /* threads.c */
+
+/* Whether a finding has told of the JVM's pauses, or of the full heap that causes them. */
+bool pauses_are_told(const struct inquiry *inquiry);
 
 /* A saturated pool and a function that is hot in it are one finding, so each needs the other. */
 bool pool_is_saturated(const struct pool *pool);

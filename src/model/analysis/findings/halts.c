@@ -2,8 +2,6 @@
 #include "model/analysis/findings/finders.h"
 #include "model/analysis/format.h"
 
-#define PAUSED_SHARE 20.0
-
 /* A thread in disk wait takes the signal only when it wakes, so a few may be missing. */
 void find_stopped_process(struct inquiry *inquiry)
 {
@@ -29,7 +27,8 @@ void find_pauses(struct inquiry *inquiry)
 {
     const struct interval *interval = inquiry->interval;
     const struct jvm_figures *jvm = &interval->jvm;
-    if (!(jvm->pause >= PAUSED_SHARE) ||
+    bool told = inquiry_has(inquiry, FINDING_FULL_HEAP) && !jvm->pause_held_up_by;
+    if (!(jvm->pause >= PAUSED_SHARE) || told ||
         !finding_begin(inquiry, FINDING_PAUSES, jvm->pause_held_up_by))
         return;
     say(inquiry, "The JVM was paused for %s of the time", format_percent(jvm->pause).text);
@@ -45,4 +44,9 @@ void find_pauses(struct inquiry *inquiry)
         say(inquiry, " keeps it from reaching its safepoint");
     }
     say(inquiry, ".");
+}
+
+bool pauses_are_told(const struct inquiry *inquiry)
+{
+    return inquiry_has(inquiry, FINDING_PAUSES) || inquiry_has(inquiry, FINDING_FULL_HEAP);
 }

@@ -1,5 +1,6 @@
 libhtt_a_SOURCES += \
 	%D%/deadlocks.c \
+	%D%/full_heap.c \
 	%D%/halts.c \
 	%D%/hot_function.c \
 	%D%/locks.c \

@@ -83,7 +83,7 @@ static double proven_block(const struct interval *interval, const struct lock *l
 /* Threads that allocate queue up on the JVM's own locks, such as Heap_lock, around each pause. */
 static bool follows_from_pauses(const struct inquiry *inquiry, const struct lock *lock)
 {
-    return inquiry_has(inquiry, FINDING_PAUSES) && lock->wait->reason == REASON_MUTEX;
+    return pauses_are_told(inquiry) && lock->wait->reason == REASON_MUTEX;
 }
 
 static void tell_contention(struct inquiry *inquiry, const struct lock *lock)

@@ -126,5 +126,5 @@ void awaited_identify(struct awaited_ids *ids, const struct java_thread *thread,
     if (!same && !map_get(&ids->by_place, place) && !map_get(&ids->traced_classes, awaited->class))
         trace_class(ids, awaited->class);
     awaited->id = claim(ids, place, same ? thread->awaited.id : ++ids->last_id);
-    awaited->lasting = same && thread->awaited.lasting;
+    awaited->lasting = thread->awaited.lasting && (same || awaited_still(heap->vm, thread));
 }

@@ -12,6 +12,7 @@
 #define CLASSES_MAX 256
 #define POOL_ENTRIES_MAX 4096
 #define REFERENCES_MAX 4096
+#define SIBLINGS_MAX 1024
 
 struct reference {
     uint64_t from; /* 0 for a static field */
@@ -84,6 +85,25 @@ static void add_mentioned_statics(struct search *search, const struct java_class
     }
 }
 
+/*
+ * A thread may have been handed the object by code that its own does not mention, as the class of
+ * `lock::lock` is. That code's class was loaded earlier, often just before.
+ */
+static void add_earlier_statics(struct search *search, const struct innermost *frames)
+{
+    struct vm *vm = search->heap->vm;
+    uint64_t address = 0;
+    array_each (activation, &frames->walk.activations)
+        if (!address && !is_of_jdk(activation->method->holder))
+            address = activation->method->holder->address;
+    for (unsigned i = 0; address && i < SIBLINGS_MAX && search->classes < CLASSES_MAX; i++) {
+        address = peek64(&vm->reader, address + vm->at.class_sibling);
+        const struct java_class *class = classes_at(search->heap->classes, address);
+        if (class && !is_of_jdk(class))
+            add_statics(search, class);
+    }
+}
+
 /* Threads refer to what they wait for, and the other two lead only away from it. */
 static bool is_dead_end(const struct java_class *class)
 {
@@ -131,10 +151,12 @@ enum merit {
     MERIT_STATIC_FIELD,
 };
 
-/* Every lock and latch has its queue in a field of this name. */
+/* Every lock and latch has its queue in `sync`, and a read-write lock's two halves share one. */
 static bool is_implied(const struct reference *step)
 {
-    return step->from && is_of_jdk(step->class) && strcmp(step->field, "sync") == 0;
+    return step->from && is_of_jdk(step->class) &&
+           (strcmp(step->field, "sync") == 0 || strcmp(step->field, "readerLock") == 0 ||
+            strcmp(step->field, "writerLock") == 0);
 }
 
 static enum merit merit_of(const struct path *path)
@@ -189,16 +211,27 @@ static const char *spell(const struct path *path)
     return name;
 }
 
+/* Follows the references from `first` on, and then theirs, until there is a static field's path. */
+static struct path deepen(struct search *search, size_t first, uint64_t object)
+{
+    struct path best = best_path(search, object);
+    for (size_t step = 1; step < PATH_MAX_STEPS && merit_of(&best) < MERIT_STATIC_FIELD; step++) {
+        for (size_t end = search->references.count; first < end; first++)
+            add_object(search, search->references.items[first].to);
+        best = best_path(search, object);
+    }
+    return best;
+}
+
 const char *field_path_to(const struct innermost *frames, uint64_t object)
 {
     struct search search = {.heap = frames->walk.methods->heap};
     add_roots(&search, frames);
-    struct path best = best_path(&search, object);
-    size_t followed = 0;
-    for (size_t step = 1; step < PATH_MAX_STEPS && merit_of(&best) < MERIT_STATIC_FIELD; step++) {
-        for (size_t end = search.references.count; followed < end; followed++)
-            add_object(&search, search.references.items[followed].to);
-        best = best_path(&search, object);
+    struct path best = deepen(&search, 0, object);
+    if (merit_of(&best) < MERIT_OWN_FIELD) {
+        size_t first = search.references.count;
+        add_earlier_statics(&search, frames);
+        best = deepen(&search, first, object);
     }
 
     /* A class of the program's own says more than one of the instance fields that hold it. */

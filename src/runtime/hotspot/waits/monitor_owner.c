@@ -101,14 +101,22 @@ static struct java_thread *find_owner(struct monitor_owners *owners, uint64_t mo
     return thread ? thread : search(owners, monitor, (struct claim){BY_STACK_ADDRESS, owner});
 }
 
-/* From JDK 24 a virtual thread takes its monitors along when it leaves its carrier. */
-static bool is_unmounted(struct monitor_owners *owners, uint64_t monitor, uint64_t owner)
+/*
+ * From JDK 24 a virtual thread takes its monitors along when it leaves its carrier. The monitor has
+ * its id, or if it took the object before anyone contended for that, only says that it is owned.
+ */
+static bool is_unmounted(struct monitor_owners *owners, uint64_t monitor, uint64_t object,
+                         uint64_t owner)
 {
     struct vm *vm = owners->threads->heap->vm;
     const struct search *search = map_get(&owners->searches, monitor);
+    if (!has(vm->at.thread_owner_id) || !search || !search->missing)
+        return false;
     reader_forget(&vm->reader);
-    return has(vm->at.thread_owner_id) && owner >= FIRST_THREAD_ID && search &&
-           search->missing == owner && threads_are_current(owners->threads) &&
+    bool on_no_thread = owner == vm->at.anonymous_owner
+                            ? search->missing == object && !vm_is_collecting(vm)
+                            : search->missing == owner && owner >= FIRST_THREAD_ID;
+    return on_no_thread && threads_are_current(owners->threads) &&
            peek64(&vm->reader, monitor + vm->at.monitor_owner) == owner;
 }
 
@@ -117,7 +125,8 @@ struct wait_peer monitor_owner(struct monitor_owners *owners, uint64_t monitor, 
     struct vm *vm = owners->threads->heap->vm;
     uint64_t owner = peek64(&vm->reader, monitor + vm->at.monitor_owner);
     const struct java_thread *thread = owner ? find_owner(owners, monitor, object, owner) : NULL;
-    if (thread || !is_unmounted(owners, monitor, owner))
+    if (thread || !is_unmounted(owners, monitor, object, owner))
         return (struct wait_peer){.tid = thread ? thread->tid : 0};
-    return (struct wait_peer){.name = label_format("#%" PRIu64, owner), .state = PEER_UNMOUNTED};
+    const char *name = owner >= FIRST_THREAD_ID ? label_format("#%" PRIu64, owner) : NULL;
+    return (struct wait_peer){.name = name, .state = PEER_UNMOUNTED};
 }

@@ -137,13 +137,14 @@ static void name_wait(struct jvm *jvm, struct java_thread *thread, const struct 
 {
     struct heap *heap = &jvm->heap;
     uint64_t object = awaited->object;
+    wait->type = heap_describe(heap, object);
     /* A future is made for one use, so no field is worth searching for. */
     if (heap_field(heap, object, COMPLETION_NEXT)) {
         wait->name = label_from("CompletableFuture");
     } else if (heap_field(heap, object, FUTURE_RUNNER)) {
         wait->name = label_from("FutureTask");
     } else if (awaited->class && wait->reason != REASON_JOIN) {
-        wait->name = heap_describe(heap, object);
+        wait->name = shared_retain(wait->type);
         if (!heap_is_a(heap, object, "java.lang.Class"))
             searches_name(&jvm->searches, thread, awaited, wait);
     }
@@ -212,8 +213,10 @@ static void explain_wait(struct jvm *jvm, struct java_thread *thread, struct hea
         wait_clear(wait);
         return;
     }
-    if (disturbed && awaited.monitor && !is_of_monitor(&jvm->vm, &awaited))
+    if (disturbed && awaited.monitor && !is_of_monitor(&jvm->vm, &awaited)) {
         shared_replace(&wait->name, NULL);
+        shared_replace(&wait->type, NULL);
+    }
     status->reason = wait->reason;
     awaited.is_lock = wait->kind == WAIT_LOCK;
     thread->awaited = awaited;
@@ -270,19 +273,6 @@ bool jvm_thread_status(struct jvm *jvm, pid_t tid, const struct syscall_info *ca
 void jvm_resolve_wait(struct jvm *jvm, pid_t tid, struct wait *wait)
 {
     struct java_thread *thread = jvm_begin(jvm, tid);
-    if (!thread || thread->awaited.id != wait->id || wait->reason == REASON_CLASS_INIT)
-        return;
-    thread->awaited.lasting = true;
-    struct thread_status status = {0};
-    if (awaited_still(&jvm->vm, thread))
-        explain_wait(jvm, thread, heap_watch(&jvm->heap), &status);
-    if (status.wait.id == wait->id) {
-        wait->kind = status.wait.kind;
-        wait->reason = status.wait.reason;
-        shared_replace(&wait->name, shared_retain(status.wait.name));
-        shared_release(wait->peer.name);
-        wait->peer = status.wait.peer;
-        shared_retain(wait->peer.name);
-    }
-    wait_clear(&status.wait);
+    if (thread && thread->awaited.id == wait->id)
+        thread->awaited.lasting = true;
 }
