@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from support.java import DEFAULT, in_matrix
-from support.programs import report, reports, thread_named
+from support.programs import report, thread_named
 from support.waiting import wait_until
 
 Z = ["-XX:+UnlockExperimentalVMOptions", "-XX:+UseZGC"]
@@ -96,9 +96,12 @@ def test_a_wait_for_a_class_is_a_block_on_its_initialiser(jvm, watch, which):
 
 @pytest.mark.parametrize("which, collector", [
     (DEFAULT, "Parallel"), in_matrix(8, "Serial"), in_matrix(21, "G1"), in_matrix(25, "Parallel")])
-def test_a_deadlock_stays_in_sight_while_full_collections_move_it(jvm, which, collector):
+def test_a_deadlock_stays_in_sight_while_full_collections_move_it(jvm, watch, which, collector):
     target = jvm("Moving", "deadlock", which=which, flags=[f"-XX:+Use{collector}GC"])
-    intervals = reports("-p", target.pid, "-N", "all", "-i", "-d", "200ms", "-n", 12)[1:]
+    next_interval = watch(target.pid, "-i")
+    # htt may start amid a compaction, in which nothing can be read.
+    wait_until(lambda: deadlocked(next_interval()), "the first sight of it")
+    intervals = [next_interval() for _ in range(11)]
     assert sum(interval["jvm"]["pause"] for interval in intervals) / len(intervals) > 30
     assert [deadlocked(interval) for interval in intervals] == [[["cycle-a", "cycle-b"]]] * 11
     waiters = [thread_named(interval, "cycle-a") for interval in intervals]

@@ -26,20 +26,30 @@ const char *const finding_kind_names[FINDING_KIND_COUNT] = {
 };
 
 /* Causes before their effects. Each passes over the threads that an earlier one has explained. */
+/* clang-format off */
 static finder *const finders[] = {
-    find_stopped_process, find_deadlocks,     find_task_deadlocks, find_pinned_carriers,
-    find_lost_holders,    find_pauses,        find_odd_one_out,    find_exhausted_pools,
-    find_contended_locks, find_task_crowds,   find_hot_function,   find_starvation,
-    find_saturated_pools, find_stuck_threads, find_thread_growth,  find_task_growth,
-    find_stopped_process, find_deadlocks,     find_lost_holders,  find_memory_pressure,
-    find_disk_wait,       find_pauses,        find_odd_one_out,   find_exhausted_pools,
-    find_contended_locks, find_hot_function,  find_starvation,    find_saturated_pools,
-    find_busy_children,   find_stuck_threads, find_thread_growth,
-    find_stopped_process, find_deadlocks,   find_lost_holders,    find_full_heap,
-    find_pauses,          find_odd_one_out, find_exhausted_pools, find_contended_locks,
-    find_hot_function,    find_starvation,  find_saturated_pools, find_stuck_threads,
+    find_stopped_process,
+    find_deadlocks,
+    find_task_deadlocks,
+    find_pinned_carriers,
+    find_lost_holders,
+    find_memory_pressure,
+    find_full_heap,
+    find_disk_wait,
+    find_pauses,
+    find_odd_one_out,
+    find_exhausted_pools,
+    find_contended_locks,
+    find_task_crowds,
+    find_hot_function,
+    find_starvation,
+    find_saturated_pools,
+    find_busy_children,
+    find_stuck_threads,
     find_thread_growth,
+    find_task_growth,
 };
+/* clang-format on */
 
 finding_list findings_of(const struct interval *interval)
 {
