@@ -4,6 +4,7 @@ import json
 import os
 import re
 import stat
+import subprocess
 
 import pytest
 
@@ -83,6 +84,21 @@ def test_a_lock_leads_to_its_holder_in_two_keys(terminal, watch):
     terminal.press("Enter")
     terminal.wait_for(r"Holds mutex table_lock")
     terminal.wait_for(r"^  hold_table \(")
+
+
+def test_a_wait_is_followed_into_another_process_and_back(terminal):
+    with subprocess.Popen(["sleep", "600"], stdout=subprocess.PIPE) as writer, \
+            subprocess.Popen(["cat"], stdin=writer.stdout) as reader:
+        try:
+            writer.stdout.close()
+            terminal.htt("-p", reader.pid, "-i", "-d", "200ms")
+            terminal.wait_for("^o follow")
+            terminal.press("o")
+            terminal.wait_for(rf"^htt  sleep {writer.pid} (.*\n)* *{writer.pid} .* sleep +sleep")
+            terminal.press("Escape")
+            terminal.wait_for(rf"^htt  cat {reader.pid} (.*\n)* *{reader.pid} .* cat +read")
+        finally:
+            writer.kill()
 
 
 def test_a_deadlock_is_announced_with_no_key(terminal, watch):

@@ -33,14 +33,15 @@ static void add_time_hints(struct strip *strip, const struct ui *ui)
 }
 
 /* In a narrow window the views that every process has share one label. */
-static void add_view_hints(struct strip *strip, const struct ui *ui, int width)
+static void add_view_hints(struct strip *strip, const struct view *view, int width)
 {
+    const struct ui *ui = view->ui;
     bool narrow = width < WIDTH_FOR_VIEW_NAMES;
     if (narrow)
         add_hint(strip, &(struct hint){ACTION_POOLS, "more", 4, 2});
     for (const struct binding *binding = keymap; binding < keymap + keymap_count; binding++) {
         const struct view_type *type = binding->view;
-        if (type && type->entry.label &&
+        if (type && type->entry.label && !(view->visits && type->placement == OVER_START) &&
             (type->applies ? ui_round(ui) && type->applies(ui_round(ui)) : !narrow))
             add_hint(strip, &type->entry);
     }
@@ -61,7 +62,7 @@ static void draw_bar(const struct view *view, struct pen *pen)
          hint->action; hint++)
         add_hint(&strip, hint);
     if (type == &threads_view)
-        add_view_hints(&strip, ui, pen->width);
+        add_view_hints(&strip, view, pen->width);
     if (!ui->processes)
         add_time_hints(&strip, ui);
     add_hint(&strip, &(struct hint){ACTION_HELP, "help", 1, 0});
