@@ -12,6 +12,7 @@ include %D%/targets/local.mk
 include %D%/unit/local.mk
 include %D%/native/local.mk
 include %D%/java/local.mk
+include %D%/waits/local.mk
 include %D%/go/local.mk
 include %D%/report/local.mk
 include %D%/screen/local.mk

@@ -1,14 +1,35 @@
-EXTRA_DIST += tests/support/java.py tests/support/java_dump.py tests/support/opensearch.py \
-	%D%/targets/Busy.java %D%/targets/Crowd.java %D%/targets/Incident.java \
-	%D%/targets/Loader.java %D%/targets/Plugin0000000.java %D%/targets/Resting.java \
-	%D%/targets/Stage.java %D%/targets/Turmoil.java %D%/targets/newer/Upcall.java \
-	%D%/targets/newer/Tasks.java %D%/targets/newer/Virtual.java
-EXTRA_DIST += %D%/targets/Hoard.java %D%/targets/Initialisers.java %D%/targets/Moving.java \
-	%D%/targets/Pools.java %D%/targets/Waits.java %D%/targets/newer/Unmounted.java \
-	%D%/test_full_heap.py %D%/test_pools.py %D%/test_waits.py
-EXTRA_DIST += %D%/targets/Specimen.java %D%/conftest.py \
-	%D%/test_at_rest.py %D%/test_incidents.py %D%/test_opensearch.py %D%/test_running.py \
-	%D%/test_sick.py %D%/test_tasks.py
+EXTRA_DIST += tests/support/java.py
+EXTRA_DIST += tests/support/java_dump.py
+EXTRA_DIST += tests/support/opensearch.py
+EXTRA_DIST += %D%/conftest.py
+EXTRA_DIST += %D%/targets/Busy.java
+EXTRA_DIST += %D%/targets/Crowd.java
+EXTRA_DIST += %D%/targets/Hoard.java
+EXTRA_DIST += %D%/targets/Incident.java
+EXTRA_DIST += %D%/targets/Initialisers.java
+EXTRA_DIST += %D%/targets/Loader.java
+EXTRA_DIST += %D%/targets/Moving.java
+EXTRA_DIST += %D%/targets/Outages.java
+EXTRA_DIST += %D%/targets/Plugin0000000.java
+EXTRA_DIST += %D%/targets/Pools.java
+EXTRA_DIST += %D%/targets/Resting.java
+EXTRA_DIST += %D%/targets/Specimen.java
+EXTRA_DIST += %D%/targets/Stage.java
+EXTRA_DIST += %D%/targets/Turmoil.java
+EXTRA_DIST += %D%/targets/Waits.java
+EXTRA_DIST += %D%/targets/newer/Tasks.java
+EXTRA_DIST += %D%/targets/newer/Unmounted.java
+EXTRA_DIST += %D%/targets/newer/Upcall.java
+EXTRA_DIST += %D%/targets/newer/Virtual.java
+EXTRA_DIST += %D%/test_at_rest.py
+EXTRA_DIST += %D%/test_full_heap.py
+EXTRA_DIST += %D%/test_incidents.py
+EXTRA_DIST += %D%/test_opensearch.py
+EXTRA_DIST += %D%/test_pools.py
+EXTRA_DIST += %D%/test_running.py
+EXTRA_DIST += %D%/test_sick.py
+EXTRA_DIST += %D%/test_tasks.py
+EXTRA_DIST += %D%/test_waits.py
 
 # It needs a JVM to record, so pytest runs it, once for each JDK that there is.
 check_PROGRAMS += %D%/test_damage

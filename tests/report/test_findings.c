@@ -173,6 +173,33 @@ TEST(a_pool_is_saturated_only_if_no_thread_is_spare)
     assert_string_equal(sentences_of(interval), "");
 }
 
+TEST(threads_of_one_name_behind_a_lock_are_that_locks_finding_alone)
+{
+    struct interval *interval = WAITING_FOR(0);
+    for (pid_t tid = 2; tid <= 5; tid++)
+        block_on(add_thread(interval, tid, kept(text_format("w-%d", tid)), 0), "lock", 1);
+    assert_contains(sentences_of(interval), "Contended lock: 4 threads");
+    assert_null(strchr(sentences_of(interval), '\n'));
+}
+
+TEST(a_storm_of_pauses_is_not_blamed_on_the_jvms_own_lock)
+{
+    struct interval *interval = WAITING_FOR(0, 1, 1);
+    interval->jvm.pause = 90;
+    assert_string_equal(sentences_of(interval), "The JVM was paused for 90.0% of the time.");
+}
+
+TEST(a_function_is_hot_if_many_threads_never_leave_it)
+{
+    struct interval *interval = new_interval();
+    static const char *const names[] = {"import", "export", "audit"};
+    for (pid_t tid = 1; tid <= 3; tid++) {
+        assert_string_equal(sentences_of(interval), "");
+        add_samples(add_thread(interval, tid, names[tid - 1], 90), 10, "main lookup");
+    }
+    assert_contains(sentences_of(interval), "3 threads never rest and are mostly in lookup");
+}
+
 TEST(only_the_first_few_stuck_threads_are_told)
 {
     struct interval *interval = new_interval();
@@ -212,6 +239,9 @@ int main(void)
         CASE(pauses_come_with_their_cause_or_the_thread_that_holds_them_up),
         CASE(starvation_blames_the_cgroup_only_if_that_throttled),
         CASE(a_pool_is_saturated_only_if_no_thread_is_spare),
+        CASE(threads_of_one_name_behind_a_lock_are_that_locks_finding_alone),
+        CASE(a_storm_of_pauses_is_not_blamed_on_the_jvms_own_lock),
+        CASE(a_function_is_hot_if_many_threads_never_leave_it),
         CASE(only_the_first_few_stuck_threads_are_told),
         CASE(unknown_figures_find_nothing),
     };

@@ -21,6 +21,29 @@ static void assert_close(struct ledger *ledger, struct closing closing, double c
     assert_true(isnan(wait) ? isnan(thread->wait) : thread->wait == wait);
 }
 
+TEST(a_stop_by_htt_itself_is_none_of_the_threads_time)
+{
+    struct ledger ledger = {.usual = REASON_SLEEP};
+    ledger_note_stop(&ledger, 200 * MS);
+    assert_close(&ledger,
+                 (struct closing){.time = 1000 * MS, .counters = {.cpu = 800 * MS, .slices = 1}},
+                 100, 0, 0, 0);
+}
+
+TEST(a_thread_alone_on_a_tickless_cpu_is_not_starved_between_ticks)
+{
+    struct ledger ledger = {0};
+    struct closing closing = {
+        .time = 500 * MS, .stalled = 500 * MS, .never_slept = true, .tickless = true};
+    assert_close(&ledger, closing, 100, 0, 0, 0);
+    closing.time = closing.counters.cpu = 1000 * MS;
+    closing.stalled = 0;
+    assert_close(&ledger, closing, 100, 0, 0, 0);
+    closing.time = 3000 * MS;
+    closing.stalled = 2000 * MS;
+    assert_close(&ledger, closing, 0, 100, 0, 0);
+}
+
 TEST(samples_split_only_the_time_that_the_counters_leave)
 {
     struct ledger ledger = {0};
@@ -152,6 +175,8 @@ TEST(a_brief_flurry_keeps_the_rhythm_and_a_long_one_ends_it)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_stop_by_htt_itself_is_none_of_the_threads_time),
+        cmocka_unit_test(a_thread_alone_on_a_tickless_cpu_is_not_starved_between_ticks),
         cmocka_unit_test(samples_split_only_the_time_that_the_counters_leave),
         cmocka_unit_test(starvation_counts_while_it_lasts_and_not_again_when_it_is_booked),
         cmocka_unit_test(a_thread_that_never_slept_never_waited),

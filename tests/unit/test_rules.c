@@ -27,6 +27,30 @@ static const struct stack *stack_of(const char *frames)
     return stack_builder_finish(&builder);
 }
 
+#define TRANSFER "java.util.concurrent.LinkedTransferQueue.poll"
+#define SELECT "sun.nio.ch.SelectorImpl.select"
+#define GET_TASK "java.util.concurrent.ThreadPoolExecutor.getTask"
+#define RUN_WORKER "java.util.concurrent.ThreadPoolExecutor.runWorker"
+
+TEST(rules_are_taken_as_people_type_them)
+{
+    static const char *const typed[] = {
+        "thread = \"holder\"", "thread = \u201cholder\u201d", "thread = \u00a0holder\u00a0",
+        "frame = J.nap()",     "frame = at J.nap(J.java:12)", "Frame = 'J.nap'\r\n",
+    };
+    AUTO_RELEASE const char *name = label_from("holder");
+    AUTO_RELEASE const struct stack *stack = stack_of("J.nap " RUN_WORKER);
+    for (size_t i = 0; i < COUNT_OF(typed); i++) {
+        struct idle_rules *rules = idle_rules_create();
+        struct error error;
+        assert_int_equal(idle_rules_match(rules, name, REASON_SLEEP, stack), IDLE_AT_WORK);
+        assert_true(settings_parse(typed[i], "idle", idle_rules_add, rules, &error));
+        if (idle_rules_match(rules, name, REASON_SLEEP, stack) != IDLE_BY_NAME)
+            fail_msg("%s matches nothing", typed[i]);
+        idle_rules_destroy(rules);
+    }
+}
+
 TEST(idle_rules_tell_a_thread_without_work_from_one_that_waits_within_it)
 {
     static const struct {
@@ -50,6 +74,13 @@ TEST(idle_rules_tell_a_thread_without_work_from_one_that_waits_within_it)
         {"w", "wait@libc.so.6 await query job work", REASON_CONDITION, IDLE_NO_MATCH},
         {"app", "wait@libc.so.6 main", REASON_CONDITION, IDLE_NO_MATCH},
         {"w", "recv@libc.so.6 work", REASON_SOCKET, IDLE_NO_MATCH},
+        {"Finalizer", "a.B.read java.lang.ref.Finalizer.runFinalizer", REASON_READ, IDLE_AT_WORK},
+        {"w", TRANSFER " " GET_TASK " " RUN_WORKER, REASON_PARK, IDLE_BY_NAME},
+        {"w", TRANSFER " a.B.borrow " RUN_WORKER, REASON_PARK, IDLE_AT_WORK},
+        {"w", SELECT " a.B.loop", REASON_EPOLL, IDLE_BY_NAME},
+        {"w", SELECT " a.B.loop " RUN_WORKER, REASON_EPOLL, IDLE_UNLESS_PEER},
+        {"process reaper", "a.B.waitFor " RUN_WORKER, REASON_CHILD, IDLE_BY_NAME},
+        {"postgres", "epoll_wait ProcSleep heap_update main", REASON_EPOLL, IDLE_AT_WORK},
     };
     struct idle_rules *rules = idle_rules_create();
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -218,6 +249,7 @@ TEST(a_name_selects_commands_main_classes_and_jars_but_not_arguments)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(rules_are_taken_as_people_type_them),
         cmocka_unit_test(idle_rules_tell_a_thread_without_work_from_one_that_waits_within_it),
         cmocka_unit_test(a_futex_wait_is_a_lock_only_by_its_caller_or_by_the_memory_around_it),
         cmocka_unit_test(a_prologue_gives_the_frames_size_unless_only_running_it_would),

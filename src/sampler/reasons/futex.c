@@ -27,8 +27,6 @@ static const struct {
     {"*sem_*wait*", USE_CONDITION},
     {"g_mutex_lock*", USE_OTHER_MUTEX},
     {"g_cond_wait*", USE_CONDITION},
-    {"*std::__detail::__platform_wait*", USE_CONDITION},
-    {"*std::__atomic_wait*", USE_CONDITION},
     {"*Mutex*::lock_contended", USE_OTHER_MUTEX},
     {"*RwLock*::*_contended", USE_OTHER_RWLOCK},
     {"*Condvar*::wait*", USE_CONDITION},
@@ -64,6 +62,11 @@ static unsigned command_of(const struct futex_wait *futex)
 bool futex_is_shared(const struct futex_wait *futex)
 {
     return !(futex->operation & FUTEX_PRIVATE_FLAG);
+}
+
+static bool is_plain_private_wait(const struct futex_wait *futex)
+{
+    return command_of(futex) == FUTEX_WAIT && !futex_is_shared(futex);
 }
 
 static bool is_in(const struct stack *stack, size_t depth, const char *module)
@@ -122,8 +125,8 @@ static enum futex_use use_in_musl(const struct futex_wait *futex, const struct m
         [MUSL_OWNED_MUTEX] = USE_OWNED_MUTEX,
         [MUSL_RWLOCK] = USE_OTHER_RWLOCK,
     };
-    bool musl_like = command_of(futex) == FUTEX_WAIT && !futex_is_shared(futex);
-    return musl_like ? uses[musl_lock_at(memory, futex->address, futex->value)] : USE_UNKNOWN;
+    return is_plain_private_wait(futex) ? uses[musl_lock_at(memory, futex->address, futex->value)]
+                                        : USE_UNKNOWN;
 }
 
 static enum futex_use use_of_nameless_wrapper_call(const struct futex_wait *futex,
@@ -190,6 +193,8 @@ struct wait futex_describe(const struct futex_wait *futex, enum futex_use use,
         .id = futex->address,
         .timed = futex->timed,
     };
+    if (wait.reason == REASON_MUTEX && futex->value >> 31 && is_plain_private_wait(futex))
+        wait.id = musl_mutex_start(futex->address);
     if (use == USE_OWNED_MUTEX) {
         wait.peer.tid = owner_in_word(memory, futex->address);
     } else if (use == USE_GLIBC_MUTEX) {

@@ -30,8 +30,9 @@ struct musl_words {
 #define MUSL_WRITE_LOCKED 0x7fffffffU
 #define MUSL_TYPE_MAX 15
 
-#define ABSEIL_ALIGNMENT 256 /* of a ThreadIdentity, which starts with the next waiter's address   \
-                              */
+#define ABSEIL_ALIGNMENT                                                                           \
+    256 /* of a ThreadIdentity, which starts with the next waiter's address                        \
+         */
 #define ABSEIL_QUEUE_MAX 256
 
 pid_t glibc_mutex_owner(const struct memory *memory, uint64_t word)
@@ -82,6 +83,11 @@ enum musl_lock musl_lock_at(const struct memory *memory, uint64_t word, uint32_t
     if (may_be_mutex && lock.type != 0 && held <= TID_MAX)
         return MUSL_OWNED_MUTEX;
     return held == MUSL_WRITE_LOCKED || held <= TID_MAX ? MUSL_RWLOCK : MUSL_NO_LOCK;
+}
+
+uint64_t musl_mutex_start(uint64_t word)
+{
+    return word - offsetof(struct musl_words, word);
 }
 
 /* The waiters of one mutex form a ring, so its lowest member stands for it. */

@@ -27,5 +27,7 @@ enum musl_lock {
 /* For a private wait on `value`. */
 enum musl_lock musl_lock_at(const struct memory *memory, uint64_t word, uint32_t value);
 
+uint64_t musl_mutex_start(uint64_t word);
+
 /* Abseil's threads each sleep on a word of their own. This is the same for all of one mutex's. */
 uint64_t abseil_queue_id(const struct memory *memory, uint64_t word);

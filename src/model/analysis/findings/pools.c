@@ -117,10 +117,10 @@ static void tell_group(struct inquiry *inquiry, const struct group *group)
 {
     const struct wait *wait = &group->longest->waits_for;
     AUTO_FREE char *place = format_wait_place(wait);
-    say(inquiry, " %zu wait%s%s (%s%s) for ", group->count, group->count == 1 ? "s" : "", place,
-        group->count == 1 ? "" : "the longest ", format_wait_age(inquiry->interval, wait).text);
+    say(inquiry, " %zu wait%s%s, %s%s, for ", group->count, group->count == 1 ? "s" : "", place,
+        group->count == 1 ? "now " : "the longest ", format_wait_age(inquiry->interval, wait).text);
     if (!group->one_object)
-        say(inquiry, "such as ");
+        say(inquiry, "various things, such as ");
     say_chain(inquiry, group->longest);
     say(inquiry, ".");
 }

@@ -1,0 +1,129 @@
+"""Debian's Tomcat, PostgreSQL, Redis and nginx, on loopback and in a test's own PID namespace."""
+
+import contextlib
+import glob
+import shutil
+import socket
+import subprocess
+import threading
+import urllib.request
+from pathlib import Path
+
+from support.programs import missing, need
+from support.waiting import PATIENCE, wait_until
+
+TOMCAT = Path("/usr/share/tomcat10")
+JDBC_DRIVER = Path("/usr/share/java/postgresql.jar")
+WORKERS = 8
+QUIET = {"ready": False, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+
+SERVER_XML = """<Server port="-1"><Service name="Catalina">
+  <Connector address="127.0.0.1" port="{port}" maxThreads="{workers}" minSpareThreads="2"/>
+  <Engine name="Catalina" defaultHost="localhost"><Host name="localhost" appBase="webapps"/></Engine>
+</Service></Server>"""
+
+CONTEXT_XML = '<Context><JarScanner scanClassPath="false"/></Context>'
+
+NGINX_CONF = """daemon off; pid nginx.pid; error_log stderr; worker_processes 1; events {{}}
+http {{ access_log off; server {{ listen 127.0.0.1:{port}; return 200 done; }} }}"""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def get(port, path="/"):
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with contextlib.suppress(OSError):
+        return opener.open(f"http://127.0.0.1:{port}{path}", timeout=PATIENCE).read() == b"done"
+    return False
+
+
+def ask_without_waiting(port, path):
+    client = socket.create_connection(("127.0.0.1", port))
+    client.sendall(f"GET {path} HTTP/1.0\r\n\r\n".encode())
+    return client
+
+
+@contextlib.contextmanager
+def load(request):
+    """One client that makes about 50 requests a second, which any of these keeps up with."""
+    done = threading.Event()
+    answers = []
+
+    def keep_asking():
+        while not done.wait(0.02):
+            answers.append(request())
+
+    client = threading.Thread(target=keep_asking)
+    client.start()
+    try:
+        yield
+    finally:
+        done.set()
+        client.join()
+    assert answers and all(answers)
+
+
+def start_tomcat(box, base):
+    if not (TOMCAT.is_dir() and JDBC_DRIVER.exists()):
+        missing("tomcat10-common and libpostgresql-jdbc-java")
+    port = free_port()
+    classes = base / "webapps/ROOT/WEB-INF/classes"
+    for folder in classes, base / "conf":
+        folder.mkdir(parents=True)
+    (base / "conf/server.xml").write_text(SERVER_XML.format(port=port, workers=WORKERS))
+    (base / "conf/context.xml").write_text(CONTEXT_XML)
+    subprocess.run([need("javac"), "-g", "-proc:none", "-cp", TOMCAT / "lib/*", "-d", classes,
+                    Path(__file__).with_name("Shop.java")], check=True)
+    path = f"{TOMCAT}/bin/bootstrap.jar:{TOMCAT}/bin/tomcat-juli.jar:{JDBC_DRIVER}"
+    server = box.start(need("java"), "-Xmx128m", "-XX:+PerfDisableSharedMem", "-cp", path,
+                       f"-Dcatalina.home={TOMCAT}", f"-Dcatalina.base={base}",
+                       "org.apache.catalina.startup.Bootstrap", "start", **QUIET)
+    wait_until(lambda: get(port), "Tomcat")
+    server.port = port
+    return server
+
+
+def start_postgres(box, folder):
+    programs = max(glob.glob("/usr/lib/postgresql/*/bin"), default=None) or missing("postgresql")
+    shutil.chown(folder, "nobody")
+    nobody = [need("setpriv"), "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
+    port = free_port()
+    box.run(*nobody, f"{programs}/initdb", "--no-sync", "-A", "trust", "-U", "app", folder / "data")
+    server = box.start(*nobody, f"{programs}/postgres", "-D", folder / "data", "-p", port, "-F",
+                       "-h", "127.0.0.1", "-k", "", **QUIET)
+    server.port = port
+    psql = [f"{programs}/psql", "-XqAt", "-h", "127.0.0.1", "-p", str(port), "-U", "app", "postgres"]
+    table = "CREATE TABLE stock AS SELECT 100 AS count"
+    wait_until(lambda: not subprocess.run([*psql, "-c", table], capture_output=True).returncode,
+               "PostgreSQL")
+    server.session = lambda: box.start(*psql, ready=False)
+    return server
+
+
+def start_redis(box):
+    port = free_port()
+    server = box.start(need("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", "",
+                       **QUIET)
+
+    def ping():
+        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)) as client:
+            client.sendall(b"PING\r\n")
+            return client.recv(16) == b"+PONG\r\n"
+        return False
+
+    wait_until(ping, "Redis")
+    server.ping = ping
+    return server
+
+
+def start_nginx(box, folder):
+    port = free_port()
+    (folder / "nginx.conf").write_text(NGINX_CONF.format(port=port))
+    nginx = shutil.which("nginx", path="/usr/sbin") or missing("nginx")
+    server = box.start(nginx, "-p", folder, "-c", "nginx.conf", "-e", "stderr", **QUIET)
+    wait_until(lambda: get(port), "nginx")
+    server.port = port
+    return server

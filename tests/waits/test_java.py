@@ -1,0 +1,84 @@
+"""Java threads that wait in the middle of their work, and the one finding for each incident."""
+
+import pytest
+
+from support import java
+from support.programs import thread_named
+
+
+@pytest.fixture
+def outage(box):
+    """Starts a scene of Outages.java. Gives a function that reads on until an interval passes."""
+
+    def start_scene(scene, which=java.DEFAULT):
+        target = box.start(*java.command("Outages", scene, which=which))
+        until = box.rounds("-p", target.inner, "-N", "all", "-i", "-d", "200ms")
+        return lambda condition: until(lambda lines: condition(lines[0]))[0]
+
+    return start_scene
+
+
+def of_waits(interval):
+    """A noisy machine may starve any process."""
+    return [finding for finding in interval["findings"] if finding["kind"] != "starvation"]
+
+
+def is_calm(interval):
+    return all(thread["cpu"] == 0 for thread in interval["threads"]
+               if thread["java_state"] and not thread["idle"] and "sleeper" not in thread["name"])
+
+
+@pytest.mark.parametrize("which", [8, java.DEFAULT, java.in_matrix(25)])
+def test_evidence_of_work_overrules_the_idle_rules(outage, which):
+    def both_have_peers(interval):
+        return sum(bool((thread["waits_for"] or {}).get("pid"))
+                   for thread in interval["threads"]) == 2 and is_calm(interval)
+
+    interval = outage("hidden", which)(both_have_peers)
+    for name, function in ("Finalizer", "askBackend"), ("client-1", "readBySelector"):
+        thread = thread_named(interval, name)
+        assert not thread["idle"] and thread["waits_for"]["function"] == f"Outages.{function}"
+        assert thread["waits_for"]["peer_state"] == "not accepted"
+    loop = thread_named(interval, "loop-1")
+    assert loop["idle"] and loop["busy"] == 0
+    assert of_waits(interval) == [] and interval["cycles"] == []
+
+
+def test_a_starved_pool_is_told_with_its_queue_and_its_function(outage):
+    interval = outage("starved")(lambda found: is_calm(found) and of_waits(found))
+    (finding,) = of_waits(interval)
+    assert finding["text"].startswith(
+        "Pool 'http' is exhausted: 6 of 6 threads are busy, and 14 tasks are queued. "
+        "6 wait in Outages.leaseConnection (Outages.java:")
+    assert {"name": "http", "threads": 6, "busy": 6, "max": 6, "queued": 14} in interval["pools"]
+
+
+def test_a_pool_behind_a_lock_is_one_finding_that_ends_at_the_socket(outage):
+    interval = outage("locked")(lambda found: is_calm(found) and of_waits(found))
+    (finding,) = of_waits(interval)
+    assert finding["kind"] == "contended lock"
+    for part in "monitor Outages.ledger", "127.0.0.1:", "exhausted pool 'http': 14 tasks":
+        assert part in finding["text"]
+
+
+def test_producers_point_to_their_consumer(outage):
+    interval = outage("queue")(lambda found: is_calm(found) and any(
+        "uploader" in finding["text"] for finding in found["findings"]))
+    (finding,) = of_waits(interval)
+    assert (finding["kind"], finding["tid"]) == (
+        "odd one out", thread_named(interval, "uploader")["tid"])
+
+
+def test_a_child_whose_output_nobody_reads_is_a_deadlock(outage):
+    interval = outage("tool")(lambda found: found["cycles"])
+    (finding,) = of_waits(interval)
+    assert "its child process 'head'" in finding["text"] and "a full pipe" in finding["text"]
+
+
+def test_consumers_and_sleepers_that_fill_their_pools_are_no_incident(outage):
+    until = outage("healthy")
+    for _ in range(8):
+        interval = until(is_calm)
+        assert of_waits(interval) == []
+    busy = {pool["name"]: pool["busy"] for pool in interval["pools"]}
+    assert (busy["consumer"], busy["sleeper"], busy["spare"]) == (4, 4, 0)
