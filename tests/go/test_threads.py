@@ -66,9 +66,11 @@ def test_stacks_go_on_under_the_vdso(start, which):
     stacks = samples(start(go.scene(which), "clock").pid, 200)
     assert share_whole(stacks) >= 0.99
     in_vdso = [s for s in stacks if any(f.get("module") == "[vdso]" for f in s["frames"])]
-    assert in_vdso
-    called = [s for s in in_vdso if has_run(frame_names(s), "time.Now", "main.readClock")]
-    assert len(called) >= 0.99 * len(in_vdso)
+    # The scheduler reads the clock too, but not through time.now.
+    whole = [frame_names(stack) for stack in in_vdso if not stack["truncated"]]
+    called = [names for names in whole if "time.now" in names]
+    assert len(called) > len(in_vdso) / 2
+    assert all(has_run(names, "time.Now", "main.readClock") for names in called)
 
 
 @pytest.mark.parametrize("which, flags", WITH_C)
