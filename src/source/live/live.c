@@ -22,7 +22,6 @@
 
 /* A list says what a few processes are doing: the worst on show, if they do anything at all. */
 #define LIST_SAMPLERS 6
-#define LIST_SNAPSHOTS 3
 #define LIST_LEAST_TROUBLE 2.0
 
 struct live {
@@ -77,10 +76,22 @@ static void follow_jobs(struct live *live)
 
 static void adopt_request(struct live *live, const struct request *request)
 {
+    struct tid_set hottest = live->sampling.rows;
     live->request = live->sampling = *request;
     if (request_is_for_list(request))
-        live->sampling =
-            (struct request){.interval = request->interval, .snapshots = LIST_SNAPSHOTS, .top = 1};
+        live->sampling = (struct request){
+            .interval = request->interval, .snapshots = request->snapshots, .rows = hottest};
+}
+
+/* A row of a list of threads gets enough of a stack to say what it does, at the least cost. */
+static void ask_what_hottest_do(struct live *live)
+{
+    live->sampling.rows.count = 0;
+    array_each (watched, &live->samplers.all) {
+        const struct thread *hottest = watched->last ? hottest_thread(watched->last) : NULL;
+        tid_set_add(&live->sampling.rows, hottest ? hottest->tid : watched->pid);
+    }
+    samplers_follow_request(&live->samplers, true);
 }
 
 static id_list worst_processes(const struct live *live)
@@ -105,6 +116,8 @@ static void choose_again(struct live *live)
         id_list pids = worst_processes(live);
         samplers_choose(&live->samplers, &pids, false, &ignored);
         array_free(&pids);
+        if (request_is_for_list(&live->request))
+            ask_what_hottest_do(live);
     } else {
         id_list living = samplers_living(&live->samplers);
         bool lacking = living.count == 0 || living.count < live->samplers.all.count;

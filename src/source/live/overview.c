@@ -145,17 +145,24 @@ static double activity(const struct thread *thread)
     return fmax(thread->cpu, 0) + fmax(thread->queue, 0) + fmax(thread->block, 0);
 }
 
+const struct thread *hottest_thread(const struct interval *interval)
+{
+    const struct thread *hottest = NULL;
+    array_each (thread, &interval->threads)
+        if (!(*thread)->idle && (!hottest || activity(*thread) > activity(hottest)))
+            hottest = *thread;
+    return hottest;
+}
+
 void overview_add_interval(struct overview *overview, const struct interval *interval)
 {
     struct member *member = map_get(&overview->by_pid, (uint64_t)interval->pid);
     if (!member || interval->exited)
         return;
-    const struct thread *hottest = NULL;
+    const struct thread *hottest = hottest_thread(interval);
     double queue = NAN;
     array_each (each, &interval->threads) {
         const struct thread *thread = *each;
-        if (!thread->idle && (!hottest || activity(thread) > activity(hottest)))
-            hottest = thread;
         if (!isnan(thread->queue))
             queue = fmax(queue, 0) + thread->queue;
         if (!isnan(thread->block))

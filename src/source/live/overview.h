@@ -19,6 +19,9 @@ void overview_destroy(struct overview *overview);
 /* Ends a period. The rest are about the last one. */
 bool overview_scan(struct overview *overview, struct error *error);
 
+/* The one that speaks for its process in a list; NULL if all are idle. */
+const struct thread *hottest_thread(const struct interval *interval);
+
 /* Sharpens a process's entry with what its sampler saw in that period. */
 void overview_add_interval(struct overview *overview, const struct interval *interval);
 
