@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from support import java
 from support.native import TARGETS
 from support.programs import HTT
 
@@ -122,3 +123,18 @@ def test_a_replay_matches_the_names_that_matched_live(box, tmp_path):
     box.reports("-p", f"{program.name},scene", "-n", 1, "-d", "50ms", "--record", recording)
     assert pids(box.reports("--replay", recording, "-p", program.name)) == [target.inner]
     box.run(HTT, "-b", "--replay", recording, "-p", "a-name-of-more-than-that", status=1)
+
+
+def test_a_replay_knows_a_jvm_by_the_names_that_it_had_live(box, tmp_path):
+    target = box.start(*java.command("Crowd", 1))
+    recording = tmp_path / "recording"
+    box.reports("-p", "java", "-n", 1, "-d", "50ms", "--record", recording)
+    for name in ("java", "crowd"):
+        assert pids(box.reports("--replay", recording, "-p", name)) == [target.inner]
+
+
+def test_a_want_of_descriptors_is_never_blamed_on_rights(box, no_leak_check):
+    target = box.start(SCENE, "sleep")
+    script = 'for n in 6 7 8 9 10 11 12; do prlimit --nofile=$n "$@"; done; :'
+    said = box.run("sh", "-c", script, "-", HTT, "-b", "-d", "10ms", "-p", target.inner).stderr
+    assert "Too many open files; raise the limit" in said and "sudo" not in said

@@ -150,3 +150,41 @@ def test_a_waiting_trigger_names_a_failed_host_at_once(carrier, stream):
     assert select.select([run.process.stderr], [], [], PATIENCE)[0]
     assert run.process.stderr.readline() == "htt: bad: no route\n"
     assert run.lines.empty()
+
+
+def test_a_visit_joins_the_round_and_one_that_fails_is_only_trouble(scene, stream):
+    host, other = scene("sleep"), scene("sleep")
+    server = stream("--serve")
+
+    def ask(*visits):
+        server.send({"version": 1, "request": {"targets": str(host.pid), "visits": visits,
+                                               "interval_ns": 20_000_000}})
+
+    def pids(line):
+        return {each["process"]["pid"] for each in line.get("intervals", [])}
+
+    ask(other.pid, 2**22 + 1)
+    assert "there is no process" in server.next(lambda line: "trouble" in line)["trouble"]["cause"]
+    server.next(lambda line: pids(line) == {host.pid, other.pid})
+    ask()
+    server.next(lambda line: pids(line) == {host.pid})
+    ask(other.pid)
+    server.next(lambda line: pids(line) == {host.pid, other.pid})
+    host.kill()
+    assert server.next(lambda line: "end" in line)["end"]["kind"] == "gone"
+
+
+def test_a_job_reports_its_outcome_until_its_order_is_withdrawn(scene, stream):
+    request = {"targets": str(scene("sleep").pid), "interval_ns": 20_000_000}
+    server = stream("--serve")
+
+    def job(line):
+        return line["intervals"][0].get("jobs", {}).get("heap", {})
+
+    for ticket in (1, 2):
+        server.send({"version": 1, "request": {**request, "jobs": {"heap": {"ticket": ticket}}}})
+        line = server.next(lambda line: job(line).get("ticket") == ticket
+                           and job(line)["state"] != "running")
+        assert job(line)["state"] == "failed" and "no heap census" in job(line)["text"]
+    server.send({"version": 1, "request": request})
+    server.next(lambda line: not job(line))
