@@ -9,6 +9,7 @@ import pytest
 from support import java
 from support.native import TARGETS
 from support.programs import HTT
+from support.terminal import Terminal
 
 SCENE = TARGETS / "scene"
 
@@ -138,3 +139,15 @@ def test_a_want_of_descriptors_is_never_blamed_on_rights(box, no_leak_check):
     script = 'for n in 6 7 8 9 10 11 12; do prlimit --nofile=$n "$@"; done; :'
     said = box.run("sh", "-c", script, "-", HTT, "-b", "-d", "10ms", "-p", target.inner).stderr
     assert "Too many open files; raise the limit" in said and "sudo" not in said
+
+
+def test_the_screen_picks_up_a_restarted_service(box):
+    first = box.start(SCENE, "tick=old")
+    with Terminal() as terminal:
+        terminal.run(*box.prefix, HTT, "-p", "scene", "-i", "-d", "100ms")
+        terminal.wait_for(" old ")
+        os.kill(first.outer, signal.SIGKILL)
+        terminal.wait_for("exited")
+        second = box.start(SCENE, "tick=new")
+        terminal.wait_for(rf"^htt  scene {second.inner} (.*\n)*.* new ")
+        terminal.wait_for_no("exited")

@@ -56,6 +56,8 @@ def test_a_report_covers_the_worst_processes_first_and_survives_a_recording(box,
 
     assert box.reports("--replay", recording)[0]["machine"] == machine
     assert "sleep=secret" not in recording.read_text()
+    text = box.run(HTT, "-b", "--replay", recording).stdout
+    assert re.search(rf"(?m)^Machine .*: CPU \d+% of(.*\n)+ +{hot.inner} .* hog\b", text)
 
 
 @pytest.mark.parametrize("options", [("--host", "_local"), ("--when", "cpu>3")])
