@@ -197,8 +197,7 @@ TEST(any_text_can_be_shortened_to_any_width)
 TEST(every_action_has_a_key_of_its_own)
 {
     for (enum action action = ACTION_NONE + 1; action < ACTION_PICK; action++)
-        if (action < ACTION_HEAP || action > ACTION_MACHINE || keymap_view(action))
-            assert_int_equal(keymap_action(keymap_key(action)), action);
+        assert_int_equal(keymap_action(keymap_key(action)), action);
     for (size_t i = 0; i < keymap_count; i++)
         for (size_t k = 0; k < BINDING_KEYS_MAX && keymap[i].keys[k]; k++)
             assert_int_equal(keymap_action(keymap[i].keys[k]), keymap[i].action);
