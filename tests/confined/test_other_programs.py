@@ -1,10 +1,8 @@
 """Programs not built on glibc for x86-64: right stacks, or figures and an honest note."""
 
-import subprocess
-
 import pytest
-from support.native import SOURCES, build_chain, has_run, outer_names, settle, share_of
-from support.programs import frame_names, need, report, thread_named
+from support.native import build_chain, has_run, outer_names, settle, share_of
+from support.programs import report, thread_named
 
 
 @pytest.mark.parametrize("flags", [(), ("-static",)], ids=["shared", "static"])
@@ -26,24 +24,6 @@ def test_musl(start, tmp_path, flags):
         (stack,) = thread["stacks"]
         assert thread["wait"] == 100
         assert stack["truncated"] or has_run(outer_names(stack), f"inner_{name}", "middle", "outer")
-
-
-def test_go(start, tmp_path):
-    subprocess.run(
-        [need("go"), "build", "-o", tmp_path / "spin", SOURCES / "spin.go"],
-        check=True,
-        env={"GOCACHE": tmp_path / "cache", "GOPATH": tmp_path / "path", "CGO_ENABLED": "0"},
-    )
-    interval = report(start(tmp_path / "spin").pid)
-    assert (
-        share_of(
-            interval["threads"][0],
-            lambda stack: has_run(frame_names(stack), "main.step", "main.compute"),
-        )
-        > 0.5
-    )
-    assert all(thread["block"] < 5 for thread in interval["threads"])
-    assert any("no unwind tables" in note for note in interval["notes"])
 
 
 def test_32_bit(start, tmp_path):

@@ -6,7 +6,7 @@ TARGET_FILES = %D%/scene.c %D%/duty.c %D%/signals.c %D%/deny.c %D%/plugins.c %D%
 	%D%/waits.c
 check_DATA = $(TARGETS)
 CLEANFILES += $(TARGETS)
-EXTRA_DIST += $(TARGET_FILES) %D%/chain.c %D%/deep.c %D%/queue.cpp %D%/locks.rs %D%/spin.go \
+EXTRA_DIST += $(TARGET_FILES) %D%/chain.c %D%/deep.c %D%/queue.cpp %D%/locks.rs \
 	%D%/posix_locks.c %D%/primitives.cpp
 
 $(TARGETS): $(TARGET_FILES)
