@@ -7,6 +7,7 @@ import tempfile
 import time
 
 import pytest
+from heap_census import heap
 from machine import machine
 from measure import Wire, cpu_ms, memory_mib, scene, show, wall_ms
 from streams import cluster, hosts, recording
@@ -163,7 +164,7 @@ def traffic():
     show("sent to the terminal per refresh", counts[0], ("htop", counts[1]), "bytes", 1)
 
 
-BENCHMARKS = (screen, limits, jvm, turmoil, stacks, tasks, node, harm, memory, keys, traffic,
+BENCHMARKS = (screen, limits, jvm, turmoil, stacks, tasks, heap, node, harm, memory, keys, traffic,
               hosts, cluster, machine, recording)
 
 

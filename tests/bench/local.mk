@@ -1,4 +1,5 @@
 EXTRA_DIST += %D%/bench.py
+EXTRA_DIST += %D%/heap_census.py
 EXTRA_DIST += %D%/machine.py
 EXTRA_DIST += %D%/measure.py
 EXTRA_DIST += %D%/streams.py

@@ -1,8 +1,10 @@
 # `make fuzz` needs a build of its own, by clang:
 #   configure CC=clang CFLAGS='-g -O1 -fsanitize=address,undefined,fuzzer-no-link'
 
-FUZZERS = %D%/code %D%/elf %D%/go %D%/hotspot %D%/names %D%/options %D%/proc %D%/recording %D%/rules
+FUZZERS = %D%/code %D%/elf %D%/go %D%/heap %D%/hotspot %D%/names %D%/options %D%/proc \
+	%D%/recording %D%/rules
 EXTRA_PROGRAMS += $(FUZZERS)
+%C%_heap_SOURCES = %D%/heap.c tests/heap/specimen.c
 %C%_hotspot_SOURCES = %D%/hotspot.c tests/java/fake_jvm.c
 $(FUZZERS): AM_LDFLAGS = -fsanitize=fuzzer
 

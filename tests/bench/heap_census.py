@@ -1,0 +1,56 @@
+"""What a census of a large heap costs htt and its target, beside jcmd's histogram."""
+
+import json
+import os
+import subprocess
+from typing import Any
+
+from measure import Wire, cpu_ms, show
+from support import java
+from support.heap import jcmd, running
+from support.programs import HTT
+
+GIBIBYTES = 4
+FLAGS = ["-XX:+UseG1GC", f"-Xmx{GIBIBYTES + 2}g", f"-Xms{GIBIBYTES + 2}g", "-Xmn256m",
+         "-XX:MaxTenuringThreshold=0"]
+
+
+def longest_stall_ms(target: java.Target) -> float:
+    """Since the last call."""
+    return int(target.ask("go").split()[0]) / 1e6
+
+
+def run_census(pid: int, *options: str) -> tuple[dict[str, Any], float, float]:
+    """The census, and htt's CPU seconds and peak memory in MiB."""
+    command = [str(HTT), "-p", str(pid), "-f", "json", "-d", "10ms", "-s", "0", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        census = json.load(process.stdout)["heap"]
+        usage = os.wait4(process.pid, 0)[2]
+    return census, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def heap() -> None:
+    with running("Stock", f"fill={GIBIBYTES * 1024}", "tick", flags=FLAGS) as target:
+        longest_stall_ms(target)
+        census, seconds, peak = run_census(target.pid, "--heap")
+        stall = longest_stall_ms(target)
+        before = cpu_ms(target.pid)
+        jcmd(target, "GC.class_histogram", "-all")
+        their_seconds = (cpu_ms(target.pid) - before) / 1000
+        gigabytes = sum(row["bytes"] for row in census["classes"]) / 1e9
+        work = f"census of {gigabytes:.1f} GB"
+        show(f"{work}, CPU", seconds, ("jcmd", their_seconds), "s", None)
+        show(f"{work}, CPU per GB", seconds / gigabytes, None, "s", 1 / 1.5)
+        show(f"{work}, peak memory", peak, None, "MiB", 64)
+        show(f"{work}, the target's longest stall", stall, ("jcmd", longest_stall_ms(target)), "ms",
+             None)
+
+        with Wire(HTT, "-p", target.pid) as screen:
+            screen.ms_until(b"heap")
+            os.write(screen.fd, b"M")
+            show(f"{work}, an estimate on screen", screen.ms_until(b"Sampled"), None, "ms", 1000)
+
+        census, seconds, peak = run_census(target.pid, "--holders", "Keeper")
+        assert census["holders"], census["holders_error"]
+        show(f"{work} with holders, CPU", seconds, None, "s", None)
+        show(f"{work} with holders, peak memory", peak, None, "MiB", None)
