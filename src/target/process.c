@@ -132,6 +132,8 @@ bool process_open(struct process *process, pid_t pid, struct error *error)
     process->tasks = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (process->tasks < 0) {
         explain_unopened(path, error);
+        if (error->kind == ERROR_GONE)
+            error_set(error, ERROR_GONE, "process %d has exited", pid);
         descriptors_close(-1);
         return false;
     }

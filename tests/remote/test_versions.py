@@ -1,8 +1,11 @@
 """This htt beside version 1, built from the project's history, and beside a later one."""
 
 import json
+import os
 import shutil
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -27,16 +30,16 @@ LATER_ROUND = {
 
 @pytest.fixture(scope="session")
 def version_1():
-    """Kept in the build folder, since it never changes."""
-    program = BUILD / f"tests/remote/htt-{VERSION_1}"
+    """Kept with the other tools, or else in the build folder, since it never changes."""
+    program = Path(os.environ.get("HTT_TOOLS", BUILD / "tests/remote")) / f"htt-{VERSION_1}"
     if program.exists():
         return program
     archive = subprocess.run([need("git"), "-C", TESTS.parent, "archive", VERSION_1],
                              capture_output=True)
     if archive.returncode != 0 or not archive.stdout or not (TESTS.parent / ".git").exists():
         pytest.skip("needs the project's git history")
-    folder = program.with_suffix(".build")
-    folder.mkdir(parents=True, exist_ok=True)
+    program.parent.mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(dir=program.parent))
     subprocess.run(["tar", "-x"], input=archive.stdout, cwd=folder, check=True)
     script = "autoreconf -i && ./configure --disable-dependency-tracking CFLAGS=-O0 && make -j2 htt"
     built = subprocess.run(["env", "-u", "MAKEFLAGS", "-u", "CC", "-u", "LDFLAGS", "sh", "-c",

@@ -6,3 +6,4 @@ libhtt_a_SOURCES += \
 	%D%/samplers.c %D%/samplers.h \
 	%D%/selector.c %D%/selector.h \
 	%D%/wrappers.c %D%/wrappers.h
+libhtt_a_SOURCES += %D%/choice.c %D%/parts.h %D%/rounds.c

@@ -85,6 +85,12 @@ static void say_stolen(char **text, const struct machine_figures *machine)
         append(text, " The hypervisor took %.0f%% of the machine's time.", machine->steal);
 }
 
+static bool is_mostly_unseen(const struct machine_figures *machine)
+{
+    return machine->cpu >= SATURATED &&
+           machine->seen_cpu < (machine->cpu - fmax(machine->steal, 0)) / 2;
+}
+
 static void say_why_starved(char **text, const struct interval *interval)
 {
     const struct system_figures *system = &interval->system;
@@ -98,6 +104,8 @@ static void say_why_starved(char **text, const struct interval *interval)
     if (interval->machine) {
         say_stolen(text, &interval->machine->machine);
         say_leaders(text, " Its CPUs went to ", interval->machine, LEAD_RIVAL, interval->pid);
+        if (is_mostly_unseen(&interval->machine->machine))
+            append(text, " Most of the machine went to processes that htt cannot see.");
         if (interval->cpu >= system->cpus * 100 / 2)
             append(text, " Its own threads used %.0f%%.", interval->cpu);
     }
@@ -134,7 +142,7 @@ static char *explain_saturation(const struct process_list *list)
         return NULL;
     char *text = text_copy("The CPUs are not enough.");
     say_stolen(&text, machine);
-    bool unseen = machine->seen_cpu < (machine->cpu - fmax(machine->steal, 0)) / 2;
+    bool unseen = is_mostly_unseen(machine);
     if (unseen)
         append(&text, " Most went to processes that htt cannot see, or to interrupts.");
     say_leaders(&text, unseen ? " Of the rest: " : " They went to ", list, LEAD_CPU, 0);

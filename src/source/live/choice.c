@@ -1,0 +1,91 @@
+#include "source/live/parts.h"
+
+/* A list says what a few processes are doing: the worst on show, if they do anything at all. */
+#define LIST_SAMPLERS 6
+#define LIST_LEAST_TROUBLE 2.0
+
+void live_follow_jobs(struct live *live)
+{
+    id_list pids = samplers_living(&live->samplers);
+    jobs_follow(live->jobs, &live->sampling, &pids);
+    array_free(&pids);
+}
+
+void live_adopt_request(struct live *live, const struct request *request)
+{
+    struct tid_set hottest = live->sampling.rows;
+    live->request = live->sampling = *request;
+    if (request_is_for_list(request))
+        live->sampling = (struct request){
+            .interval = request->interval, .snapshots = request->snapshots, .rows = hottest};
+}
+
+/* A row of a list of threads gets enough of a stack to say what it does, at the least cost. */
+static void ask_what_hottest_do(struct live *live)
+{
+    live->sampling.rows.count = 0;
+    array_each (watched, &live->samplers.all) {
+        const struct thread *hottest = watched->last ? hottest_thread(watched->last) : NULL;
+        tid_set_add(&live->sampling.rows, hottest ? hottest->tid : watched->pid);
+    }
+    samplers_follow_request(&live->samplers, true);
+}
+
+static id_list worst_processes(const struct live *live)
+{
+    const struct request *request = &live->request;
+    id_list watched = samplers_living(&live->samplers);
+    struct shortlist shortlist = {MIN(request->processes, REQUEST_PROCESSES_MAX),
+                                  .incumbents = &watched};
+    if (request_is_for_list(request))
+        shortlist =
+            (struct shortlist){LIST_SAMPLERS, LIST_LEAST_TROUBLE, true, &request->rows, &watched};
+    id_list pids = overview_worst(live->neighbours.overview, &shortlist);
+    array_free(&watched);
+    return pids;
+}
+
+void live_choose_again(struct live *live)
+{
+    struct error ignored;
+    if (live_is_of_machine(live)) {
+        id_list pids = worst_processes(live);
+        samplers_choose(&live->samplers, &pids, false, &ignored);
+        array_free(&pids);
+        if (request_is_for_list(&live->request))
+            ask_what_hottest_do(live);
+    } else {
+        id_list living = samplers_living(&live->samplers);
+        bool lacking = living.count == 0 || living.count < live->samplers.all.count;
+        bool keep_exited = !live->request.children || living.count == 0;
+        array_free(&living);
+        if (!selector_refresh(&live->selector, lacking))
+            return;
+        samplers_choose(&live->samplers, &live->selector.pids, keep_exited, &ignored);
+    }
+    live_follow_jobs(live);
+}
+
+void live_receive_visitors(struct live *live, const struct tid_set *before)
+{
+    struct event trouble = {.kind = EVENT_TROUBLE};
+    if (!samplers_visit(&live->samplers, &live->sampling.visits, before, &trouble.error))
+        live_deliver(live, trouble);
+}
+
+bool live_choose_first(struct live *live)
+{
+    if (live_is_of_machine(live))
+        return neighbours_open(&live->neighbours, live->error);
+    bool found = selector_resolve(&live->selector, live->error) &&
+                 samplers_choose(&live->samplers, &live->selector.pids, false, live->error) &&
+                 live->samplers.all.count > 0;
+    /* Someone at a screen has more likely mistyped a name than come early. */
+    bool may_come = live->error->kind == ERROR_GONE && selector_outlives(&live->selector) &&
+                    !live->request.quick_start;
+    if (!found && !may_come)
+        return false;
+    *live->error = (struct error){0};
+    live_follow_jobs(live);
+    return true;
+}

@@ -1,0 +1,169 @@
+#include "base/text.h"
+#include "source/live/parts.h"
+
+/* While a job holds a round back, this is how soon the source notices that it is closed. */
+#define CLOSE_CHECK (100 * MILLISECOND)
+
+static enum outcome tell_progress(struct live *live, const char *text)
+{
+    return live_deliver(live, (struct event){EVENT_PROGRESS, .progress = label_from(text)});
+}
+
+static void read_system(struct live *live, struct system_figures *system, bool *crowded)
+{
+    struct machine_load load;
+    machine_read_load(live->machine, &load);
+    int64_t own_cpu = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+    int64_t now = clock_now();
+    system->cpu = figure_rounded(load.cpu);
+    system->load = figure_rounded(load.load);
+    system->memory = figure_rounded(load.memory);
+    system->own_cpu = figure_rounded(100.0 * (double)(own_cpu - live->own_cpu) /
+                                     (double)MAX(now - live->own_cpu_at, 1));
+    *crowded = load.crowded;
+    live->own_cpu = own_cpu;
+    live->own_cpu_at = now;
+}
+
+void live_reset_system(struct live *live)
+{
+    struct system_figures baseline;
+    bool crowded;
+    read_system(live, &baseline, &crowded);
+}
+
+static enum outcome run_jobs_of_round(struct live *live)
+{
+    jobs_start_round(live->jobs);
+    if (!jobs_hold_round(live->jobs))
+        return GOES_ON;
+    for (int64_t tell_at = clock_now() + PROGRESS_PERIOD; jobs_hold_round(live->jobs);) {
+        int64_t look_at = clock_now() + CLOSE_CHECK;
+        clock_poll_until(&(struct pollfd){jobs_fd(live->jobs), POLLIN, 0}, 1, look_at);
+        jobs_work(live->jobs);
+        if (port_is_closed(live->port))
+            return ENDED;
+        AUTO_FREE char *text = clock_now() >= tell_at ? jobs_describe_progress(live->jobs) : NULL;
+        if (text && tell_progress(live, text) == GOES_ON)
+            tell_at = clock_now() + PROGRESS_PERIOD;
+    }
+    samplers_skip(&live->samplers);
+    live_reset_system(live);
+    return GOES_ON;
+}
+
+static void add_interval(struct live *live, struct round *round, const struct watched *watched)
+{
+    struct interval *interval = watched->last;
+    if (!interval || (interval->exited && live_is_of_machine(live)))
+        return;
+    bool first = round->intervals.count == 0;
+    if (!interval->exited) {
+        jobs_report(live->jobs, interval);
+        neighbours_explain(&live->neighbours, interval, first && live_is_of_machine(live));
+    }
+    if (first && live->selector.left_out)
+        interval_note(interval, "%zu more processes are left out; -a picks the worst of any number",
+                      live->selector.left_out);
+    array_push(&round->intervals, shared_retain(interval));
+}
+
+static struct round *make_round(struct live *live)
+{
+    struct round *round = round_create();
+    if (live_is_of_machine(live)) {
+        id_list order =
+            overview_worst(live->neighbours.overview, &(struct shortlist){.limit = SIZE_MAX});
+        samplers_sort(&live->samplers, &order);
+        array_free(&order);
+    }
+    array_each (watched, &live->samplers.all)
+        add_interval(live, round, watched);
+    AUTO_RELEASE const char *host = label_from(live->host);
+    if (!selector_outlives(&live->selector) || live->request.quick_start)
+        array_each (why, &live->selector.missing)
+            round_add_absence(round, &(struct absence){host, *why, false});
+    return round;
+}
+
+enum outcome live_publish(struct live *live)
+{
+    live->held_until = NEVER;
+    if (!neighbours_scan(&live->neighbours, &live->samplers, live->error))
+        return ENDED;
+    if (request_is_for_list(&live->request))
+        return live_deliver(live, (struct event){EVENT_PROCESSES, .processes = overview_list(
+                                                                      live->neighbours.overview)});
+    bool alive = samplers_any_alive(&live->samplers);
+    if (alive && run_jobs_of_round(live) == ENDED)
+        return ENDED;
+    AUTO_RELEASE const struct round *round = make_round(live);
+    bool news =
+        round->intervals.count > 0 && (alive || (live->request.quick_start && !live->mourned));
+    live->mourned = !alive;
+    if (news)
+        return live_deliver(live, (struct event){EVENT_ROUND, .round = shared_retain(round)});
+    AUTO_FREE char *why = live_is_of_machine(live)
+                              ? text_copy("looking for the processes that matter")
+                              : text_format("waiting for a process: %s", live->request.targets);
+    return tell_progress(live, why);
+}
+
+static enum outcome report_exit(const struct live *live)
+{
+    const struct samplers *samplers = &live->samplers;
+    if (samplers->all.count == 1)
+        error_set(live->error, ERROR_GONE, "process %d has exited", samplers->all.items[0].pid);
+    else if (samplers->all.count > 1)
+        error_set(live->error, ERROR_GONE, "all %zu processes have exited", samplers->all.count);
+    else
+        error_set(live->error, ERROR_GONE, "%s has exited", live->request.targets);
+    return ENDED;
+}
+
+static bool outlives_processes(const struct live *live)
+{
+    return live_is_of_machine(live) || selector_outlives(&live->selector);
+}
+
+enum outcome live_outlast_exit(struct live *live)
+{
+    if (samplers_any_alive(&live->samplers) || outlives_processes(live))
+        return GOES_ON;
+    if (live->held_until != NEVER) {
+        live->held_until = NEVER;
+        if (neighbours_scan(&live->neighbours, &live->samplers, live->error))
+            live_deliver(live, (struct event){EVENT_ROUND, .round = make_round(live)});
+    }
+    live_choose_again(live);
+    if (!samplers_any_alive(&live->samplers))
+        return report_exit(live);
+    live->end = clock_now() + live->request.interval;
+    samplers_begin(&live->samplers, live->request.interval);
+    return GOES_ON;
+}
+
+enum outcome live_end_interval(struct live *live)
+{
+    if (live->held_until != NEVER && live_publish(live) == ENDED)
+        return ENDED;
+    struct system_figures system;
+    bool crowded;
+    read_system(live, &system, &crowded);
+    samplers_finish(&live->samplers, &system, crowded);
+    live->began = clock_now();
+    if (!samplers_any_alive(&live->samplers) && !outlives_processes(live))
+        return live_outlast_exit(live);
+
+    /* A screen shows the culprits an interval later, but a report may be the only one. */
+    bool starting =
+        !live_is_of_machine(live) && neighbours_review(&live->neighbours, &live->samplers);
+    if (starting && !live->request.quick_start && !jobs_are_for_each_round(&live->request)) {
+        live->held_until = clock_now() + NEIGHBOURS_LEAST_PERIOD;
+        return GOES_ON;
+    }
+    enum outcome outcome = live_publish(live);
+    if (outcome == GOES_ON)
+        live_choose_again(live);
+    return outcome;
+}
