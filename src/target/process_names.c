@@ -61,7 +61,7 @@ void process_names_parse(const char *command, const char *line, size_t size,
 bool process_names_read(pid_t pid, struct process_names *names)
 {
     char command[sizeof names->command];
-    char line[4096];
+    char line[4096] = "";
     ssize_t length = process_file_read(pid, "comm", command, sizeof command);
     ssize_t size = process_file_read(pid, "cmdline", line, sizeof line);
     command[MAX(length - 1, 0)] = '\0'; /* its line end */
