@@ -14,8 +14,8 @@ WARM_UP, SECONDS = 5, 15
 def populate(box: Namespace, count: int) -> None:
     """Ten processes that each use a few percent of a CPU, among others that sleep."""
     work = "import time\nprint('ready', flush=True)\nwhile 1: sum(range(60000)); time.sleep(.03)"
-    box.start("sh", "-c",
-              f"for i in $(seq {count - ACTIVE}); do sleep 3600 & done; echo ready; wait")
+    sleepers = f"exec 3<&0; for i in $(seq {count - ACTIVE}); do read line <&3 & done"
+    box.start("sh", "-c", f"{sleepers}; echo ready; wait")
     for _ in range(ACTIVE):
         box.start("/usr/bin/python3", "-c", work)
 
