@@ -71,7 +71,7 @@ TEST(the_first_finding_is_whole_on_the_first_screen)
     for (char *word = strtok_r(words, " ", &next); word; word = strtok_r(NULL, " ", &next))
         if (!rest || !(rest = strstr(rest, word)))
             fail_msg("\"%s\" is lost in\n%s", word, stage->text);
-    assert_non_null(strstr(rest, " more)"));
+    assert_true(rest && strstr(rest, " more)"));
     stage_destroy(stage);
 }
 
