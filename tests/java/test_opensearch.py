@@ -77,8 +77,9 @@ def test_its_pools_are_as_its_own_api_gives_them(node):
     node.fill()
     own = {row["name"]: row for row in json.loads(node.request(
         "GET", "/_cat/thread_pool?format=json&h=name,size,max"))}
-    pools = {match[1]: pool for pool in report(node.pid, "-d", "20ms")["pools"]
-             if (match := re.search(r"\]\[(write|refresh|generic)\]", pool["name"]))}
-    assert "write" in pools and "generic" in pools
+    found = report(node.pid, "-d", "200ms")["pools"]
+    pools = {match[1]: pool for pool in found
+             if (match := re.search(r"\b(write|refresh|generic)\b", pool["name"]))}
+    assert "write" in pools and "generic" in pools, found
     for name, pool in pools.items():
         assert (pool["max"], pool["queued"]) == (int(own[name]["max"] or own[name]["size"]), 0)

@@ -73,9 +73,7 @@ static bool follows_full_collection_closely(const struct vm_counters *counters)
 static void begin_tooth(struct survivors *survivors, bool full)
 {
     struct trough *recent = survivors->recent;
-    if (full) {
-        memset(recent, 0, sizeof survivors->recent);
-    } else if (survivors->lowest.time) {
+    if (survivors->lowest.time) {
         memmove(recent + 1, recent, sizeof survivors->recent - sizeof *recent);
         recent[0] = survivors->lowest;
     }
@@ -105,8 +103,9 @@ static uint64_t estimate(const struct survivors *survivors, int64_t now)
     bool settled = bytes < survivors->first && now - survivors->lowest.time >= SETTLING_TIME;
     if (survivors->since == SINCE_CYCLE && !recent[0].time && !settled)
         return 0;
+    int64_t last_ended = survivors->since == SINCE_FULL ? now : recent[0].time;
     for (size_t i = 0; i < RECENT_TROUGHS && recent[i].time; i++)
-        if (recent[0].time - recent[i].time < TROUGH_MEMORY)
+        if (last_ended - recent[i].time < TROUGH_MEMORY)
             bytes = MIN(bytes, recent[i].bytes);
     return bytes;
 }

@@ -11,7 +11,7 @@
 #include "model/interval.h"
 #include "runtime/hotspot/counters.h"
 
-#define RECENT_TROUGHS 8
+#define RECENT_TROUGHS 32
 
 struct trough {
     int64_t time; /* 0 if there is none */
@@ -35,7 +35,7 @@ struct survivors {
     uint64_t first;
     struct trough lowest;
 
-    struct trough recent[RECENT_TROUGHS]; /* of earlier cycles, latest first */
+    struct trough recent[RECENT_TROUGHS]; /* of earlier collections, latest first */
     uint64_t live;                        /* 0 while it is unknown */
     struct trough earlier[2];             /* values of `live` that the trend starts from, in turn */
 };
