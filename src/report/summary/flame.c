@@ -15,10 +15,17 @@ enum side {
     SIDES
 };
 
+/* A stack as the numbers of its functions, from the outermost. */
 struct path {
-    const struct frame *const *end; /* just past the outermost frame */
+    uint32_t *functions;
     size_t depth;
     double rates[SIDES];
+};
+
+struct function {
+    const char *name; /* a label */
+    const char *kind;
+    int64_t listed; /* its place among the names that are written, from 1; 0 if it has none */
 };
 
 struct grapher {
@@ -27,22 +34,46 @@ struct grapher {
     double least[SIDES];
     size_t nodes;
 
-    ARRAY(const struct frame *) names;
-    struct map numbers; /* of the names, from 1 */
+    ARRAY(struct function) functions;
+    struct map numbers; /* of the functions, from 1, by their frames' names and by their own */
+    ARRAY(uint32_t) listed;
 };
 
-static const struct frame *frame_at(const struct path *path, size_t depth)
+/* The JVM numbers the classes that it makes for lambdas and method handles anew in each run. */
+static const char *lasting_name(const struct frame *frame)
 {
-    return path->end[-1 - (ptrdiff_t)depth];
+    const char *method = strrchr(frame->name, '.');
+    const char *lambda = strstr(frame->name, "$$Lambda");
+    const char *serial = lambda ? lambda + strlen("$$Lambda") : strchr(frame->name, '/');
+    if (frame->kind != FRAME_JAVA || !serial || !method || method < serial)
+        return shared_retain(frame->name);
+    return label_format("%.*s%s", (int)(serial - frame->name), frame->name, method);
 }
 
-static int by_outer_frames(const void *left, const void *right)
+static uint32_t function_of(struct grapher *grapher, const struct frame *frame)
+{
+    void *number = map_get(&grapher->numbers, (uintptr_t)frame->name);
+    if (!number) {
+        AUTO_RELEASE const char *name = lasting_name(frame);
+        if (!(number = map_get(&grapher->numbers, (uintptr_t)name))) {
+            array_push(&grapher->functions,
+                       (struct function){shared_retain(name), frame_kind_of(frame)->name, 0});
+            number = (void *)grapher->functions.count;
+            map_put(&grapher->numbers, (uintptr_t)name, number);
+        }
+        map_put(&grapher->numbers, (uintptr_t)frame->name, number);
+    }
+    return (uint32_t)(uintptr_t)number - 1;
+}
+
+/* Functions are numbered from the heaviest stack on, which therefore ends up on the left. */
+static int by_outer_functions(const void *left, const void *right)
 {
     const struct path *a = left;
     const struct path *b = right;
     for (size_t depth = 0; depth < MIN(a->depth, b->depth); depth++)
-        if (frame_at(a, depth)->name != frame_at(b, depth)->name)
-            return strcmp(frame_at(a, depth)->name, frame_at(b, depth)->name);
+        if (a->functions[depth] != b->functions[depth])
+            return COMPARE(a->functions[depth], b->functions[depth]);
     return COMPARE(a->depth, b->depth);
 }
 
@@ -54,8 +85,10 @@ static double add_paths(struct grapher *grapher, const struct span_process *proc
     span_profile(process, type, NULL, NULL, &profile);
     array_each (sample, &profile.samples) {
         const struct stack *stack = sample->stack;
-        struct path path = {
-            stack->frames + stack->depth, stack->depth - stack_first_counted(stack, type), {0}};
+        struct path path = {.depth = stack->depth - stack_first_counted(stack, type)};
+        path.functions = alloc_resize(NULL, path.depth + 1, sizeof *path.functions);
+        for (size_t i = 0; i < path.depth; i++)
+            path.functions[i] = function_of(grapher, stack->frames[stack->depth - 1 - i]);
         path.rates[side] = span_rate(process, sample->weight, type);
         array_push(&grapher->paths, path);
     }
@@ -64,15 +97,14 @@ static double add_paths(struct grapher *grapher, const struct span_process *proc
     return rate;
 }
 
-static int64_t number_of(struct grapher *grapher, const struct frame *frame)
+static int64_t list_name(struct grapher *grapher, uint32_t number)
 {
-    uintptr_t number = (uintptr_t)map_get(&grapher->numbers, (uintptr_t)frame->name);
-    if (!number) {
-        array_push(&grapher->names, frame);
-        number = grapher->names.count;
-        map_put(&grapher->numbers, (uintptr_t)frame->name, (void *)number);
+    struct function *function = &grapher->functions.items[number];
+    if (!function->listed) {
+        array_push(&grapher->listed, number);
+        function->listed = (int64_t)grapher->listed.count;
     }
-    return (int64_t)number - 1;
+    return function->listed - 1;
 }
 
 static void put_node(struct emitter *out, size_t depth, int64_t name, const double *rates)
@@ -90,16 +122,16 @@ static void visit(struct grapher *grapher, const struct path *first, const struc
     while (first < end && first->depth == depth)
         first++;
     for (const struct path *next = first; first < end; first = next) {
-        const struct frame *frame = frame_at(first, depth);
+        uint32_t function = first->functions[depth];
         double rates[SIDES] = {0};
-        for (; next < end && frame_at(next, depth)->name == frame->name; next++)
+        for (; next < end && next->functions[depth] == function; next++)
             for (size_t side = 0; side < SIDES; side++)
                 rates[side] += next->rates[side];
         if (!(rates[NOW] > grapher->least[NOW] || rates[BASELINE] > grapher->least[BASELINE]))
             continue;
         grapher->nodes++;
         if (grapher->out)
-            put_node(grapher->out, depth + 1, number_of(grapher, frame), rates);
+            put_node(grapher->out, depth + 1, list_name(grapher, function), rates);
         visit(grapher, first, next, depth + 1);
     }
 }
@@ -119,7 +151,7 @@ static void write_flame(struct emitter *out, struct grapher *grapher, const stru
     double totals[SIDES] = {add_paths(grapher, section->process, type, NOW), 0};
     if (section->before && (type == section->type || has_profile(section->before, type)))
         totals[BASELINE] = add_paths(grapher, section->before, type, BASELINE);
-    array_sort(&grapher->paths, by_outer_frames);
+    array_sort(&grapher->paths, by_outer_functions);
 
     double share = SHARE_MIN;
     do {
@@ -132,6 +164,8 @@ static void write_flame(struct emitter *out, struct grapher *grapher, const stru
     put_node(out, 0, -1, totals);
     visit_all(grapher, out);
     emit_close(out, ']');
+    array_each (path, &grapher->paths)
+        free(path->functions);
     array_free(&grapher->paths);
 }
 
@@ -139,11 +173,12 @@ static void write_flame(struct emitter *out, struct grapher *grapher, const stru
 static void write_names(struct emitter *out, const struct grapher *grapher)
 {
     emit_open(out, "names", '[');
-    array_each (frame, &grapher->names) {
-        AUTO_RELEASE const char *name = label_format("%.200s", (*frame)->name);
+    array_each (number, &grapher->listed) {
+        const struct function *function = &grapher->functions.items[*number];
+        AUTO_RELEASE const char *name = label_format("%.200s", function->name);
         emit_open(out, NULL, '[');
         emit_text(out, name);
-        emit_text(out, frame_kind_of(*frame)->name);
+        emit_text(out, function->kind);
         emit_close(out, ']');
     }
     emit_close(out, ']');
@@ -162,6 +197,9 @@ void flames_write(struct emitter *out, const struct section *section, size_t nod
     }
     emit_close(out, '}');
     write_names(out, &grapher);
-    array_free(&grapher.names);
+    array_each (function, &grapher.functions)
+        shared_release(function->name);
+    array_free(&grapher.functions);
+    array_free(&grapher.listed);
     map_clear(&grapher.numbers, NULL);
 }

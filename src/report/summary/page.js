@@ -106,7 +106,7 @@ function kindColour({name, kind}) {
 // Red has grown and blue has shrunk; the more it changed, the stronger.
 function changeColour({now, baseline}) {
   const change = (now - baseline) / Math.max(now, baseline);
-  return `hsl(${change > 0 ? 5 : 215} ${Math.abs(change) * 90}% var(--shade))`;
+  return `hsl(${change > 0 ? 5 : 215} ${Math.abs(change) * 70}% var(--shade))`;
 }
 
 class FlameGraph {

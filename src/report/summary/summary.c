@@ -17,6 +17,7 @@ const struct figure_row figure_rows[SPAN_FIGURE_COUNT] = {
     [SPAN_PAUSE] = {"pause", "JVM paused", UNIT_PERCENT},
     [SPAN_ALLOC] = {"alloc_bytes_per_s", "Allocation", UNIT_BYTES_PER_S},
     [SPAN_HEAP] = {"heap_used", "Heap in use", UNIT_BYTES},
+    [SPAN_LIVE] = {"heap_live", "Heap that survives", UNIT_BYTES},
     [SPAN_THREADS] = {"threads", "Threads", UNIT_COUNT},
 };
 
@@ -163,7 +164,8 @@ note_list describe_jvm(const struct span_process *process)
         return lines;
     add_line(&lines, "JDK %s %s. Heap in use went from %s to %s, of %s.", last->version,
              last->gc ? last->gc : "-", format_size(first->heap_used).text,
-             format_size(last->heap_used).text, format_size(last->heap_capacity).text);
+             format_size(last->heap_used).text,
+             format_size(isnan(last->heap_max) ? last->heap_capacity : last->heap_max).text);
     describe_pauses(&lines, process);
     return lines;
 }

@@ -38,6 +38,7 @@ static struct span_point point_of(const struct interval *interval)
         [SPAN_PAUSE] = interval->jvm.pause,
         [SPAN_ALLOC] = NAN,
         [SPAN_HEAP] = interval->jvm.heap_used,
+        [SPAN_LIVE] = interval->jvm.heap_live,
         [SPAN_THREADS] = (double)interval_thread_count(interval),
     };
     array_each (each, &interval->threads) {

@@ -110,7 +110,8 @@ enum span_figure {
     SPAN_BLOCK,
     SPAN_PAUSE,
     SPAN_ALLOC, /* bytes a second */
-    SPAN_HEAP,  /* bytes */
+    SPAN_HEAP,  /* bytes in use */
+    SPAN_LIVE,  /* bytes that survive a collection */
     SPAN_THREADS,
     SPAN_FIGURE_COUNT,
 };

@@ -6,6 +6,7 @@
 #include "model/analysis/format.h"
 #include "model/analysis/pools.h"
 #include "model/analysis/span/parts.h"
+#include "model/idle.h"
 
 struct table_type {
     size_t row_size;
@@ -172,13 +173,18 @@ static void add_block(struct span_process *process, const struct interval *inter
         add_wait(process, interval, wait, thread_samples(interval, thread, TYPE_BLOCK), ms);
 }
 
-/* Only waiting within a job counts. Without `busy`, as in old recordings, all of it has to. */
+/*
+ * Only waiting within a job counts. Old recordings lack `busy`, and there only a thread that did
+ * nothing else, and yet was not idle, is known to have had one.
+ */
 static void add_waiting(struct span_process *process, const struct interval *interval,
                         const struct thread *thread)
 {
     double ms = thread_amount(interval, thread, TYPE_WAIT);
     if (!isnan(thread->busy))
         ms -= part_of(interval, 100 - thread->busy);
+    else if (thread->wait <= 100 - IDLE_LIMIT)
+        return;
     struct wait unnamed = {.kind = WAIT_OTHER, .reason = thread->off_reason};
     bool named = thread->waits_for.kind != WAIT_NONE && !reason_is_block(thread->waits_for.reason);
     const struct wait *wait = named ? &thread->waits_for : &unnamed;
