@@ -74,6 +74,8 @@ static struct source_settings source_settings_of(const struct run *run)
         .record = options->record,
         .record_limit = options->record_limit,
         .replay = options->replay,
+        .from = options->from,
+        .to = options->to,
         .when = options->when,
         .hosts = options->hosts,
         .ssh = options->ssh,

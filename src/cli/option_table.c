@@ -80,6 +80,9 @@ const struct option_row option_table[] = {
     {"record-limit", 0, "SIZE", VALUE_SIZE, INTO(record_limit), .configurable = true,
      .high = 1000 * TEBIBYTE, .help = "disk space for a recording; 0 is no limit (1G)"},
     {"replay", 0, "FILE", VALUE_PATH, INTO(replay), .help = "read a recording or a JSON capture"},
+    {"from", 0, "TIME", VALUE_TEXT, INTO(from),
+     .help = "start it at 14:05, a date and time, or +90s"},
+    {"to", 0, "TIME", VALUE_TEXT, INTO(to), .help = "end it there; -5m is before its end"},
     {"when", 0, "CONDITION", VALUE_TEXT, INTO(when),
      .help = "only if 'cpu>80', or block, busy, finding..."},
 

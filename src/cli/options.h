@@ -44,7 +44,7 @@ struct options {
     bool mouse;
     int64_t rewind;
 
-    char *record, *replay, *when;
+    char *record, *replay, *from, *to, *when;
     int64_t record_limit;
 
     char *hosts, *ssh, *remote_htt;

@@ -1,6 +1,7 @@
 #include "cli/sources.h"
 
 #include "source/live/live.h"
+#include "source/record/range.h"
 #include "source/record/recorder.h"
 #include "source/record/replay.h"
 #include "source/remote/remote.h"
@@ -13,6 +14,10 @@ static bool check_mixture(const struct source_settings *settings, struct error *
         error_set(error, ERROR_USAGE, "--replay reads a file, and so cannot go with --host");
         return error_suggest(error, "leave out one of them");
     }
+    if (!settings->replay && (settings->from || settings->to)) {
+        error_set(error, ERROR_USAGE, "--from and --to choose a part of a recording");
+        return error_suggest(error, "add --replay FILE");
+    }
     if (settings->replay && settings->record) {
         error_set(error, ERROR_USAGE, "--replay cannot go with --record");
         return error_suggest(error, "to save part of a recording, use -f json -o FILE");
@@ -23,7 +28,7 @@ static bool check_mixture(const struct source_settings *settings, struct error *
 bool sources_check(const struct source_settings *settings, struct error *error)
 {
     struct condition condition;
-    return check_mixture(settings, error) &&
+    return check_mixture(settings, error) && range_check(settings->from, settings->to, error) &&
            (!settings->when || condition_parse(settings->when, &condition, error));
 }
 
@@ -68,7 +73,8 @@ struct source *sources_open(const struct source_settings *settings, struct error
         (settings->when && !condition_parse(settings->when, &condition, error)))
         return NULL;
     if (settings->replay)
-        return replay_open(settings->replay, settings->when ? &condition : NULL, error);
+        return replay_open(settings->replay, settings->when ? &condition : NULL, settings->from,
+                           settings->to, error);
 
     struct source *source = open_origin(settings, error);
     if (source && settings->record)

@@ -13,10 +13,11 @@
 
 /* Strings are as the user typed them, or NULL if not given. All must outlive the source. */
 struct source_settings {
-    const char *record;   /* --record FILE */
-    int64_t record_limit; /* --record-limit SIZE: bytes on disk, over all its files; 0 is none */
-    const char *replay;   /* --replay FILE */
-    const char *when;     /* --when CONDITION */
+    const char *record;    /* --record FILE */
+    int64_t record_limit;  /* --record-limit SIZE: bytes on disk, over all its files; 0 is none */
+    const char *replay;    /* --replay FILE */
+    const char *from, *to; /* --from TIME, --to TIME */
+    const char *when;      /* --when CONDITION */
 
     const char *hosts;      /* --host HOST[,...] */
     const char *ssh;        /* --ssh COMMAND */

@@ -33,12 +33,14 @@ static void use_round(const struct round *round)
 
 static void read_as_recording(struct line_reader *input)
 {
-    struct reader reader = {.path = "input"};
+    struct frame_cache cache = {0};
+    struct reader reader = {.path = "input", .cache = &cache};
     struct error error;
     for (const struct round *round; reader_next(&reader, input, &round, &error) == READING_ROUND;) {
         use_round(round);
         shared_release(round);
     }
+    frame_cache_clear(&cache);
 }
 
 static void read_as_stream(struct line_reader *input)

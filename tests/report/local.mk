@@ -1,7 +1,7 @@
 REPORT_TEST_PARTS = %D%/build.c %D%/build.h
 
 UNIT_TESTS += %D%/test_analysis %D%/test_findings %D%/test_formats %D%/test_grouping \
-	%D%/test_folding %D%/test_options %D%/test_span
+	%D%/test_folding %D%/test_options %D%/test_span %D%/test_moments
 %C%_test_analysis_SOURCES = %D%/test_analysis.c $(REPORT_TEST_PARTS)
 %C%_test_analysis_LDADD = $(UNIT_LIBS)
 %C%_test_findings_SOURCES = %D%/test_findings.c $(REPORT_TEST_PARTS)
@@ -16,6 +16,8 @@ UNIT_TESTS += %D%/test_analysis %D%/test_findings %D%/test_formats %D%/test_grou
 %C%_test_options_LDADD = $(UNIT_LIBS)
 %C%_test_span_SOURCES = %D%/test_span.c $(REPORT_TEST_PARTS)
 %C%_test_span_LDADD = $(UNIT_LIBS)
+%C%_test_moments_SOURCES = %D%/test_moments.c $(REPORT_TEST_PARTS)
+%C%_test_moments_LDADD = $(UNIT_LIBS)
 
 EXTRA_DIST += tests/support/recordings.py %D%/config-v1 %D%/test_batch.py %D%/test_command_line.py \
 	%D%/test_reports.py %D%/test_summary.py %D%/test_tools.py

@@ -97,6 +97,47 @@ def test_a_format_that_cannot_do_it_is_refused(arguments, cause):
     assert cause in htt("-p", 1, *arguments, status=2).stderr
 
 
+@pytest.mark.parametrize("form", ["recording", "capture"])
+def test_from_and_to_cut_a_replay(incident, tmp_path, form):
+    if form == "capture":
+        htt("--replay", incident, "-fjson", "-o", tmp_path / "capture")
+        incident = tmp_path / "capture"
+    for cut in (["--from", "+10s", "--to", "-5s"], ["--from", "15:52:57Z", "--to", "15:53:02Z"]):
+        assert [each["process"]["cpu"] for each in reports("--replay", incident, *cut)] == [100] * 5
+    assert len(reports("--replay", incident, "--to", "+3")) == 3
+
+
+@pytest.mark.parametrize("cut, cause", [(["--from", "15:52:57"], "is outside the recording"),
+                                        (["--to", "+1m"], "is outside the recording"),
+                                        (["--from", "+9", "--to", "+8"], "leaves nothing")])
+def test_a_time_that_misses_the_recording_gets_its_span(incident, monkeypatch, cut, cause):
+    monkeypatch.setenv("TZ", "CET-1")
+    assert (f"{cause}{'' if 'outside' in cause else ' of the recording'}; it runs for 20s, from "
+            "2026-01-31 16:52:47 +0100 to 2026-01-31 16:53:07 +0100"
+            in htt("--replay", incident, *cut, status=2).stderr)
+
+
+def test_a_time_that_comes_twice_is_refused(tmp_path):
+    days = tmp_path / "days"
+    days.write_text("".join(recordings.line(at, recordings.calm()) for at in (0, 90_000)))
+    assert "more than once" in htt("--replay", days, "--from", "16:00Z", status=2).stderr
+    assert len(reports("--replay", days, "--from", "2026-02-01T16:00Z")) == 1
+
+
+def test_the_quick_way_through_a_recording_reads_what_the_general_way_does(scene, tmp_path):
+    quick, general = tmp_path / "quick", tmp_path / "general"
+    htt("-p", scene("spin", "read", "tick").pid, "-bi", "-n3", "-d50ms", "--record", quick)
+    odd = json.loads(recordings.line(0, recordings.calm()))
+    odd["frames"][0]["name"] = '}"\\],"frames":[{'
+    odd["stacks"][1] = {"truncated": '{"frames":[0]}', **odd["stacks"][1]}
+    with quick.open("a") as file:
+        print(json.dumps(odd, separators=(",", ":")), file=file)
+    general.write_text("".join(json.dumps(json.loads(line)) + "\n" for line in quick.open()))
+    for kind in ("cpu", "wait"):
+        read = [reports("--replay", path, "-iNall", "-t", kind) for path in (quick, general)]
+        assert read[0] == read[1] and len(read[0]) == 4
+
+
 def test_a_live_summary_runs_until_it_is_interrupted_and_says_so(scene, start, tmp_path):
     file = tmp_path / "summary"
     file.write_text("earlier")

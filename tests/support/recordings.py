@@ -36,7 +36,7 @@ def line(number, threads, name="shop", pid=40, **more):
     interval = {"time": START_MS + 1000 * number, "host": "db1", "interval_ms": 1000,
                 "snapshots": 10, "every_type": True, "threads": threads, **more,
                 "process": {"pid": pid, "name": name, "cpu": sum(t["cpu"] for t in threads)}}
-    return json.dumps({"version": 1, "intervals": [interval], "stacks": packed,
+    return json.dumps({"version": 1, "intervals": [interval], "absences": [], "stacks": packed,
                        "frames": [frame(text) for text in frames]}, separators=(",", ":")) + "\n"
 
 

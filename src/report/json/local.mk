@@ -9,6 +9,7 @@ libhtt_a_SOURCES += \
 	%D%/read_round.c %D%/read_round.h \
 	%D%/row.h \
 	%D%/schema.c %D%/schema.h \
+	%D%/tables.c %D%/tables.h \
 	%D%/tasks.c %D%/tasks.h \
 	%D%/waits.c %D%/waits.h \
 	%D%/write.c %D%/write.h

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "report/json/jobs.h"
 #include "report/json/processes.h"
 #include "report/json/read_round.h"
@@ -9,14 +10,34 @@
 
 #define LEASE_MAX_MS (INT64_C(86400) * 1000)
 
+#define PEEKED_DATE_MAX 1e14 /* the year 5138 */
+
 #define QUOTED(text) #text
 #define AS_TEXT(number) QUOTED(number)
 
+#define PACKED_START "{\"" KEY_VERSION "\":" AS_TEXT(FORMAT_VERSION) ",\"" KEY_INTERVALS "\":[{"
+
 bool json_looks_packed(const char *line, size_t length)
 {
-    static const char start[] =
-        "{\"" KEY_VERSION "\":" AS_TEXT(FORMAT_VERSION) ",\"" KEY_INTERVALS "\":[{";
-    return length >= strlen(start) && memcmp(line, start, strlen(start)) == 0;
+    return length >= strlen(PACKED_START) && memcmp(line, PACKED_START, strlen(PACKED_START)) == 0;
+}
+
+bool json_peek_dates(const char *line, size_t length, int64_t *start_ms, int64_t *end_ms)
+{
+    static const char time_key[] = PACKED_START "\"time\":";
+    static const char length_key[] = ",\"interval_ms\":";
+    char head[512] = ""; /* with room for the host's name between them */
+    memcpy(head, line, MIN(length, sizeof head - 1));
+    const char *elapsed = strstr(head, length_key);
+    if (!text_starts_with(head, time_key) || !elapsed)
+        return false;
+    double start = strtod(head + strlen(time_key), NULL);
+    double end = start + strtod(elapsed + strlen(length_key), NULL);
+    if (!(start > 0 && start <= end && end < PEEKED_DATE_MAX))
+        return false;
+    *start_ms = llround(start);
+    *end_ms = llround(end);
+    return true;
 }
 
 struct shape {
@@ -112,10 +133,35 @@ static bool read_message(json_t *root, const struct overrides *overrides, struct
     message->kind = MESSAGE_ROUND;
     message->round = round_create();
     if (json_object_get(root, KEY_INTERVALS))
-        return read_packed_round(root, overrides, message->round, error);
+        return read_packed_round(root, NULL, overrides, message->round, error);
     json_int_t following = json_integer_value(json_object_get(root, KEY_FOLLOWING));
     message->following = (size_t)CLAMP(following, 0, JSON_INTERVALS_MAX - 1);
     return read_reported_interval(root, overrides, message->round, error);
+}
+
+/* False leaves it to the general way to read the line, or to say what is wrong with it. */
+static bool read_packed_quickly(const char *line, size_t length, const struct overrides *overrides,
+                                struct message *message)
+{
+    stack_list stacks = {0};
+    size_t head_length = tables_read(overrides->cache, line, length, &stacks);
+    if (head_length == 0)
+        return false;
+    AUTO_FREE char *head = memcpy(alloc_resize(NULL, head_length + 1, 1), line, head_length);
+    head[head_length] = '}';
+    json_auto_t *root = json_loadb(head, head_length + 1, 0, NULL);
+    AUTO_RELEASE struct round *round = round_create();
+    /* The version, the intervals and the absences: any other member could change its meaning. */
+    bool read = json_object_size(root) == 3 && json_object_get(root, KEY_ABSENCES) &&
+                read_packed_round(root, &stacks, overrides, round, &(struct error){0});
+    array_each (stack, &stacks)
+        shared_release(*stack);
+    array_free(&stacks);
+    if (read) {
+        *message = (struct message){.kind = MESSAGE_ROUND, .round = round};
+        round = NULL;
+    }
+    return read;
 }
 
 bool json_read_line(const char *line, size_t length, const struct overrides *overrides,
@@ -124,6 +170,9 @@ bool json_read_line(const char *line, size_t length, const struct overrides *ove
     *message = (struct message){0};
     if (!json_check_limits(line, length, error))
         return false;
+    if (overrides->cache && json_looks_packed(line, length) &&
+        read_packed_quickly(line, length, overrides, message))
+        return true;
     json_error_t fault;
     json_auto_t *root = json_loadb(line, length, 0, &fault);
     if (!root)

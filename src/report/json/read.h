@@ -5,6 +5,7 @@
 #include "model/interval.h"
 #include "model/process_list.h"
 #include "model/request.h"
+#include "report/json/tables.h"
 
 /* A line past one of these is refused before it is parsed. */
 #define JSON_LINE_MAX (64 * 1024 * 1024)
@@ -38,8 +39,9 @@ struct message {
 
 /* What the reader puts in place of what a line says. */
 struct overrides {
-    const char *host;       /* unless NULL */
-    const uint64_t *serial; /* unless NULL */
+    const char *host;          /* unless NULL */
+    const uint64_t *serial;    /* unless NULL */
+    struct frame_cache *cache; /* unless NULL; it changes nothing but the speed */
 };
 
 /* Whether a line is within the limits above. */
@@ -53,6 +55,9 @@ void message_deinit(struct message *message);
 
 /* Whether a line begins as json_pack_round() begins one, which is quicker told than read. */
 bool json_looks_packed(const char *line, size_t length);
+
+/* The start and the end of a packed line's first interval, if they can be told at a glance. */
+bool json_peek_dates(const char *line, size_t length, int64_t *start_ms, int64_t *end_ms);
 
 /* Whether a line opens an object and ends before closing it. */
 bool json_is_unfinished(const char *line, size_t length);

@@ -233,8 +233,8 @@ static bool read_absences(const json_t *root, struct round *round, struct error 
     return true;
 }
 
-bool read_packed_round(json_t *root, const struct overrides *overrides, struct round *round,
-                       struct error *error)
+bool read_packed_round(json_t *root, const stack_list *stacks, const struct overrides *overrides,
+                       struct round *round, struct error *error)
 {
     struct decoder decoder = {.overrides = overrides, .packed = true, .error = error};
     json_t *frames = NULL;
@@ -243,6 +243,8 @@ bool read_packed_round(json_t *root, const struct overrides *overrides, struct r
                 member_array(root, KEY_INTERVALS, JSON_INTERVALS_MAX, &intervals, error) &&
                 read_frames(&decoder, frames, &decoder.frames) && read_stacks(&decoder, root) &&
                 read_absences(root, round, error);
+    for (size_t i = 0; stacks && i < stacks->count; i++)
+        array_push(&decoder.stacks, shared_retain(stacks->items[i]));
     for (size_t i = 0; read && i < json_array_size(intervals); i++)
         read = read_interval(&decoder, json_array_get(intervals, i), round);
     release_all(&decoder.stacks);

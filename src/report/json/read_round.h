@@ -5,8 +5,9 @@
 
 #include "report/json/read.h"
 
-bool read_packed_round(json_t *root, const struct overrides *overrides, struct round *round,
-                       struct error *error);
+/* `stacks`, unless it is NULL, is the line's table, read already and cut off from `root`. */
+bool read_packed_round(json_t *root, const stack_list *stacks, const struct overrides *overrides,
+                       struct round *round, struct error *error);
 
 bool read_reported_interval(json_t *root, const struct overrides *overrides, struct round *round,
                             struct error *error);

@@ -20,7 +20,7 @@ static enum reading place_error(const struct reader *reader, const struct line_r
 static bool parse(const struct reader *reader, const struct line *line, enum line_result result,
                   struct message *message, struct error *error)
 {
-    struct overrides overrides = {.serial = &reader->serial};
+    struct overrides overrides = {.serial = &reader->serial, .cache = reader->cache};
     if (json_read_line(line->text, line->length, &overrides, message, error)) {
         if (message->kind == MESSAGE_ROUND)
             return true;
@@ -61,6 +61,12 @@ static void gather(const struct reader *reader, struct line_reader *input, struc
     }
 }
 
+static bool is_in_range(const struct reader *reader, int64_t date_ms)
+{
+    const struct date_range *range = &reader->range;
+    return !range->to_ms || (range->from_ms <= date_ms && date_ms < range->to_ms);
+}
+
 enum reading reader_next(const struct reader *reader, struct line_reader *input,
                          const struct round **round, struct error *error)
 {
@@ -70,14 +76,21 @@ enum reading reader_next(const struct reader *reader, struct line_reader *input,
         return READING_END;
     if (result == LINE_FAULT)
         return place_error(reader, input, error);
-    if (!round && filter_keeps_all(&reader->filter) && json_looks_packed(line.text, line.length))
+    struct date_range dates;
+    bool dated = json_peek_dates(line.text, line.length, &dates.from_ms, &dates.to_ms);
+    if (dated && !is_in_range(reader, dates.from_ms))
+        return READING_UNWANTED;
+    if (dated && !round && filter_keeps_all(&reader->filter))
         return READING_ROUND;
 
     struct message message;
     if (!parse(reader, &line, result, &message, error))
         return place_error(reader, input, error);
     gather(reader, input, &message);
-    AUTO_RELEASE const struct round *wanted = filter_round(&reader->filter, message.round);
+    bool timely = message.round->intervals.count == 0 ||
+                  is_in_range(reader, message.round->intervals.items[0]->time_ms);
+    AUTO_RELEASE const struct round *wanted =
+        timely ? filter_round(&reader->filter, message.round) : NULL;
     message_deinit(&message);
     if (round)
         *round = shared_retain(wanted);

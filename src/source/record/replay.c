@@ -5,6 +5,7 @@
 
 #include "source/port.h"
 #include "source/record/peak_index.h"
+#include "source/record/range.h"
 #include "source/record/reader.h"
 #include "source/results.h"
 
@@ -22,6 +23,7 @@ struct replay {
     struct condition condition;
     struct request first, request;
     struct reader reader;
+    struct frame_cache cache;
 
     struct line_reader *scout; /* where indexing has got to; NULL once it is over */
     struct peak_index peaks;
@@ -48,6 +50,9 @@ static void explain_nothing(const struct replay *replay, bool any_unwanted, stru
         error_suggest(error, "give a file that --record or -f json wrote");
     } else if (reader->filter.condition) {
         error_set(error, ERROR_GONE, "no interval in %s meets the condition", reader->path);
+    } else if (filter_keeps_all(&reader->filter)) {
+        error_set(error, ERROR_GONE, "no interval in %s starts between those times", reader->path);
+        error_suggest(error, "give --from and --to more room");
     } else {
         error_set(error, ERROR_GONE, "no process in %s matches %s", reader->path,
                   reader->filter.targets);
@@ -103,8 +108,9 @@ static void index_for_a_while(struct replay *replay)
             peak_index_add(&replay->peaks, round);
         } else if (reading != READING_UNWANTED) {
             if (reading == READING_END && replay->peaks.rounds == 0)
-                explain_nothing(replay, !filter_keeps_all(&replay->reader.filter),
-                                &replay->index_end);
+                explain_nothing(
+                    replay, !filter_keeps_all(&replay->reader.filter) || replay->reader.range.to_ms,
+                    &replay->index_end);
             line_reader_destroy(replay->scout);
             replay->scout = NULL;
         }
@@ -242,11 +248,13 @@ static void run(struct port *port, void *context, struct error *error)
     line_reader_destroy(replay->cursor);
     line_reader_destroy(replay->scout);
     shared_release(replay->shown);
+    frame_cache_clear(&replay->cache);
     close(replay->fd);
     free(replay);
 }
 
-struct source *replay_open(const char *path, const struct condition *condition, struct error *error)
+struct source *replay_open(const char *path, const struct condition *condition, const char *from,
+                           const char *to, struct error *error)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0) {
@@ -254,11 +262,16 @@ struct source *replay_open(const char *path, const struct condition *condition, 
         error_suggest(error, "give a file that --record or -f json wrote, and that you may read");
         return NULL;
     }
+    struct date_range range;
+    if (!range_resolve(fd, path, from, to, &range, error)) {
+        close(fd);
+        return NULL;
+    }
     struct replay *replay = NEW(struct replay);
     replay->fd = fd;
     replay->scout = line_reader_create(fd);
     replay->stride = 1;
-    replay->reader.path = path;
+    replay->reader = (struct reader){.path = path, .range = range, .cache = &replay->cache};
     if (condition) {
         replay->condition = *condition;
         replay->reader.filter.condition = &replay->condition;
