@@ -29,10 +29,8 @@ struct function {
 };
 
 struct grapher {
-    struct emitter *out; /* NULL while nodes are only counted */
     ARRAY(struct path) paths;
-    double least[SIDES];
-    size_t nodes;
+    double least[SIDES]; /* the rates that a node must pass on one side or the other */
 
     ARRAY(struct function) functions;
     struct map numbers; /* of the functions, from 1, by their frames' names and by their own */
@@ -115,34 +113,47 @@ static void put_node(struct emitter *out, size_t depth, int64_t name, const doub
         emit_real(out, rates[side] > 1e4 ? round(rates[side]) : figure_rounded(rates[side]), false);
 }
 
-/* Visits the callees of the node that is the paths from `first` to `end`, at `depth`. */
-static void visit(struct grapher *grapher, const struct path *first, const struct path *end,
-                  size_t depth)
+/* The paths through one node that are still to be visited. */
+struct run {
+    const struct path *next, *end;
+};
+
+/* Takes the paths through the next callee off a node's run, which is at `depth`. */
+static struct run take_callee(struct run *run, size_t depth, double *rates)
 {
-    while (first < end && first->depth == depth)
-        first++;
-    for (const struct path *next = first; first < end; first = next) {
-        uint32_t function = first->functions[depth];
-        double rates[SIDES] = {0};
-        for (; next < end && next->functions[depth] == function; next++)
-            for (size_t side = 0; side < SIDES; side++)
-                rates[side] += next->rates[side];
-        if (!(rates[NOW] > grapher->least[NOW] || rates[BASELINE] > grapher->least[BASELINE]))
-            continue;
-        grapher->nodes++;
-        if (grapher->out)
-            put_node(grapher->out, depth + 1, list_name(grapher, function), rates);
-        visit(grapher, first, next, depth + 1);
-    }
+    while (run->next < run->end && run->next->depth == depth)
+        run->next++;
+    struct run callee = {run->next, run->next};
+    for (; callee.end < run->end && callee.end->functions[depth] == callee.next->functions[depth];
+         callee.end++)
+        for (size_t side = 0; side < SIDES; side++)
+            rates[side] += callee.end->rates[side];
+    run->next = callee.end;
+    return callee;
 }
 
+/* Counts the nodes that are wide enough, and writes them unless `out` is NULL. */
 static size_t visit_all(struct grapher *grapher, struct emitter *out)
 {
-    grapher->out = out;
-    grapher->nodes = 0;
+    size_t nodes = 0;
+    ARRAY(struct run) callers = {0};
     if (grapher->paths.count > 0)
-        visit(grapher, grapher->paths.items, array_last(&grapher->paths) + 1, 0);
-    return grapher->nodes;
+        array_push(&callers, (struct run){grapher->paths.items, array_last(&grapher->paths) + 1});
+    while (callers.count > 0) {
+        size_t depth = callers.count - 1;
+        double rates[SIDES] = {0};
+        struct run callee = take_callee(array_last(&callers), depth, rates);
+        if (callee.next == callee.end) {
+            callers.count--;
+        } else if (rates[NOW] > grapher->least[NOW] || rates[BASELINE] > grapher->least[BASELINE]) {
+            nodes++;
+            if (out)
+                put_node(out, depth + 1, list_name(grapher, callee.next->functions[depth]), rates);
+            array_push(&callers, callee);
+        }
+    }
+    array_free(&callers);
+    return nodes;
 }
 
 static void write_flame(struct emitter *out, struct grapher *grapher, const struct section *section,
