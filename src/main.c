@@ -11,6 +11,7 @@
 #include "cli/command.h"
 #include "cli/sources.h"
 #include "cli/usage.h"
+#include "report/report.h"
 #include "ui/ui.h"
 
 /* All that a run holds, so that it is released in one place. */
@@ -110,6 +111,8 @@ static struct request request_of(const struct options *options)
     if (options->batch) {
         request.top = options->threads == OPTION_ALL ? ALL_THREADS : (size_t)options->threads;
         request.every_type = options->summary;
+        request.dump = report_format((enum report_format)options->format)->dump &&
+                       !options->record && !options->when;
         request.may_stop = !options->no_stop && !options->record && !options->when;
     }
     if (options->heap) {

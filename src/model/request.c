@@ -39,8 +39,8 @@ bool request_same_sampling(const struct request *a, const struct request *b)
 {
     return request_same_targets(a, b) && strcmp(a->host, b->host) == 0 &&
            a->interval == b->interval && a->type == b->type && a->snapshots == b->snapshots &&
-           a->every_type == b->every_type && a->top == b->top && a->show_idle == b->show_idle &&
-           same_tids(&a->focus, &b->focus) && strcmp(a->focus_host, b->focus_host) == 0 &&
-           a->may_stop == b->may_stop && same_tids(&a->visits, &b->visits) &&
-           strcmp(a->visit_host, b->visit_host) == 0;
+           a->every_type == b->every_type && a->dump == b->dump && a->top == b->top &&
+           a->show_idle == b->show_idle && same_tids(&a->focus, &b->focus) &&
+           strcmp(a->focus_host, b->focus_host) == 0 && a->may_stop == b->may_stop &&
+           same_tids(&a->visits, &b->visits) && strcmp(a->visit_host, b->visit_host) == 0;
 }

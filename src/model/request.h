@@ -46,6 +46,7 @@ struct request {
     enum hot_type type;
     unsigned snapshots; /* for each thread whose stacks are wanted */
     bool every_type;    /* sample their time of the other types too, for a recording or a span */
+    bool dump; /* no samples, but where each thread is at the interval's end, as jstack tells it */
 
     /* Stacks are wanted of the first `top` threads by `type`: 0, some, or ALL_THREADS... */
     size_t top;

@@ -13,6 +13,9 @@
 
 #define STACK_DEPTH_MAX 4096
 
+/* In a thread dump, each class in `frame.monitors` is followed by this and its object's address. */
+#define MONITOR_ADDRESS_MARK " at 0x"
+
 /* In `frame.line`, as in Java's StackTraceElement. */
 #define LINE_NATIVE_METHOD (-2)
 

@@ -32,6 +32,7 @@ static void release_parts(void *value)
     struct thread *thread = value;
     shared_release(thread->name);
     shared_release(thread->java_state);
+    shared_release(thread->dump.awaited);
     wait_clear(&thread->waits_for);
     wait_clear(&thread->lock);
     release_stacks(&thread->snapshots);
@@ -60,6 +61,7 @@ struct thread *thread_copy_figures(const struct thread *original)
         copy->other_samples[i] = empty.snapshots;
     shared_retain(copy->name);
     shared_retain(copy->java_state);
+    shared_retain(copy->dump.awaited);
     copy->waits_for = wait_copy(&original->waits_for);
     copy->lock = wait_copy(&original->lock);
     return copy;

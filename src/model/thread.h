@@ -35,6 +35,16 @@ typedef ARRAY(const struct stack *) stack_list;
 /* The types that have samples of their own. mem shares those of cpu. */
 #define SAMPLED_TYPES TYPE_MEM
 
+/* What only a thread dump tells. A zeroed one is unknown. */
+struct dump_details {
+    double age_ms, cpu_ms; /* since it started */
+    int64_t java_id;
+    uint64_t address; /* of the runtime's own record of it */
+    int priority;
+    const char *awaited; /* the class of the object that it enters, waits on or is parked on */
+    uint64_t awaited_address;
+};
+
 struct thread {
     pid_t tid;
     const char *name;
@@ -75,6 +85,8 @@ struct thread {
     bool sampled;
     /* With `interval.every_type`, samples of the other types: see thread_samples(). */
     stack_list other_samples[SAMPLED_TYPES];
+
+    struct dump_details dump; /* with `request.dump` */
 };
 
 /* A record with one reference, in which all is unknown. */

@@ -5,6 +5,7 @@
 #include "report/es.h"
 #include "report/folded.h"
 #include "report/json/write.h"
+#include "report/jstack.h"
 #include "report/summary/summary.h"
 #include "report/table.h"
 #include "report/text.h"
@@ -101,6 +102,9 @@ static const struct format formats[FORMAT_COUNT] = {
                      summary_write_json},
     [FORMAT_FOLDED] = {{"folded"}, &folding},
     [FORMAT_TABLE] = {{"table", .all_threads = true}, &each_round, table_write_round},
+    [FORMAT_JSTACK] = {{"jstack", .all_threads = true, .dump = true},
+                       &each_round,
+                       jstack_write_round},
     [FORMAT_PPROF] = {{"pprof", .sums = true, .only_sums = true, .binary = true},
                       &summing,
                       .write_summary = summary_write_pprof},

@@ -43,6 +43,7 @@ enum report_format {
     FORMAT_JSON,
     FORMAT_FOLDED,
     FORMAT_TABLE,
+    FORMAT_JSTACK,
     FORMAT_PPROF,
     FORMAT_HTML,
     FORMAT_COUNT,

@@ -23,6 +23,7 @@ struct runtime_target {
     const struct memory *memory;
     struct address_space *space;
     struct unwinder *unwinder; /* for the native frames above and between the runtime's own */
+    bool dump;                 /* stacks are for a thread dump, which has no use for those */
 };
 
 enum job_evidence {
@@ -117,6 +118,12 @@ struct runtime_type {
      * target's.
      */
     void (*resolve_wait)(struct runtime *runtime, pid_t tid, struct wait *wait);
+
+    /*
+     * For a thread dump. A runtime that has this has all the stacks that a dump shows: threads that
+     * it does not know get none. `details` comes zeroed, and the caller releases its label.
+     */
+    bool (*dump_details)(struct runtime *runtime, pid_t tid, struct dump_details *details);
 
     /* Where the thread's stack ends, if walk() needs a copy of all of it; else 0. */
     uint64_t (*stack_end)(struct runtime *runtime, pid_t tid);

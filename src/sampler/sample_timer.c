@@ -6,9 +6,10 @@
 #define CALM_GAP (600 * MILLISECOND) /* only to notice that some thread has begun to block */
 #define SLOW_GAP (140 * MILLISECOND)
 #define SHORTEST_GAP (1 * MILLISECOND)
-#define FAST_TICKS 50      /* in an interval at least, while ticks are fast */
-#define PROBES_PER_TICK 32 /* so that a tick takes under a millisecond */
-#define CALM_AFTER 8       /* probes in a row that found no block */
+#define FAST_TICKS 50          /* in an interval at least, while ticks are fast */
+#define PROBES_PER_TICK 32     /* so that a tick takes under a millisecond */
+#define CALM_AFTER 8           /* probes in a row that found no block */
+#define TICKS_PER_SPARE_WAIT 8 /* a sample of a wait costs a walk, and most waits are rest */
 #define STAYS_MIXED (5 * SECOND)
 
 /* A tick that is this late had to wait for a CPU, which it got when some thread went to sleep. */
@@ -37,7 +38,7 @@ static int64_t tick_gap(const struct on_cpu *on_cpu, int64_t length, bool first,
         fast = fast || needs_fast_ticks(on_cpu, thread, now);
         calm = calm && (thread->probe.calm >= CALM_AFTER || (newborn && thread->probe.calm));
     }
-    if (!any_active)
+    if (!any_active || on_cpu->request->dump)
         return NEVER;
     if (fast)
         return CLAMP(length / MAX(FAST_TICKS, 2 * on_cpu->request->snapshots), SHORTEST_GAP,
@@ -56,13 +57,24 @@ void sample_timer_schedule(struct sample_timer *timer, const struct on_cpu *on_c
                         : now + gap / 2 + (int64_t)(random_next(&timer->random) % (uint64_t)gap);
 }
 
-static void sample_thread(struct target *target, const struct request *request,
-                          struct thread_state *thread, bool late)
+/* Blocks are rare and matter, so they are sampled in full even where the type is another. */
+static bool wants_stack(struct sample_timer *timer, const struct request *request,
+                        const struct thread_state *thread)
+{
+    if (!may_be_wanted(request, thread) || thread->probe.reason <= REASON_RUNNING)
+        return false;
+    return waits_in_type(request, thread) ||
+           (request->every_type && (reason_is_block(thread->probe.reason) ||
+                                    random_next(&timer->random) % TICKS_PER_SPARE_WAIT == 0));
+}
+
+static void sample_thread(struct sample_timer *timer, struct target *target,
+                          const struct request *request, struct thread_state *thread, bool late)
 {
     if (!probe_thread(target, thread))
         return;
     int64_t span = figures_sample(target, thread, late ? SKEWED_SAMPLE_DISCOUNT : 1);
-    if (may_be_wanted(request, thread) && waits_in_type(request, thread))
+    if (wants_stack(timer, request, thread))
         off_cpu_sample(target, thread, span);
     if (request->snapshots > 0 && probe_is_runnable(thread) && TARGET_HAS(target, note_running))
         target->runtime->type->note_running(target->runtime, thread->activity.inner_tid,
@@ -79,7 +91,7 @@ void sample_timer_fire(struct sample_timer *timer, struct target *target,
     for (size_t passed = 0; passed < warm->count && probes < PROBES_PER_TICK; passed++) {
         struct thread_state *thread = warm->items[timer->next_probe++ % warm->count];
         if (thread->activity.active && !thread->activity.ended) {
-            sample_thread(target, request, thread, late);
+            sample_thread(timer, target, request, thread, late);
             probes++;
         }
     }

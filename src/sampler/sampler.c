@@ -95,7 +95,7 @@ struct sampler *sampler_adopt(const struct process *process, const struct reques
                               const struct idle_rules *rules, struct error *error)
 {
     struct sampler *sampler = NEW(struct sampler);
-    if (!target_open(&sampler->target, process, error)) {
+    if (!target_open(&sampler->target, process, request->dump, error)) {
         free(sampler);
         return NULL;
     }
@@ -286,6 +286,7 @@ static struct interval *describe_process(struct sampler *sampler, int64_t now)
     interval->requested_ms = figure_rounded((double)request->interval / MILLISECOND);
     interval->type = request->type;
     interval->snapshots = request->snapshots;
+    interval->every_type = request->every_type && request->top > 0;
     if (target->threads.clock >= 0)
         interval->cpu =
             figure_rounded(100 * (double)(target->threads.clock - sampler->start_cpu) / elapsed);

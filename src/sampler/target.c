@@ -130,7 +130,7 @@ static void refresh_runtime(struct target *target, bool code_changed)
         return;
     struct error error = {0};
     target->for_runtime = (struct runtime_target){&target->process, &target->process.live.memory,
-                                                  target->space, target->unwinder};
+                                                  target->space, target->unwinder, target->dump};
     target->runtime = runtime_open(&target->for_runtime, &error);
     if (code_changed)
         target->runtime_expected_until =
@@ -202,11 +202,13 @@ void target_begin_period(struct target *target)
         address_space_refresh(target->space, false);
 }
 
-bool target_open(struct target *target, const struct process *process, struct error *error)
+bool target_open(struct target *target, const struct process *process, bool dump,
+                 struct error *error)
 {
     *target = (struct target){
         .process = *process,
         .boot_ms = clock_date_ms() - clock_read(CLOCK_BOOTTIME) / MILLISECOND,
+        .dump = dump,
         .peers = peer_cache_create(),
     };
     thread_table_init(&target->threads, &target->process);

@@ -11,6 +11,7 @@ struct target {
     const char *name;
     int64_t boot_ms; /* the date from which the kernel counts start times */
 
+    bool dump;       /* it is read for thread dumps alone */
     bool sees_calls; /* where each thread sleeps; without it, wchan may still say in what */
     bool sees_memory;
     struct address_space *space; /* NULL if no stack can be walked */
@@ -33,8 +34,12 @@ struct target {
 /* Whether it has a runtime, and that has this one of the optional calls. */
 #define TARGET_HAS(target, call) ((target)->runtime && (target)->runtime->type->call)
 
+/* A dump of such a runtime's process shows no native frames, and so loads no symbols. */
+#define TARGET_SKIPS_NATIVE(target) ((target)->dump && TARGET_HAS(target, dump_details))
+
 /* Takes over the open process, even if it fails. The target must not move afterwards. */
-bool target_open(struct target *target, const struct process *process, struct error *error);
+bool target_open(struct target *target, const struct process *process, bool dump,
+                 struct error *error);
 void target_close(struct target *target);
 
 /* Catches up with threads, libraries, an exec or a runtime that is new. False once it has exited.

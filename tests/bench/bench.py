@@ -11,6 +11,7 @@ from heap_census import heap
 from machine import machine
 from measure import Wire, cpu_ms, memory_mib, scene, show, wall_ms
 from streams import cluster, hosts, recording
+from summaries import dump, summary
 from support import java, opensearch
 from support.native import tell
 from support.programs import HTT, need
@@ -165,7 +166,7 @@ def traffic():
 
 
 BENCHMARKS = (screen, limits, jvm, turmoil, stacks, tasks, heap, node, harm, memory, keys, traffic,
-              hosts, cluster, machine, recording)
+              hosts, cluster, machine, recording, summary, dump)
 
 
 def main(names):

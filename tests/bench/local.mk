@@ -4,6 +4,9 @@ EXTRA_DIST += %D%/machine.py
 EXTRA_DIST += %D%/measure.py
 EXTRA_DIST += %D%/streams.py
 EXTRA_DIST += %D%/tasks.py
+EXTRA_DIST += %D%/bench.py %D%/measure.py %D%/streams.py %D%/tasks.py
+EXTRA_DIST += %D%/bench.py %D%/machine.py %D%/measure.py %D%/streams.py
+EXTRA_DIST += %D%/bench.py %D%/measure.py %D%/streams.py %D%/summaries.py
 
 # The tests' own Python, which has pytest.
 bench: htt$(EXEEXT) $(TARGETS)

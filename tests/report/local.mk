@@ -20,4 +20,5 @@ UNIT_TESTS += %D%/test_analysis %D%/test_findings %D%/test_formats %D%/test_grou
 %C%_test_moments_LDADD = $(UNIT_LIBS)
 
 EXTRA_DIST += tests/support/recordings.py %D%/config-v1 %D%/test_batch.py %D%/test_command_line.py \
-	%D%/test_reports.py %D%/test_summary.py %D%/test_tools.py
+	%D%/test_reports.py %D%/test_summary.py %D%/test_tools.py \
+	%D%/test_jstack.py %D%/Tangle.java

@@ -160,6 +160,17 @@ def test_one_recording_gives_each_type_its_own_profile(incident):
     assert first["threads"][0]["stacks"][0]["frames"][0]["name"] == "fetch"
 
 
+def test_a_real_recording_shows_where_threads_that_also_run_wait_and_block(scene, tmp_path):
+    target = scene("holder", "mutex", "tick", "busy-loop")
+    htt("-b", "-p", target.pid, "-n4", "-d200ms", "--record", tmp_path / "real")
+    for kind, thread, function in [("cpu", "busy-loop", "crunch"), ("wait", "tick", "nap"),
+                                   ("block", "mutex", "want_table")]:
+        weights, notes = folded("--replay", tmp_path / "real", "-t", kind)
+        own = {path: us for path, us in weights.items() if path.startswith(f"{thread};")}
+        assert sum(us for path, us in own.items() if f";{function}" in path) > sum(own.values()) / 3
+        assert "stacks were taken" not in notes
+
+
 def test_a_recording_of_version_1_gives_what_it_holds_and_says_what_it_lacks():
     old = TESTS / "samples/recording-v1.jsonl"
     waited = sum(thread["wait"] * interval["interval_ms"] * 10

@@ -108,7 +108,7 @@ TEST(the_four_figures_sum_to_100_whatever_the_counters_say)
 static size_t picks_of(const struct samples *samples, size_t count, const struct stack *stack)
 {
     AUTO_RELEASE struct thread *thread = thread_create();
-    samples_pick(samples, count, thread);
+    samples_pick(samples, count, &thread->snapshots);
     assert_int_equal(thread->snapshots.count, MIN(count, samples->observations));
     size_t picks = 0;
     array_each (snapshot, &thread->snapshots)

@@ -93,6 +93,17 @@ static const struct field lock_fields[] = {
 
 static const struct field wait_fields[] = {WAIT_ROWS(waits_for), {0}};
 
+static const struct field dump_fields[] = {
+    ROW("address", dump.address, FIELD_ADDRESS),
+    ROW("age_ms", dump.age_ms, FIGURE),
+    ROW("cpu_ms", dump.cpu_ms, FIGURE),
+    ROW("java_id", dump.java_id, SERIAL),
+    ROW("priority", dump.priority, COUNT),
+    ROW("awaited", dump.awaited, FIELD_LABEL),
+    ROW("awaited_address", dump.awaited_address, FIELD_ADDRESS),
+    {0},
+};
+
 const struct field thread_fields[] = {
     ROW("tid", tid, ID),
     ROW("name", name, FIELD_LABEL),
@@ -121,6 +132,7 @@ const struct field thread_fields[] = {
     ROW("rhythm_ms", rhythm_ms, FIGURE),
     ROW("stuck", stuck, FLAG),
     ROW("sampled", sampled, FLAG),
+    {"dump", .kind = FIELD_OPTIONAL, .parts = dump_fields},
     {0},
 };
 
@@ -183,6 +195,7 @@ const struct field request_fields[] = {
     ROW("type", type, TYPE),
     ROW("snapshots", snapshots, SNAPSHOTS),
     ROW("every_type", every_type, FLAG),
+    ROW("dump", dump, FLAG),
     ROW("top", top, FIELD_INTEGER, .low = -1, .high = INT64_MAX),
     ROW("show_idle", show_idle, FLAG),
     ROW("focus", focus, FIELD_TIDS),

@@ -23,6 +23,7 @@ static struct runtime *hotspot_open(const struct runtime_target *target, struct 
     struct jvm *jvm = jvm_open(target->memory, address_space_maps(target->space), error);
     if (!jvm)
         return NULL;
+    jvm->dumping = target->dump;
     struct hotspot *hotspot = NEW(struct hotspot);
     *hotspot =
         (struct hotspot){{&hotspot_runtime}, jvm, target->unwinder, .process = target->process};
@@ -82,6 +83,11 @@ static void hotspot_resolve_wait(struct runtime *runtime, pid_t tid, struct wait
     jvm_resolve_wait(jvm_of(runtime), tid, wait);
 }
 
+static bool hotspot_dump_details(struct runtime *runtime, pid_t tid, struct dump_details *details)
+{
+    return jvm_dump_details(jvm_of(runtime), tid, details);
+}
+
 static uint64_t hotspot_stack_end(struct runtime *runtime, pid_t tid)
 {
     return jvm_stack_end(jvm_of(runtime), tid);
@@ -121,6 +127,7 @@ const struct runtime_type hotspot_runtime = {
     .allocated = hotspot_allocated,
     .status = hotspot_status,
     .resolve_wait = hotspot_resolve_wait,
+    .dump_details = hotspot_dump_details,
     .stack_end = hotspot_stack_end,
     .walk = hotspot_walk,
     .jobs[JOB_HEAP] = hotspot_census,

@@ -59,3 +59,5 @@ uint64_t jvm_stack_end(struct jvm *jvm, pid_t tid);
  */
 bool jvm_walk(struct jvm *jvm, pid_t tid, const struct capture *capture, struct unwinder *unwinder,
               struct stack_builder *builder);
+
+bool jvm_dump_details(struct jvm *jvm, pid_t tid, struct dump_details *details);

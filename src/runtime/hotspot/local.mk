@@ -5,6 +5,7 @@ libhtt_a_SOURCES += \
 	%D%/command_line.c %D%/command_line.h \
 	%D%/counters.c %D%/counters.h \
 	%D%/frame_aarch64.h %D%/frame_x86_64.h \
+	%D%/dump.c \
 	%D%/executors.c %D%/executors.h \
 	%D%/heap.c %D%/heap.h \
 	%D%/hotspot.c %D%/hotspot.h \

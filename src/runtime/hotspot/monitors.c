@@ -1,5 +1,7 @@
 #include "runtime/hotspot/monitors.h"
 
+#include <inttypes.h>
+
 #include "runtime/hotspot/unexported.h"
 
 #define MONITORS_MAX 16
@@ -65,15 +67,24 @@ static void list_compiled(struct walk *walk, const struct activation *activation
     }
 }
 
+static const char *name_of(struct heap *heap, uint64_t object, struct monitor_view view)
+{
+    AUTO_RELEASE const char *class = heap_describe(heap, object);
+    return class && view.with_addresses
+               ? label_format("%s" MONITOR_ADDRESS_MARK "%" PRIx64, class, object)
+               : shared_retain(class);
+}
+
 /* A reference that may be stale counts only if it leads to an object that is locked. */
-static const char *describe(struct heap *heap, uint64_t reference, bool trusted)
+static const char *describe(struct heap *heap, uint64_t reference, bool certain,
+                            struct monitor_view view)
 {
     uint64_t guesses[HEAP_GUESSES_MAX];
     size_t count = heap_guess(heap, reference, guesses);
     for (size_t i = 0; i < count; i++)
         if (heap_is_locked(heap, guesses[i]) && heap_class_of(heap, guesses[i]))
-            return heap_describe(heap, guesses[i]);
-    return trusted ? heap_describe(heap, guesses[0]) : NULL;
+            return name_of(heap, guesses[i], view);
+    return certain && view.fresh ? name_of(heap, guesses[0], view) : NULL;
 }
 
 const char *monitors_held(struct walk *walk, const struct activation *activation,
@@ -93,7 +104,7 @@ const char *monitors_held(struct walk *walk, const struct activation *activation
         uint64_t reference = references.items[--references.count];
         if (heap_refers_to(heap, reference, view.not_held))
             continue;
-        AUTO_RELEASE const char *name = describe(heap, reference, certain && view.fresh);
+        AUTO_RELEASE const char *name = describe(heap, reference, certain, view);
         if (name || certain)
             shared_replace(&names, label_format("%s%s%s", names ? names : "", names ? ", " : "",
                                                 name ? name : "?"));

@@ -8,6 +8,7 @@ struct monitor_view {
     uint64_t not_held;
     /* No collection has run since the stack was copied, so its references are good. */
     bool fresh;
+    bool with_addresses; /* see MONITOR_ADDRESS_MARK */
 };
 
 /* Their classes, innermost first, as a label for the caller to release. NULL if there are none. */

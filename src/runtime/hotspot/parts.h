@@ -25,6 +25,7 @@ struct jvm {
     struct vm_counters counters;
     struct pauses pauses;
     struct survivors survivors;
+    bool dumping; /* as in struct runtime_target */
     uint64_t g1_first_region;
     bool heap_was_sized;
 

@@ -44,6 +44,14 @@ static enum walk_end find_frames(struct walk *walk, struct unwinder *unwinder,
     return WALK_LOST;
 }
 
+/* A sleeping thread has left Java through its anchor, so this needs nothing of the JVM's symbols.
+ */
+static enum walk_end find_java_frames(struct walk *walk)
+{
+    struct cursor anchor = read_anchor(walk->code->vm, walk);
+    return anchor.sp ? walk_from(walk, (struct start){anchor, .inexact = true}) : WALK_ROOT;
+}
+
 /* Whether no collection can have moved what a capture's references point to. */
 static bool is_fresh(struct jvm *jvm, const struct capture *capture)
 {
@@ -92,10 +100,12 @@ bool jvm_walk(struct jvm *jvm, pid_t tid, const struct capture *capture, struct 
         .thread = thread->address,
         .stack_end = thread->stack_end,
     };
-    enum walk_end end = find_frames(&walk, unwinder, builder);
+    enum walk_end end = jvm->dumping && capture->off_cpu ? find_java_frames(&walk)
+                                                         : find_frames(&walk, unwinder, builder);
     struct monitor_view view = {
-        .not_held = capture->off_cpu ? object_not_held(jvm, thread) : 0,
+        .not_held = capture->off_cpu && !jvm->dumping ? object_not_held(jvm, thread) : 0,
         .fresh = is_fresh(jvm, capture),
+        .with_addresses = jvm->dumping,
     };
     bool joined = virtual_complete(&walk, thread, view.fresh, builder);
     add_frames(&walk, view, builder);

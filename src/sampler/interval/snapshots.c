@@ -28,22 +28,29 @@ const struct stack *snapshots_catch_asleep(struct target *target, struct thread_
     return catch_asleep(target, thread, with_lines, false);
 }
 
+static const struct samples *samples_for(enum hot_type type, const struct thread_state *thread)
+{
+    if (type_is_on_cpu(type))
+        return &thread->on_cpu.samples;
+    return type == TYPE_BLOCK ? &thread->off_cpu.blocked : &thread->off_cpu.waiting;
+}
+
 static const struct samples *samples_of_type(const struct request *request,
                                              const struct thread_state *thread)
 {
-    return type_is_on_cpu(request->type) ? &thread->on_cpu.samples : &thread->off_cpu.samples;
+    return samples_for(request->type, thread);
 }
 
 /* Its samples of the type if it has any, or else where it is now. */
 static void add(const struct period *period, const struct thread_state *thread,
                 const struct stack *asleep, size_t count, struct thread *record)
 {
-    samples_pick(samples_of_type(period->request, thread), count, record);
+    samples_pick(samples_of_type(period->request, thread), count, &record->snapshots);
     record->sampled = record->snapshots.count > 0;
     if (record->sampled)
         return;
     if (!asleep) {
-        samples_pick(&thread->on_cpu.samples, count, record);
+        samples_pick(&thread->on_cpu.samples, count, &record->snapshots);
         return;
     }
     /* One that never stirred would have given the same stack at every snapshot. */
@@ -94,13 +101,55 @@ static void catch_running(const struct period *period, struct on_cpu *on_cpu,
         struct thread_state *thread = *each;
         /* One that has been starved for long is not worth waiting for. */
         bool hopeless = period->now - thread->probe.since > CATCH_PATIENCE_MAX;
-        if (probe_is_runnable(thread) && !hopeless && !thread->on_cpu.samples.observations &&
+        bool shown = thread->identity.managed || !TARGET_SKIPS_NATIVE(period->target);
+        if (probe_is_runnable(thread) && shown && !hopeless &&
+            !thread->on_cpu.samples.observations &&
             !samples_of_type(period->request, thread)->observations)
             array_push(&running, thread);
     }
     int64_t patience = CLAMP(period->resolution / 2, CATCH_PATIENCE_MIN, CATCH_PATIENCE_MAX);
     on_cpu_catch(on_cpu, &running, clock_now() + patience);
     array_free(&running);
+}
+
+/* One that is asleep and was never sampled so has its present stack as its one sample. */
+static void add_other_samples(const struct period *period, struct thread_state *thread,
+                              struct thread *record)
+{
+    const struct request *request = period->request;
+    for (enum hot_type type = 0; type < SAMPLED_TYPES; type++) {
+        stack_list *stacks = &record->other_samples[type];
+        if (samples_for(type, thread) == samples_of_type(request, thread))
+            continue;
+        samples_pick(samples_for(type, thread), request->snapshots, stacks);
+        enum reason reason = thread->probe.reason;
+        const struct stack *asleep = off_cpu_known_stack(thread);
+        if (stacks->count == 0 && record->sampled && asleep && reason > REASON_RUNNING &&
+            type == (reason_is_block(reason) ? TYPE_BLOCK : TYPE_WAIT))
+            array_push(stacks, shared_retain(asleep));
+    }
+}
+
+/* Its state and its stack must be of one moment, and it may have moved since it was recorded. */
+static const struct thread *as_dumped(const struct period *period, struct thread_state *thread,
+                                      const char *excuse)
+{
+    struct target *target = period->target;
+    struct thread *record = thread_copy_figures(thread->record.latest);
+    samples_pick(&thread->on_cpu.samples, 1, &record->snapshots);
+    if (record->snapshots.count == 0) {
+        const struct stack *asleep = catch_asleep(target, thread, true, false);
+        array_push(&record->snapshots, asleep ? shared_retain(asleep) : stack_missing(excuse));
+        record->reason = thread->probe.reason;
+        shared_replace(&record->java_state, label_from(thread->probe.runtime_state));
+    }
+    struct dump_details *details = &record->dump;
+    if (TARGET_HAS(target, dump_details))
+        target->runtime->type->dump_details(target->runtime, thread->activity.inner_tid, details);
+    details->address = details->address ? details->address : (uint64_t)record->tid;
+    details->cpu_ms = figure_rounded((double)thread->activity.counters.cpu / MILLISECOND);
+    details->age_ms = (double)MAX(period->now_ms - record->started_ms, 0);
+    return record;
 }
 
 static const struct thread *with_all_snapshots(const struct period *period,
@@ -114,6 +163,8 @@ static const struct thread *with_all_snapshots(const struct period *period,
     if (!record->snapshots.count && target->unwinder && !target->sight_note)
         array_push(&record->snapshots,
                    stack_missing(probe_is_runnable(thread) ? excuse : "it kept moving"));
+    if (period->request->every_type)
+        add_other_samples(period, thread, record);
     return record;
 }
 
@@ -123,6 +174,7 @@ void snapshots_add_wanted(const struct period *period, struct on_cpu *on_cpu,
     thread_state_list wanted = choose_wanted(period, interval);
     catch_running(period, on_cpu, &wanted);
     array_each (thread, &wanted)
-        interval_replace(interval, with_all_snapshots(period, *thread, on_cpu_excuse(on_cpu)));
+        interval_replace(interval, (period->request->dump ? as_dumped : with_all_snapshots)(
+                                       period, *thread, on_cpu_excuse(on_cpu)));
     array_free(&wanted);
 }

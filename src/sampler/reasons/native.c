@@ -9,7 +9,7 @@
 static const struct stack *call_site(struct target *target, uint64_t pc)
 {
     struct stack_builder builder = {0};
-    if (target->space && address_space_module_at(target->space, pc))
+    if (target->space && !TARGET_SKIPS_NATIVE(target) && address_space_module_at(target->space, pc))
         address_space_add_frames(target->space, pc, false, &builder);
     return stack_builder_finish(&builder);
 }

@@ -11,7 +11,7 @@ struct off_cpu_state {
     const struct stack *stack, *stack_with_kernel; /* good until the thread moves */
     uint32_t generation;
     bool has_lines;
-    struct samples samples;
+    struct samples waiting, blocked;
 };
 
 void off_cpu_state_deinit(struct off_cpu_state *state);

@@ -26,7 +26,7 @@ bool may_be_wanted(const struct request *request, const struct thread_state *thr
 
 bool wants_time_on_cpu(const struct request *request, const struct thread_state *thread)
 {
-    return may_be_wanted(request, thread) && type_is_on_cpu(request->type);
+    return may_be_wanted(request, thread) && (type_is_on_cpu(request->type) || request->every_type);
 }
 
 bool waits_in_type(const struct request *request, const struct thread_state *thread)
@@ -67,7 +67,7 @@ static double weigh(struct thread_state *thread, int64_t interval)
 static bool is_candidate(const struct request *request, const struct thread_state *thread,
                          double share, int64_t interval)
 {
-    if (thread->activity.ended || request->snapshots == 0)
+    if (thread->activity.ended || request->snapshots == 0 || request->dump)
         return false;
     bool could_be_sampled = share * (double)interval >= SHORTEST_PERIOD / 2.0;
     return isnan(share) || thread->load.peak_share >= GLIMPSE_SHARE ||

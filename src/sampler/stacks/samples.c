@@ -54,10 +54,10 @@ void samples_clear(struct samples *samples)
     samples->observations = 0;
 }
 
-void samples_pick(const struct samples *samples, size_t count, struct thread *thread)
+void samples_pick(const struct samples *samples, size_t count, stack_list *stacks)
 {
     struct samples picked = resample(samples, MIN(count, samples->observations), false);
     array_each (sample, &picked.taken)
-        array_push(&thread->snapshots, shared_retain(sample->stack));
+        array_push(stacks, shared_retain(sample->stack));
     samples_clear(&picked);
 }

@@ -19,7 +19,7 @@ void samples_add(struct samples *samples, const struct stack *stack, int64_t wei
 void samples_clear(struct samples *samples);
 
 /*
- * Gives the thread `count` snapshots, evenly spaced over the weights so that each stack has its
+ * Adds `count` stacks, evenly spaced over the weights so that each stack has its
  * true share; fewer if there were fewer observations.
  */
-void samples_pick(const struct samples *samples, size_t count, struct thread *thread);
+void samples_pick(const struct samples *samples, size_t count, stack_list *stacks);

@@ -7,7 +7,8 @@ void walk_stack(struct target *target, const struct thread_state *thread,
 {
     struct runtime *runtime = target->runtime;
     unwinder_set_detail(target->unwinder, with_lines);
-    if (!TARGET_HAS(target, walk) ||
-        !runtime->type->walk(runtime, thread->activity.inner_tid, capture, builder))
+    bool walked = TARGET_HAS(target, walk) &&
+                  runtime->type->walk(runtime, thread->activity.inner_tid, capture, builder);
+    if (!walked && !TARGET_SKIPS_NATIVE(target))
         unwinder_walk_all(target->unwinder, capture, builder);
 }

@@ -257,10 +257,24 @@ static bool goes_on(const struct span_finding *sums, const struct span_process *
            (double)(interval->time_ms - array_last(&sums->stretches)->to_ms) < interval->elapsed_ms;
 }
 
-static void add_finding(struct span_process *process, const struct interval *interval,
-                        const struct finding *finding, bool leading)
+/*
+ * Most kinds name another thread from one interval to the next, such as a lock's holder, and are
+ * told apart only by their places among those of the kind.
+ */
+static uint64_t key_of(const finding_list *findings, const struct finding *finding)
 {
-    uint64_t key = mix(finding->kind, 0);
+    if (finding->kind == FINDING_DEADLOCK || finding->kind == FINDING_STUCK_THREAD)
+        return mix(finding->kind, (uint64_t)finding->tid);
+    uint64_t place = 0;
+    for (const struct finding *earlier = findings->items; earlier < finding; earlier++)
+        place += earlier->kind == finding->kind;
+    return mix(finding->kind, place);
+}
+
+static void add_finding(struct span_process *process, const struct interval *interval,
+                        const finding_list *findings, const struct finding *finding)
+{
+    uint64_t key = key_of(findings, finding);
     struct span_finding *sums = row_for(&process->findings, &finding_table, key);
     if (sums->times > 0 && sums->last_interval == process->intervals)
         return;
@@ -272,7 +286,7 @@ static void add_finding(struct span_process *process, const struct interval *int
     array_last(&sums->stretches)->to_ms = interval_end_ms(interval);
     sums->last_interval = process->intervals;
     sums->row.amount += interval->elapsed_ms;
-    sums->leading_ms += leading ? interval->elapsed_ms : 0;
+    sums->leading_ms += finding == findings->items ? interval->elapsed_ms : 0;
     sums->stretch_ms += interval->elapsed_ms;
     if (sums->stretch_ms >= sums->longest_ms) {
         sums->longest_ms = sums->stretch_ms;
@@ -286,7 +300,7 @@ void span_add_findings(struct span_process *process, const struct interval *inte
 {
     finding_list findings = findings_of(interval);
     array_each (finding, &findings)
-        add_finding(process, interval, finding, finding == findings.items);
+        add_finding(process, interval, &findings, finding);
     finding_list_free(&findings);
 }
 
