@@ -72,13 +72,19 @@ static void show_progress(struct batch *batch, const char *text)
     batch->shows_progress = text;
 }
 
-static bool any_job_failed(const struct round *round)
+static void remark_on_failed_jobs(struct batch *batch, const struct round *round)
 {
-    array_each (interval, &round->intervals)
-        for (size_t i = 0; i < JOB_KIND_COUNT; i++)
-            if ((*interval)->jobs[i].state == JOB_FAILED)
-                return true;
-    return false;
+    array_each (interval, &round->intervals) {
+        for (size_t i = 0; i < JOB_KIND_COUNT; i++) {
+            const struct job *job = &(*interval)->jobs[i];
+            if (job->state != JOB_FAILED)
+                continue;
+            batch->status = STATUS_FAILED;
+            /* Other formats have had it on stderr already, as a note. */
+            if (job->text && report_format((enum report_format)batch->options->format)->holds_notes)
+                remark(batch, shared_retain(job->text));
+        }
+    }
 }
 
 /* A summary is written at the end, and until then the file keeps what it holds. */
@@ -99,8 +105,8 @@ static void write_round(struct batch *batch, const struct round *round)
                                    absence->why ? absence->why : "no report"));
         batch->status = STATUS_FAILED;
     }
-    if (any_job_failed(round) && !options->replay)
-        batch->status = STATUS_FAILED;
+    if (!options->replay)
+        remark_on_failed_jobs(batch, round);
     if (batch->written == 0 && options->summary && options->count == 0 && !options->replay)
         message("adding up until %s; -n sets a count",
                 options->command ? "the command ends, or Ctrl-C" : "Ctrl-C");

@@ -81,6 +81,8 @@ static void add_to_span(struct report *report, const struct round *round)
 static void finish_span(struct report *report)
 {
     struct summary summary = {&report->span, report->baseline, &report->settings};
+    if (report->span.machine)
+        span_sort_worst_first(&report->span);
     if (report->span.processes.count > 0)
         report->format->write_summary(report->stream, &summary);
     span_clear(&report->span);

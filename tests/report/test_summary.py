@@ -46,6 +46,18 @@ def test_a_summary_is_one_page_that_tells_when_and_for_how_long(incident):
     assert "10s 2 - mutex table_lock in withdraw, held by pricer" in page
 
 
+def test_a_summary_of_a_machine_has_it_once_and_its_worst_process_first(tmp_path):
+    machine = {"whole": True, "processes": [{"pid": 39, "name": "calm"}]}
+    (tmp_path / "in").write_text(
+        recordings.line(0, recordings.calm(), "calm", 39, machine=machine)
+        + recordings.line(1, recordings.jammed(), "jammed", 40, machine=machine))
+    summaries = reports("--replay", tmp_path / "in", "--summary")
+    assert [(each["process"]["name"], "machine" in each) for each in summaries] == [
+        ("jammed", True), ("calm", False)]
+    page = htt("--replay", tmp_path / "in", "--summary").stdout
+    assert 0 < page.index("Summary of jammed") < page.index("Summary of calm")
+
+
 def test_a_healthy_span_says_so(calm):
     assert "\nNo findings.\n" in htt("--replay", calm, "--summary").stdout
 
@@ -148,7 +160,7 @@ def test_a_live_summary_runs_until_it_is_interrupted_and_says_so(scene, start, t
     assert file.read_text() == "earlier"
     process.send_signal(signal.SIGINT)
     assert process.wait(PATIENCE) == 0
-    assert json.loads(file.read_text())["threads"][0]["name"] == "spin"
+    assert "spin" in [each["name"] for each in json.loads(file.read_text())["threads"]]
 
 
 def test_one_recording_gives_each_type_its_own_profile(incident):

@@ -2,6 +2,7 @@
 #include "model/analysis/hot_frames.h"
 #include "model/analysis/span/changes.h"
 #include "report/json/jobs.h"
+#include "report/json/processes.h"
 #include "report/json/schema.h"
 #include "report/summary/summary.h"
 
@@ -236,6 +237,9 @@ static void write_section(struct emitter *out, const struct section *section, si
     write_hot_frames(out, section);
     write_waits(out, section->process);
     jobs_write_results(out, section->process->last);
+    const struct span *span = section->summary->span;
+    if (span->machine && section->process == span->processes.items[0])
+        processes_write_report(out, span->machine->machine);
     if (section->before)
         write_comparison(out, section);
 

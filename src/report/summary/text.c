@@ -1,6 +1,9 @@
 /* A summary as one page of text. */
 #include "base/text.h"
 #include "report/summary/sheets.h"
+#include "report/text/heap.h"
+#include "report/text/machine.h"
+#include "report/text/tasks.h"
 
 #define ROWS 8
 #define FINDINGS_LISTED 6
@@ -53,11 +56,16 @@ static void write_section(FILE *out, const struct section *section)
     }
     sheet_list_free(&sheets);
     write_paragraph(out, "", describe_jvm(section->process));
+    struct page last = {out, section->process->last, section->summary->settings, {0}};
+    page_write_tasks(&last);
+    page_write_census(&last);
     write_paragraph(out, "Note: ", section_notes(section));
 }
 
 void summary_write_text(FILE *out, const struct summary *summary)
 {
+    if (summary->span->machine)
+        text_write_machine(&(struct page){out, summary->span->machine, summary->settings, {0}});
     array_each (process, &summary->span->processes) {
         struct section section = section_of(summary, *process);
         if (process > summary->span->processes.items)

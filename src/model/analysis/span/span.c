@@ -1,3 +1,4 @@
+#include "model/analysis/findings/culprits.h"
 #include "model/analysis/span/parts.h"
 
 #define NOTES_MAX 20
@@ -146,6 +147,17 @@ static struct span_process *add_process(struct span *span, const struct interval
     return process;
 }
 
+/* Of two that are as bad, the later stays. */
+static void add_machine(struct span *span, const struct span_process *process)
+{
+    machine_finding_list findings = machine_findings_of(process->last->machine);
+    if (findings.count >= span->machine_findings) {
+        span->machine_findings = findings.count;
+        shared_replace(&span->machine, shared_retain(process->last));
+    }
+    machine_finding_list_free(&findings);
+}
+
 void span_add(struct span *span, const struct interval *interval)
 {
     struct span_process *process = find_process(span, interval);
@@ -167,6 +179,8 @@ void span_add(struct span *span, const struct interval *interval)
         span_add_pools(process, interval);
     if (span->settings.history)
         add_history(process, interval, &point);
+    if (span->settings.history && interval->machine && interval->machine->whole)
+        add_machine(span, process);
     process->intervals++;
 }
 
@@ -197,7 +211,32 @@ void span_clear(struct span *span)
         destroy_process(span, *process);
     array_free(&span->processes);
     map_clear(&span->uses, NULL);
+    shared_release(span->machine);
     *span = (struct span){.settings = span->settings};
+}
+
+static double troubled_ms(const struct span_process *process)
+{
+    double ms = 0;
+    map_each (slot, &process->findings)
+        ms += round(((const struct span_finding *)slot->value)->leading_ms);
+    return ms;
+}
+
+static int worst_first(const void *left, const void *right)
+{
+    const struct span_process *a = *(struct span_process *const *)left;
+    const struct span_process *b = *(struct span_process *const *)right;
+    int order = COMPARE(troubled_ms(b), troubled_ms(a));
+    order = order ? order : COMPARE(b->whole.figures[SPAN_CPU].sum, a->whole.figures[SPAN_CPU].sum);
+    return order ? order : COMPARE(a->last->pid, b->last->pid);
+}
+
+void span_sort_worst_first(struct span *span)
+{
+    if (span->processes.count > 1)
+        qsort(span->processes.items, span->processes.count, sizeof(struct span_process *),
+              worst_first);
 }
 
 double span_elapsed_ms(const struct span *span)

@@ -149,7 +149,9 @@ struct span_process {
 struct span {
     struct span_settings settings;
     ARRAY(struct span_process *) processes; /* in the order in which they came */
-    uint64_t left_out;                      /* intervals of processes past the limit */
+    const struct interval *machine; /* with `history`: the whole machine at its worst, or NULL */
+    size_t machine_findings;
+    uint64_t left_out; /* intervals of processes past the limit */
 
     size_t bytes;       /* that stacks and threads take */
     size_t least_bytes; /* that they came to when they were last cut down */
@@ -162,6 +164,9 @@ void span_clear(struct span *span);
 /* Adds the intervals that are news: not those of a stale host, or of a process that has exited. */
 void span_add_round(struct span *span, const struct round *round);
 void span_add(struct span *span, const struct interval *interval);
+
+/* Puts first the processes whose findings held longest, and then those that used most CPU. */
+void span_sort_worst_first(struct span *span);
 
 /* The sums for an interval's process, or NULL. */
 const struct span_process *span_find(const struct span *span, const struct interval *interval);
