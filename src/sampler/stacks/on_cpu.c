@@ -51,7 +51,7 @@ static void add_capture(struct on_cpu *on_cpu, struct thread_state *thread,
 {
     bool in_full = may_be_wanted(on_cpu->request, thread);
     struct stack_builder builder = {0};
-    if (sample->kernel_depth && in_full) {
+    if (sample->kernel_depth && in_full && !on_cpu->request->dump) {
         if (!on_cpu->kernel)
             on_cpu->kernel = kernel_symbols_load();
         kernel_add_sampled_frames(on_cpu->kernel, sample->kernel_frames, sample->kernel_depth,
