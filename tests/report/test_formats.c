@@ -160,7 +160,8 @@ TEST(a_type_that_was_not_sampled_is_noted)
 {
     const char *text = written_times(1, FORMAT_TEXT, new_round(busy_interval()),
                                      &(struct report_settings){.type = TYPE_WAIT, .top = 1});
-    assert_contains(text, "Note: threads are ranked by wait, but the stacks were taken for cpu\n");
+    assert_contains(text, "Note: threads are ranked by wait, but the stacks were taken for cpu, so "
+                          "only threads that lay still show where their wait went\n");
     assert_contains(text, "\n93.8% wait by thread 'gc' (42)\n");
 }
 
