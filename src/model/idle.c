@@ -22,14 +22,14 @@ enum list {
     WEAK_THREADS,
     FRAMES,
     WEAK_FRAMES,
+    WAITS_IN,
     WORK,
     LIST_COUNT
 };
 
 static const char *const list_keys[LIST_COUNT] = {
-    [THREADS] = "thread", [WEAK_THREADS] = "weak-thread",
-    [FRAMES] = "frame",   [WEAK_FRAMES] = "weak-frame",
-    [WORK] = "work",
+    [THREADS] = "thread",         [WEAK_THREADS] = "weak-thread", [FRAMES] = "frame",
+    [WEAK_FRAMES] = "weak-frame", [WAITS_IN] = "waits-in",        [WORK] = "work",
 };
 
 struct idle_rules {
@@ -174,6 +174,27 @@ bool idle_rules_name_thread(const struct idle_rules *rules, const char *name)
            patterns_match(&rules->lists[WEAK_THREADS], name);
 }
 
+/* Python's names are bare, so a rule may put the module first: "asyncio.events:Handle._run". */
+static bool frame_matches(const struct patterns *patterns, const struct frame *frame)
+{
+    if (patterns_match(patterns, frame->name))
+        return true;
+    AUTO_RELEASE const char *qualified = frame->kind == FRAME_PYTHON && frame->module
+                                             ? label_format("%s:%s", frame->module, frame->name)
+                                             : NULL;
+    return patterns_match(patterns, qualified);
+}
+
+static bool waits_in_idle_place(const struct idle_rules *rules, const struct stack *stack)
+{
+    for (size_t i = 0; stack && i < stack->depth; i++) {
+        const struct frame *frame = stack->frames[i];
+        if (frame_kind_of(frame)->managed && frame_origin(frame).layer > LAYER_PLUMBING)
+            return frame_matches(&rules->lists[WAITS_IN], frame);
+    }
+    return false;
+}
+
 /* From the innermost frame outwards: a worker's wait for a task lies within the loop that runs it.
  */
 static enum idle_match match_frames(const struct idle_rules *rules, enum reason reason,
@@ -181,13 +202,13 @@ static enum idle_match match_frames(const struct idle_rules *rules, enum reason 
 {
     bool weak = false;
     for (size_t i = 0; stack && i < stack->depth; i++) {
-        const char *name = stack->frames[i]->name;
-        if (patterns_match(&rules->lists[FRAMES], name))
+        const struct frame *frame = stack->frames[i];
+        if (frame_matches(&rules->lists[FRAMES], frame))
             return IDLE_BY_NAME;
-        if (patterns_match(&rules->lists[WORK], name))
+        if (frame_matches(&rules->lists[WORK], frame))
             return weak && (reason == REASON_EPOLL || reason == REASON_POLL) ? IDLE_UNLESS_PEER
                                                                              : IDLE_AT_WORK;
-        weak = weak || patterns_match(&rules->lists[WEAK_FRAMES], name);
+        weak = weak || frame_matches(&rules->lists[WEAK_FRAMES], frame);
     }
     return weak ? IDLE_BY_NAME : IDLE_NO_MATCH;
 }
@@ -195,14 +216,14 @@ static enum idle_match match_frames(const struct idle_rules *rules, enum reason 
 enum idle_match idle_rules_match(const struct idle_rules *rules, const char *name,
                                  enum reason reason, const struct stack *stack)
 {
-    if (patterns_match(&rules->lists[THREADS], name))
+    if (patterns_match(&rules->lists[THREADS], name) || waits_in_idle_place(rules, stack))
         return IDLE_BY_NAME;
     enum idle_match match = match_frames(rules, reason, stack);
     if (match != IDLE_NO_MATCH)
         return match;
     if (patterns_match(&rules->lists[WEAK_THREADS], name))
         return IDLE_BY_NAME;
-    bool rests_idly = rules->anywhere[reason] ||
-                      (rules->in_outer_loop[reason] && stack && is_outer_loop(stack));
+    bool rests_idly =
+        rules->anywhere[reason] || (rules->in_outer_loop[reason] && stack && is_outer_loop(stack));
     return rests_idly && !(stack && stack_is_managed(stack)) ? IDLE_BY_REST : IDLE_NO_MATCH;
 }

@@ -23,6 +23,7 @@ static const struct {
     [REASON_MONITOR] = {"monitor", LOCK},
     [REASON_JAVA_LOCK] = {"lock", LOCK},
     [REASON_CLASS_INIT] = {"class init", LOCK},
+    [REASON_GIL] = {"GIL", LOCK},
     [REASON_DISK] = {"disk", DEVICE},
     [REASON_JVM_PAUSE] = {"JVM pause", HALT},
     [REASON_STOPPED] = {"stopped", HALT},

@@ -2,12 +2,12 @@
 
 #include "runtime/go/go.h"
 #include "runtime/hotspot/hotspot.h"
+#include "runtime/perf_map/perf_map.h"
+#include "runtime/python/python.h"
 
 /* The most particular first, since a process gets only one. */
 static const struct runtime_type *const runtime_types[] = {
-    &hotspot_runtime,
-    &go_runtime,
-    NULL,
+    &hotspot_runtime, &go_runtime, &python_runtime, &perf_map_runtime, NULL,
 };
 
 struct runtime *runtime_open(const struct runtime_target *target, struct error *error)

@@ -242,6 +242,8 @@ void target_add_notes(const struct target *target, struct interval *interval)
         interval_note(interval, "%s", target->sight_note);
     if (target->runtime_note)
         interval_note(interval, "%s", target->runtime_note);
+    if (target->space && address_space_missing_names(target->space))
+        interval_note(interval, "%s", address_space_missing_names(target->space));
     if (bare)
         interval_note(interval,
                       "stacks through %s may end early or skip a caller: it has no unwind tables",

@@ -3,6 +3,7 @@ libhtt_a_SOURCES += \
 	%D%/call_object.c %D%/call_object.h \
 	%D%/cgroup.c %D%/cgroup.h \
 	%D%/cpu.h %D%/cpu_aarch64.h %D%/cpu_other.h %D%/cpu_x86_64.h \
+	%D%/credentials.c %D%/credentials.h \
 	%D%/descriptors.c %D%/descriptors.h \
 	%D%/file_locks.c %D%/file_locks.h \
 	%D%/files.c %D%/files.h \

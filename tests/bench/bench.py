@@ -9,6 +9,7 @@ import time
 import pytest
 from heap_census import heap
 from machine import machine
+from interpreters import python
 from measure import Wire, cpu_ms, memory_mib, scene, show, wall_ms
 from streams import cluster, hosts, recording
 from summaries import dump, summary
@@ -166,7 +167,7 @@ def traffic():
 
 
 BENCHMARKS = (screen, limits, jvm, turmoil, stacks, tasks, heap, node, harm, memory, keys, traffic,
-              hosts, cluster, machine, recording, summary, dump)
+              hosts, cluster, machine, recording, summary, dump, python)
 
 
 def main(names):

@@ -7,6 +7,7 @@ EXTRA_DIST += %D%/tasks.py
 EXTRA_DIST += %D%/bench.py %D%/measure.py %D%/streams.py %D%/tasks.py
 EXTRA_DIST += %D%/bench.py %D%/machine.py %D%/measure.py %D%/streams.py
 EXTRA_DIST += %D%/bench.py %D%/measure.py %D%/streams.py %D%/summaries.py
+EXTRA_DIST += %D%/interpreters.py
 
 # The tests' own Python, which has pytest.
 bench: htt$(EXEEXT) $(TARGETS)

@@ -1,6 +1,7 @@
 """Where native names come from, what they cost, and what is said when they are out of reach."""
 
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -68,3 +69,40 @@ def test_a_file_is_loaded_once_for_all_processes(start, tmp_path):
     for pid in pids:
         settle(pid)
     assert (peak_memory(pids) - peak_memory(pids[:1])) / 40 < 1024
+
+
+def names_and_notes(interval):
+    (stack,) = thread_named(interval, "sleep")["stacks"]
+    return frame_names(stack), " ".join(interval["notes"])
+
+
+def test_names_are_not_lost_in_silence_for_want_of_descriptors(start, tmp_path):
+    target = start(build_chain(tmp_path, "-O2"), "sleep")
+    settle(target.pid)
+    outcomes = set()
+    for limit in (26, 27, 28, 30, 34, 64):
+        prefix = (need("prlimit"), f"--nofile={limit}")
+        names, notes = names_and_notes(report(target.pid, "-d", "10ms", prefix=prefix))
+        whole = has_run(names, *CHAIN) and not any("+0x" in name for name in names)
+        assert whole or "ulimit -n" in notes
+        outcomes.add(whole)
+    assert outcomes == {False, True}
+
+
+def test_a_library_upgraded_on_disk_has_its_names_or_a_note(start, tmp_path):
+    program = build_chain(tmp_path, "-O2")
+    libc = next(word for word in run("ldd", program).split() if word.endswith("/libc.so.6"))
+    shutil.copy(libc, tmp_path)
+    target = start(program, "sleep", env={"LD_LIBRARY_PATH": str(tmp_path)})
+    settle(target.pid)
+    (tmp_path / "libc.so.6").unlink()
+    shutil.copy(program, tmp_path / "libc.so.6")
+
+    lesser = []
+    if os.geteuid() == 0:
+        names, notes = names_and_notes(report(target.pid, "-d", "10ms"))
+        assert "clock_nanosleep" in " ".join(names) and "missing" not in notes
+        lesser = [need("setpriv"), "--bounding-set=-sys_admin,-checkpoint_restore"]
+    names, notes = names_and_notes(report(target.pid, "-d", "10ms", prefix=lesser))
+    assert has_run(names, *CHAIN) and names[0].startswith("libc.so.6+0x")
+    assert "missing in libc.so.6: it was replaced" in notes

@@ -25,6 +25,8 @@ finder find_task_growth;     /* tasks.c */
 
 finder find_odd_one_out; /* odd_one_out.c */
 
+finder find_gil; /* gil.c */
+
 finder find_exhausted_pools; /* pools.c */
 finder find_saturated_pools; /* pools.c */
 

@@ -1,6 +1,7 @@
 libhtt_a_SOURCES += \
 	%D%/deadlocks.c \
 	%D%/full_heap.c \
+	%D%/gil.c \
 	%D%/halts.c \
 	%D%/hot_function.c \
 	%D%/locks.c \

@@ -1,0 +1,219 @@
+/*
+ * Whole stacks: Python's frames in place of the interpreter's, under those of the C code that the
+ * innermost one called.
+ *
+ * A perf sample copies only the C stack, and is looked at later. So the Python frames of a running
+ * thread are read at instants of their own, and a sample takes the read that is nearest in time.
+ */
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "runtime/python/parts.h"
+
+#define HISTORY_LENGTH 32
+#define SAME_INSTANT (500 * MICROSECOND) /* about the time that it takes to be told of a sample */
+#define NEAR_ENOUGH (1 * SECOND)
+
+struct reading {
+    int64_t time;
+    const struct stack *stack; /* NULL in a slot that has not been used */
+};
+
+/* Where one thread was lately found running. */
+struct history {
+    struct py_pace pace;
+    struct reading readings[HISTORY_LENGTH];
+    size_t taken;
+    int64_t used_at;
+};
+
+static void destroy_history(struct history *history)
+{
+    for (size_t i = 0; i < HISTORY_LENGTH; i++)
+        shared_release(history->readings[i].stack);
+    free(history);
+}
+
+void py_forget_histories(struct python *python, int64_t older_than)
+{
+    struct map kept = {0};
+    map_each (entry, &python->histories) {
+        struct history *history = entry->value;
+        if (history->used_at < older_than)
+            destroy_history(history);
+        else
+            map_put(&kept, entry->key, history);
+    }
+    map_clear(&python->histories, NULL);
+    python->histories = kept;
+}
+
+static struct history *history_of(struct python *python, pid_t tid)
+{
+    struct history *history = map_get(&python->histories, (uint64_t)tid);
+    if (!history)
+        map_put(&python->histories, (uint64_t)tid, history = NEW(struct history));
+    history->used_at = clock_now();
+    return history;
+}
+
+static void take_reading(struct python *python, const struct py_thread *thread)
+{
+    struct history *history = history_of(python, thread->tid);
+    const struct stack *stack = py_stack_running(&python->frames, thread->state, &history->pace);
+    if (!stack)
+        return;
+    struct reading *slot = &history->readings[history->taken++ % HISTORY_LENGTH];
+    shared_replace(&slot->stack, stack);
+    slot->time = history->used_at;
+}
+
+void py_note_running(struct runtime *runtime, pid_t tid, int64_t now)
+{
+    (void)now;
+    struct python *python = python_of(runtime);
+    const struct py_thread *thread = py_thread_by_tid(&python->threads, tid);
+    if (thread)
+        take_reading(python, thread);
+}
+
+static bool runs_bytecode(const struct frame *frame)
+{
+    return text_starts_with(frame->name, "_PyEval_EvalFrame") ||
+           text_starts_with(frame->name, "_TAIL_CALL_");
+}
+
+/* Adds the native frames above the innermost Python one, but for the interpreter's own. */
+static void add_native_top(struct python *python, const struct capture *capture,
+                           struct stack_builder *builder)
+{
+    if (!registers_know(&capture->registers, CPU_PC))
+        return;
+    struct stack_builder native = {0};
+    unwinder_walk_all(python->target.unwinder, capture, &native);
+    size_t end = 0;
+    while (end < native.frames.count && !runs_bytecode(native.frames.items[end]))
+        end++;
+    bool found = end < native.frames.count;
+    for (size_t i = 0; i < end; i++) {
+        const struct frame *frame = native.frames.items[i];
+        if (frame->module && frame->module != python->roots.module)
+            stack_builder_push(builder, frame);
+        else if (!found)
+            break; /* with no name to go by, the first of the interpreter's is the end */
+    }
+    stack_builder_discard(&native);
+}
+
+static bool same_place(const struct reading *a, const struct reading *b)
+{
+    bool same = a && b && a->stack->depth == b->stack->depth;
+    for (size_t i = 0; same && i < a->stack->depth; i++)
+        same = frame_same_place(a->stack->frames[i], b->stack->frames[i]);
+    return same;
+}
+
+/* The readings on either side of an instant. Either may be NULL. */
+struct neighbours {
+    const struct reading *before, *after;
+};
+
+static struct neighbours find_neighbours(const struct history *history, int64_t time)
+{
+    struct neighbours found = {0};
+    for (size_t i = history->taken - MIN(history->taken, HISTORY_LENGTH); i < history->taken; i++) {
+        const struct reading *reading = &history->readings[i % HISTORY_LENGTH];
+        if (llabs(reading->time - time) > NEAR_ENOUGH)
+            continue;
+        if (reading->time <= time)
+            found.before = reading;
+        else if (!found.after)
+            found.after = reading;
+    }
+    return found;
+}
+
+static const struct reading *nearer(struct neighbours neighbours, int64_t time)
+{
+    if (!neighbours.before || !neighbours.after)
+        return neighbours.before ? neighbours.before : neighbours.after;
+    return time - neighbours.before->time < neighbours.after->time - time ? neighbours.before
+                                                                          : neighbours.after;
+}
+
+static bool has_never_left(const struct history *history, const struct reading *reading)
+{
+    for (size_t i = 0; i < MIN(history->taken, HISTORY_LENGTH); i++)
+        if (!same_place(reading, &history->readings[i]))
+            return false;
+    return history->taken >= HISTORY_LENGTH / 2;
+}
+
+/*
+ * A reading is a true stack in itself, but the sample's native frames may be of another call. They
+ * stay on top if it was taken at once, or if the thread was in one place before and after. Unless
+ * it has never been seen elsewhere, the Python frame under them is then approximate.
+ */
+static bool join(const struct history *history, int64_t time, struct stack_builder *builder)
+{
+    struct neighbours neighbours = find_neighbours(history, time);
+    const struct reading *reading = nearer(neighbours, time);
+    if (!reading)
+        return false;
+    const struct stack *stack = reading->stack;
+    bool at_once = llabs(reading->time - time) < SAME_INSTANT;
+    bool stayed = same_place(neighbours.before, neighbours.after);
+    bool never_left = has_never_left(history, reading);
+    if (!at_once && !stayed && !never_left)
+        stack_builder_rewind(builder, 0);
+
+    size_t certain = stack->depth - (builder->frames.count && !never_left);
+    for (size_t i = 0; i < stack->depth; i++)
+        py_push_frame(builder, stack->frames[i], stack->depth - i <= certain);
+    if (stack->truncated)
+        stack_builder_truncate(builder, stack->truncated);
+    return true;
+}
+
+static bool walk_running(struct python *python, const struct py_thread *thread,
+                         const struct capture *capture, struct stack_builder *builder)
+{
+    /* A reading now is the best there is, unless the thread may have gone to rest since. */
+    bool has_gil = py_gil_holder(python, thread) == thread;
+    if (has_gil || clock_now() - capture->time < SAME_INSTANT)
+        take_reading(python, thread);
+    struct history *history = history_of(python, thread->tid);
+    size_t kernel_depth = builder->frames.count;
+    add_native_top(python, capture, builder);
+    if (join(history, capture->time, builder))
+        return true;
+
+    /* It runs too briefly to be caught. If the sample is in C, it may well be in that call still. */
+    AUTO_RELEASE const struct stack *later =
+        builder->frames.count > kernel_depth
+            ? py_stack_running(&python->frames, thread->state, &history->pace)
+            : NULL;
+    for (size_t i = 0; later && i < later->depth; i++)
+        py_push_frame(builder, later->frames[i], false);
+    if (!later)
+        stack_builder_rewind(builder, kernel_depth);
+    return later != NULL;
+}
+
+bool py_walk(struct runtime *runtime, pid_t tid, const struct capture *capture,
+             struct stack_builder *builder)
+{
+    struct python *python = python_of(runtime);
+    const struct py_thread *thread = py_thread_by_tid(&python->threads, tid);
+    if (!thread)
+        return false;
+    if (!capture->off_cpu)
+        return walk_running(python, thread, capture, builder);
+    AUTO_RELEASE const struct stack *stack = py_stack_at_rest(&python->frames, thread->state);
+    if (!stack)
+        return false;
+    add_native_top(python, capture, builder);
+    stack_builder_extend(builder, stack);
+    return true;
+}

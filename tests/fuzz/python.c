@@ -1,0 +1,81 @@
+/*
+ * The input's first byte picks a version. The rest is a table of lines, and then all of a Python's
+ * memory, repeated without end so that any pointer leads somewhere.
+ */
+#include "fuzz.h"
+
+#include "runtime/python/frames.h"
+#include "runtime/python/line_table.h"
+#include "runtime/python/threads.h"
+
+#define ROOT 4096
+#define THREADS_TRIED 4
+#define READS_MAX 2000 /* after which the process is gone */
+
+static const uint8_t *image;
+static size_t image_size, reads;
+
+static size_t read_image(const struct memory *memory, uint64_t address, void *buffer, size_t size)
+{
+    (void)memory;
+    if (++reads > READS_MAX)
+        return 0;
+    for (size_t done = 0, part; done < size; done += part) {
+        size_t offset = (address + done) % image_size;
+        part = MIN(size - done, image_size - offset);
+        memcpy((uint8_t *)buffer + done, image + offset, part);
+    }
+    return size;
+}
+
+static void read_lines(unsigned minor)
+{
+    AUTO_FREE unsigned char *bytes = memcpy(alloc_zeroed(image_size, 1), image, image_size);
+    struct py_line_table table = {minor, 1, bytes, image_size};
+    for (int64_t offset = -2; offset < INT32_MAX; offset = offset * 3 + 6)
+        fuzz_require(py_line_at(&table, offset) >= 0);
+}
+
+static void read_threads(struct py_objects *objects)
+{
+    static struct py_frames frames;
+    struct py_threads threads;
+    py_frames_init(&frames, objects);
+    py_threads_init(&threads, objects, ROOT, 1);
+    py_thread_by_tid(&threads, 1);
+    for (size_t i = 0; i < MIN(threads.list.count, THREADS_TRIED); i++) {
+        const struct py_thread *thread = &threads.list.items[i];
+        struct thread_identity identity = {0};
+        struct py_pace pace = {0};
+        py_thread_identify(&threads, thread, &identity);
+        shared_release(identity.name);
+        shared_release(py_stack_at_rest(&frames, thread->state));
+        shared_release(py_stack_running(&frames, thread->state, &pace));
+    }
+    py_threads_deinit(&threads);
+    py_frames_deinit(&frames);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const struct memory memory = {.read = read_image};
+    if (size < 2)
+        return 0;
+    image = data + 1;
+    image_size = size - 1;
+    reads = 0;
+    unsigned minor = PY_OLDEST_MINOR + data[0] % (PY_NEWEST_MINOR - PY_OLDEST_MINOR + 1U);
+    read_lines(minor);
+
+    struct py_objects objects;
+    reader_init(&objects.reader, &memory);
+    if (py_layout_init(&objects.layout, minor, &objects.reader, ROOT)) {
+        char key[PY_NAME_SIZE];
+        struct py_dict attributes = py_attributes(&objects, ROOT);
+        py_dict_key_of(&objects, &attributes, ROOT, key);
+        py_text(&objects, ROOT, key, sizeof key);
+        read_threads(&objects);
+    }
+    reader_deinit(&objects.reader);
+    return 0;
+}

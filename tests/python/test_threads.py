@@ -1,0 +1,167 @@
+"""Python's threads as htt reports them, against Python's own account."""
+
+import collections
+import json
+import subprocess
+
+import pytest
+from support.native import Following, settle, share_of, tell, thread_states
+from support.programs import frame_names, need, need_root, report, thread_named
+from support.python import DEBIANS, SCRIPTS, find_python, functions, python_frames
+
+
+def check_frames(target, pid):
+    settle(pid)
+    expected = json.loads(tell(target, ""))
+    settle(pid)
+    interval = report(pid, "-d", "20ms")
+    assert len(expected) == 16
+    for name, frames in expected.items():
+        (stack,) = thread_named(interval, name)["stacks"]
+        assert [[f["name"], f["file"], f["line"]] for f in python_frames(stack)] == frames
+        assert stack["truncated"] is None and stack["frames"][-1]["kind"] == "python"
+        assert not any(f.get("approximate") or "_PyEval" in f["name"] for f in stack["frames"])
+    assert thread_named(interval, "MainThread")["tid"] == pid
+    return interval
+
+
+def test_threads_at_rest_have_pythons_frames_and_reasons(start, python):
+    target = start(python, SCRIPTS / "resting.py")
+    interval = check_frames(target, target.pid)
+    threads = {thread["name"]: thread for thread in interval["threads"]}
+
+    reasons = {"pay": "mutex", "look up": "mutex", "queue": "condition", "join": "join"}
+    assert {name: threads[name]["reason"] for name in reasons} == reasons
+    assert {name for name, thread in threads.items() if thread["block"] > 90} == {"pay", "look up"}
+    assert threads["pay"]["lock"]["name"] == "resting.TILL"
+    assert threads["look up"]["lock"]["name"] == "Cache.guard"
+    assert threads["pay"]["waits_for"]["tid"] is None
+    for waiter in ("look up", "join"):
+        assert threads[waiter]["waits_for"]["tid"] == threads["refill"]["tid"]
+    assert {name for name in threads if threads[name]["idle"]} == {
+        "event loop",
+        "server",
+        "spare_0",
+    }
+
+
+def test_python_in_a_library_under_any_name(start, tmp_path):
+    (tmp_path / "main.c").write_text(
+        "int Py_BytesMain(int, char **); int main(int n, char **a) { return Py_BytesMain(n, a); }"
+    )
+    query = "import sysconfig; print(sysconfig.get_config_var('LDVERSION'))"
+    version = subprocess.check_output([DEBIANS, "-c", query], text=True).strip()
+    command = [need("gcc"), "-s", "main.c", f"-lpython{version}", "-o", "server"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    target = start(tmp_path / "server", SCRIPTS / "resting.py", env={"LC_ALL": "C.UTF-8"})
+    check_frames(target, target.pid)
+
+
+@pytest.mark.parametrize("version", ["debian", "3.6"])
+def test_python_as_the_first_process_of_a_container(start, version):
+    need_root()
+    container = (need("unshare"), "--pid", "--fork", "--kill-child")
+    target = start(*container, find_python(version), SCRIPTS / "resting.py")
+    with open(f"/proc/{target.pid}/task/{target.pid}/children") as children:
+        interval = check_frames(target, int(children.read()))
+    holder = thread_named(interval, "refill")["tid"]
+    assert thread_named(interval, "look up")["waits_for"]["tid"] == holder
+
+
+def test_an_unknown_version_gets_native_frames_and_a_note(start, tmp_path):
+    (tmp_path / "main.c").write_text(
+        "#include <unistd.h>\nconst unsigned long Py_Version = 0x036300f0;\n"
+        'void Py_GetVersion(void) { write(1, "ready\\n", 6); pause(); }\n'
+        "int main(void) { Py_GetVersion(); }"
+    )
+    subprocess.run([need("gcc"), "-w", "-rdynamic", "main.c"], cwd=tmp_path, check=True)
+    target = start(tmp_path / "a.out")
+    settle(target.pid)
+    interval = report(target.pid, "-d", "10ms")
+    assert "Py_GetVersion" in frame_names(interval["threads"][0]["stacks"][0])
+    assert any("Python 3.99" in note for note in interval["notes"])
+
+
+def test_an_extensions_frames_lie_on_the_function_that_called_it(start, python):
+    target = start(python, SCRIPTS / "running.py", "mixed")
+    seen = collections.Counter()
+
+    def enough_seen(interval):
+        for stack in interval["threads"][0]["stacks"]:
+            for top in python_frames(stack)[:1]:
+                native = "deflate" in frame_names(stack)
+                assert top["name"] == "pack" or top.get("approximate") or not native
+                seen[top["name"], native] += stack["count"]
+        return min(seen["pack", True], seen["count", False]) >= 20
+
+    with Following(target.pid, "-d", "300ms", "-s", 40) as following:
+        following.until(enough_seen, lambda: f"more than {seen}")
+    assert seen["count", True] < seen["pack", True] / 2
+
+
+def test_time_on_the_cpu_is_not_put_down_to_a_sleep(start):
+    target = start(DEBIANS, SCRIPTS / "running.py", "bursts")
+    (thread,) = report(target.pid, "-d", "1s", "-s", 40)["threads"]
+    assert share_of(thread, lambda stack: functions(stack)[:1] == ["count"]) > 0.6
+
+
+def incidents(interval):
+    """Starvation is the doing of whatever else runs on this machine."""
+    return [each for each in interval["findings"] if each["kind"] != "starvation"]
+
+
+def skip_if_free_threaded(python):
+    if "t/bin/" in str(python):
+        pytest.skip("it has no GIL")
+
+
+def test_the_gils_holder_is_named(start, python):
+    skip_if_free_threaded(python)
+    target = start(python, SCRIPTS / "stuck.py", "gil_held")
+    print(file=target.stdin, flush=True)
+    with Following(target.pid, "-d", "300ms") as following:
+        interval = following.until(
+            lambda found: incidents(found)
+            and all(thread_named(found, f"beat-{n}")["reason"] == "GIL" for n in range(3)),
+            "a finding",
+        )
+    beat = thread_named(interval, "beat-0")
+    assert beat["waits_for"]["tid"] == thread_named(interval, "driver")["tid"]
+    assert beat["block"] > beat["wait"]
+    (finding,) = incidents(interval)
+    assert finding["kind"] == "gil" and finding["tid"] == beat["waits_for"]["tid"]
+    assert "call_driver" in finding["text"]
+
+
+def test_contention_for_the_gil_is_one_finding(start, python):
+    skip_if_free_threaded(python)
+    target = start(python, SCRIPTS / "stuck.py", "gil_shared")
+    with Following(target.pid, "-d", "300ms") as following:
+        interval = following.until(
+            lambda found: any(each["kind"] == "gil" for each in found["findings"]), "a finding"
+        )
+    about_the_gil = [each for each in interval["findings"] if "GIL" in each["text"]]
+    assert len(about_the_gil) == 1 and "crunch" in about_the_gil[0]["text"]
+
+
+def test_one_busy_thread_is_no_contention(start):
+    target = start(DEBIANS, SCRIPTS / "stuck.py", "one_busy")
+    assert len(thread_states(target.pid)) == 3
+    assert not any("GIL" in each["text"] for each in report(target.pid, "-d", "1s")["findings"])
+
+
+def test_a_cycle_of_rlocks_is_a_deadlock(start, python):
+    target = start(python, SCRIPTS / "stuck.py", "deadlock")
+    settle(target.pid)
+    interval = report(target.pid, "-d", "100ms")
+    pair = sorted(thread_named(interval, name)["tid"] for name in ("debit", "credit"))
+    assert interval["deadlocks"] == [pair]
+    assert thread_named(interval, "debit")["lock"]["name"] == "stuck.ORDERS"
+
+
+def test_an_rlock_whose_owner_has_ended(start):
+    target = start(DEBIANS, SCRIPTS / "stuck.py", "abandoned")
+    with Following(target.pid, "-d", "100ms") as following:
+        interval = following.until(incidents, "a finding")
+    assert "stuck.ORDERS" in incidents(interval)[0]["text"]
+    assert "ended" in incidents(interval)[0]["text"]
