@@ -260,13 +260,13 @@ bool address_space_add_frames(struct address_space *space, uint64_t address, boo
 void address_space_defer_loading(struct address_space *space)
 {
     space->deferring = true;
-    space->has_deferred = false;
 }
 
 bool address_space_end_deferring(struct address_space *space)
 {
-    space->deferring = false;
-    return space->has_deferred;
+    bool has_deferred = space->has_deferred;
+    space->deferring = space->has_deferred = false;
+    return has_deferred;
 }
 
 const char *address_space_missing_names(const struct address_space *space)

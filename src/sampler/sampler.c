@@ -317,8 +317,10 @@ struct interval *sampler_finish(struct sampler *sampler, bool crowded)
     assemble_threads(&period, interval);
     target_describe_runtime(target, period.now, interval);
     assemble_waits(&period, peer_deadline(sampler), interval);
-    if (wants_stacks(sampler->request))
+    if (wants_stacks(sampler->request)) {
+        on_cpu_work_off_backlog(&sampler->on_cpu);
         snapshots_add_wanted(&period, &sampler->on_cpu, interval);
+    }
     note_departed_cpu(&target->threads, interval);
     target_add_notes(target, interval);
     on_cpu_add_notes(&sampler->on_cpu, interval);

@@ -3,10 +3,12 @@
 import os
 import shutil
 import subprocess
+import time
 
 import pytest
 from support.native import build_chain, has_run, settle
 from support.programs import HTT, frame_names, need, report, thread_named
+from support.waiting import wait_until
 
 CHAIN = ("inner_sleep", "middle", "outer")
 
@@ -59,7 +61,7 @@ def peak_memory(pids):
     command = [HTT, "-p", ",".join(map(str, pids)), "-f", "json", "-N", "all", "-i", "-d", "10ms"]
     environment = {**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=0"}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
-        assert process.stdout.read().count('"inner_sleep"') == len(pids)
+        assert process.stdout.read().count('"name": "inner_sleep"') == len(pids)
         return os.wait4(process.pid, 0)[2].ru_maxrss
 
 
@@ -106,3 +108,24 @@ def test_a_library_upgraded_on_disk_has_its_names_or_a_note(start, tmp_path):
     names, notes = names_and_notes(report(target.pid, "-d", "10ms", prefix=lesser))
     assert has_run(names, *CHAIN) and names[0].startswith("libc.so.6+0x")
     assert "missing in libc.so.6: it was replaced" in notes
+
+
+def test_names_that_are_slow_to_load_do_not_stretch_the_interval(start, tmp_path):
+    """MiniDebugInfo of 48 MiB takes far longer to unpack than these intervals last."""
+    program = build_chain(tmp_path, "-O2")
+    run("objcopy", "--only-keep-debug", program, tmp_path / "mini")
+    with open(tmp_path / "mini", "ab") as mini:
+        mini.write(bytes(48 << 20))
+    run("xz", "-0", "--check=sha256", tmp_path / "mini")
+    run("objcopy", "-S", f"--add-section=.gnu_debugdata={tmp_path}/mini.xz", program)
+    target = start(program, "spin")
+
+    def ends_before_the_names_are_there():
+        began = time.monotonic()
+        interval = report(target.pid, "-d", "50ms")
+        taken_ms = (time.monotonic() - began) * 1000
+        thread = thread_named(interval, "spin")
+        assert all("inner_spin" in frame_names(s) for s in thread["stacks"] if s["frames"])
+        return len(thread["order"]) >= 3 and interval["interval_ms"] < taken_ms / 3
+
+    wait_until(ends_before_the_names_are_there, "an interval that is not stretched")

@@ -5,7 +5,7 @@ import json
 import subprocess
 
 import pytest
-from support.native import Following, settle, share_of, tell, thread_states
+from support.native import TARGETS, Following, settle, share_of, tell, thread_states
 from support.programs import frame_names, need, need_root, report, thread_named
 from support.python import DEBIANS, SCRIPTS, find_python, functions, python_frames
 
@@ -103,6 +103,14 @@ def test_time_on_the_cpu_is_not_put_down_to_a_sleep(start):
     target = start(DEBIANS, SCRIPTS / "running.py", "bursts")
     (thread,) = report(target.pid, "-d", "1s", "-s", 40)["threads"]
     assert share_of(thread, lambda stack: functions(stack)[:1] == ["count"]) > 0.6
+
+
+def test_without_perf_a_running_thread_is_read_and_not_stopped(start, no_leak_check):
+    target = start(DEBIANS, SCRIPTS / "running.py", "chains")
+    interval = report(target.pid, "-d", "300ms", prefix=(TARGETS / "deny", "perf"))
+    (thread,) = interval["threads"]
+    assert share_of(thread, lambda stack: "chains" in functions(stack)) == 1
+    assert "only their Python frames" in " ".join(interval["notes"])
 
 
 def incidents(interval):

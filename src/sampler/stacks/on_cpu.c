@@ -43,28 +43,65 @@ void on_cpu_init(struct on_cpu *on_cpu, struct target *target, const struct requ
 
 void on_cpu_deinit(struct on_cpu *on_cpu)
 {
+    backlog_drop(&on_cpu->backlog, on_cpu->backlog.count);
     kernel_symbols_destroy(on_cpu->kernel);
+}
+
+/* False if names that it needs are loading in the background, which leaves the stack unfinished. */
+static bool walk_sample(struct on_cpu *on_cpu, struct thread_state *thread,
+                        const struct perf_sample *sample, struct stack_builder *builder)
+{
+    struct target *target = on_cpu->target;
+    bool in_full = may_be_wanted(on_cpu->request, thread);
+    if (sample->kernel_depth && in_full && !on_cpu->request->dump) {
+        if (!on_cpu->kernel)
+            on_cpu->kernel = kernel_symbols_load();
+        if (on_cpu->measuring && !kernel_symbols_poll(on_cpu->kernel))
+            return false;
+        kernel_add_sampled_frames(on_cpu->kernel, sample->kernel_frames, sample->kernel_depth,
+                                  builder);
+    } else if (sample->kernel_depth) {
+        kernel_add_unknown_frame(builder);
+    }
+    if (on_cpu->measuring)
+        address_space_defer_loading(target->space);
+    if (registers_know(&sample->capture.registers, CPU_PC))
+        walk_stack(target, thread, &sample->capture, in_full, builder);
+    return !address_space_end_deferring(target->space);
+}
+
+static bool try_to_add(struct on_cpu *on_cpu, struct thread_state *thread,
+                       const struct perf_sample *sample)
+{
+    struct stack_builder builder = {0};
+    bool whole = walk_sample(on_cpu, thread, sample, &builder);
+    AUTO_RELEASE const struct stack *stack = stack_builder_finish(&builder);
+    if (whole)
+        samples_add(&thread->on_cpu.samples, stack, sample->period);
+    return whole;
 }
 
 static void add_capture(struct on_cpu *on_cpu, struct thread_state *thread,
                         const struct perf_sample *sample)
 {
-    bool in_full = may_be_wanted(on_cpu->request, thread);
-    struct stack_builder builder = {0};
-    if (sample->kernel_depth && in_full && !on_cpu->request->dump) {
-        if (!on_cpu->kernel)
-            on_cpu->kernel = kernel_symbols_load();
-        kernel_add_sampled_frames(on_cpu->kernel, sample->kernel_frames, sample->kernel_depth,
-                                  &builder);
-    } else if (sample->kernel_depth) {
-        kernel_add_unknown_frame(&builder);
-    }
-    if (registers_know(&sample->capture.registers, CPU_PC))
-        walk_stack(on_cpu->target, thread, &sample->capture, in_full, &builder);
-    AUTO_RELEASE const struct stack *stack = stack_builder_finish(&builder);
-    samples_add(&thread->on_cpu.samples, stack, sample->period);
+    if (!try_to_add(on_cpu, thread, sample))
+        backlog_add(&on_cpu->backlog, thread->task.tid, sample);
     if (!thread->activity.active)
         thread_table_read(&on_cpu->target->threads, thread);
+}
+
+void on_cpu_work_off_backlog(struct on_cpu *on_cpu)
+{
+    const struct target *target = on_cpu->target;
+    size_t done = 0;
+    array_each (kept, &on_cpu->backlog) {
+        struct thread_state *thread = thread_table_find(&target->threads, kept->tid);
+        bool stale = target->runtime && clock_now() - kept->sample.capture.time > SAMPLE_AGE_MAX;
+        if (thread && target->unwinder && !stale && !try_to_add(on_cpu, thread, &kept->sample))
+            break;
+        done++;
+    }
+    backlog_drop(&on_cpu->backlog, done);
 }
 
 static void drain_ring(struct on_cpu *on_cpu, struct thread_state *thread)
@@ -122,6 +159,7 @@ static void release_ring(struct on_cpu *on_cpu, struct thread_state *thread)
 
 void on_cpu_drain(struct on_cpu *on_cpu, bool some_hung_up)
 {
+    on_cpu_work_off_backlog(on_cpu);
     array_each (thread, &on_cpu->target->threads.warm) {
         drain_ring(on_cpu, *thread);
         if (some_hung_up && (*thread)->on_cpu.ring && ring_has_hung_up((*thread)->on_cpu.ring))
@@ -133,6 +171,8 @@ void on_cpu_finish(struct on_cpu *on_cpu)
 {
     array_each (thread, &on_cpu->target->threads.warm)
         collect(on_cpu, *thread);
+    on_cpu_work_off_backlog(on_cpu);
+    on_cpu->measuring = false;
 }
 
 static size_t count_rings(const struct on_cpu *on_cpu)
@@ -159,11 +199,26 @@ static bool take_ring(struct on_cpu *on_cpu, struct thread_state *thread, int64_
     return thread->on_cpu.ring != NULL;
 }
 
+/* A runtime whose frames are not on the stack can read them with no help from the thread. */
+static bool read_live(struct on_cpu *on_cpu, struct thread_state *thread)
+{
+    struct runtime *runtime = on_cpu->target->runtime;
+    struct stack_builder builder = {0};
+    struct capture nothing = {.time = clock_now()};
+    if (!TARGET_HAS(on_cpu->target, note_running) ||
+        !runtime->type->walk(runtime, thread->activity.inner_tid, &nothing, &builder))
+        return false;
+    AUTO_RELEASE const struct stack *stack = stack_builder_finish(&builder);
+    samples_add(&thread->on_cpu.samples, stack, 1);
+    on_cpu->has_read_live = true;
+    return true;
+}
+
 static void stop_for_sample(struct on_cpu *on_cpu, struct thread_state *thread)
 {
     /* Only a thread that is running just now: any other would be woken for nothing. */
-    if (!on_cpu->request->may_stop || !probe_thread(on_cpu->target, thread) ||
-        !probe_is_runnable(thread) || !on_cpu->target->sees_memory)
+    if (!on_cpu->target->sees_memory || !probe_thread(on_cpu->target, thread) ||
+        !probe_is_runnable(thread) || read_live(on_cpu, thread) || !on_cpu->request->may_stop)
         return;
     AUTO_FREE unsigned char *buffer = alloc_resize(NULL, STOP_COPY_SIZE, 1);
     struct perf_sample sample = {.period = 1};
@@ -230,6 +285,10 @@ static void plan_stops(struct on_cpu *on_cpu, const candidate_list *candidates, 
 
 void on_cpu_plan(struct on_cpu *on_cpu, int64_t interval, bool at_start)
 {
+    if (at_start) {
+        backlog_drop(&on_cpu->backlog, on_cpu->backlog.count);
+        on_cpu->measuring = true;
+    }
     if (!on_cpu->target->unwinder)
         return;
     candidate_list candidates = sample_rates_rank(on_cpu->request, &on_cpu->target->threads.warm,
@@ -338,6 +397,9 @@ void on_cpu_add_notes(struct on_cpu *on_cpu, struct interval *interval)
     AUTO_FREE char *ptrace = rights_explain_ptrace(&rights);
     if (on_cpu->has_stopped)
         interval_note(interval, "ptrace paused running threads (--no-stop forbids it): %s", perf);
+    else if (on_cpu->has_read_live && on_cpu->target->runtime)
+        interval_note(interval, "running threads have only their %s frames: %s",
+                      on_cpu->target->runtime->type->name, perf);
     else if (on_cpu->ptrace_refused)
         interval_note(interval, "no stacks of running threads: %s. Nor may ptrace: %s", perf,
                       ptrace);

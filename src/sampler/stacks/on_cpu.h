@@ -9,6 +9,7 @@
 #include "model/request.h"
 #include "native/kernel.h"
 #include "sampler/counters/thread_table.h"
+#include "sampler/stacks/backlog.h"
 #include "sampler/stacks/samples.h"
 #include "target/perf.h"
 
@@ -33,9 +34,12 @@ struct on_cpu {
     struct target *target;
     const struct request *request;
     struct kernel_symbols *kernel; /* loaded when first needed */
+    sample_backlog backlog;
+    bool measuring; /* from an interval's start to its end, nothing waits for names to load */
     size_t ring_limit;
     bool perf_refused, ptrace_refused;
     bool has_stopped; /* a thread, in this interval */
+    bool has_read_live; /* a runtime's frames, in place of a stop */
     uint64_t random;
 };
 
@@ -51,6 +55,9 @@ void on_cpu_drain(struct on_cpu *on_cpu, bool some_hung_up);
 
 /* The same at the interval's end, adding the kernel time that could not be sampled. */
 void on_cpu_finish(struct on_cpu *on_cpu);
+
+/* Unwinds the samples whose names were still loading. Once the interval is over, it waits. */
+void on_cpu_work_off_backlog(struct on_cpu *on_cpu);
 
 /* Waits until `deadline` at most for one sample of each of these running threads. */
 void on_cpu_catch(struct on_cpu *on_cpu, const thread_state_list *threads, int64_t deadline);
