@@ -66,18 +66,28 @@ static uint64_t hash_newest(const struct py_threads *threads)
     return hash;
 }
 
-static void list_states(struct py_threads *threads)
+/* A list that is read while it changes can seem to loop, and then comes back to a marked state. */
+static void add_states(struct py_threads *threads, uint64_t interpreter)
 {
     struct reader *reader = &threads->objects->reader;
     const struct py_layout *layout = &threads->objects->layout;
+    uint64_t state = peek64(reader, interpreter + layout->interpreter_threads);
+    uint64_t marked = 0;
+    for (size_t seen = 1; state && state != marked && threads->list.count < THREADS_MAX; seen++) {
+        array_push(&threads->list, read_thread(threads, interpreter, state));
+        if (powerof2(seen))
+            marked = state;
+        state = peek64(reader, state + layout->thread_next);
+    }
+}
+
+static void list_states(struct py_threads *threads)
+{
     uint64_t interpreters[INTERPRETERS_MAX];
     size_t count = list_interpreters(threads, interpreters);
     threads->list.count = 0;
     for (size_t i = 0; i < count; i++)
-        for (uint64_t state = peek64(reader, interpreters[i] + layout->interpreter_threads);
-             state && threads->list.count < THREADS_MAX;
-             state = peek64(reader, state + layout->thread_next))
-            array_push(&threads->list, read_thread(threads, interpreters[i], state));
+        add_states(threads, interpreters[i]);
 }
 
 /*
