@@ -1,13 +1,11 @@
 EXTRA_DIST += %D%/bench.py
 EXTRA_DIST += %D%/heap_census.py
+EXTRA_DIST += %D%/interpreters.py
 EXTRA_DIST += %D%/machine.py
 EXTRA_DIST += %D%/measure.py
 EXTRA_DIST += %D%/streams.py
+EXTRA_DIST += %D%/summaries.py
 EXTRA_DIST += %D%/tasks.py
-EXTRA_DIST += %D%/bench.py %D%/measure.py %D%/streams.py %D%/tasks.py
-EXTRA_DIST += %D%/bench.py %D%/machine.py %D%/measure.py %D%/streams.py
-EXTRA_DIST += %D%/bench.py %D%/measure.py %D%/streams.py %D%/summaries.py
-EXTRA_DIST += %D%/interpreters.py
 
 # The tests' own Python, which has pytest.
 bench: htt$(EXEEXT) $(TARGETS)
