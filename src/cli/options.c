@@ -282,9 +282,6 @@ bool options_settle(struct options *options, bool output_is_terminal, struct err
     if (options_typed(options, "format") || options->output || !output_is_terminal)
         options->batch = true;
     settle_format(options);
-    if (report_format((enum report_format)options->format)->dump && !options->record &&
-        !options->when && !options_typed(options, "interval") && options->count == OPTION_UNSET)
-        options->interval = REQUEST_INTERVAL_MIN;
     if (options->interval == OPTION_UNSET)
         options->interval = options->batch ? 500 * MILLISECOND : SECOND;
     if (options->count == OPTION_UNSET)

@@ -83,7 +83,8 @@ static enum outcome serve_targets(struct live *live)
         bool hurried = request->quick_start || request_is_for_list(request);
         live_receive_visitors(live, &(struct tid_set){0});
         live_reset_system(live);
-        begin_interval(live, hurried ? MIN(request->interval, QUICK_START) : request->interval);
+        int64_t first = hurried ? MIN(request->interval, QUICK_START) : request->interval;
+        begin_interval(live, request->dump ? REQUEST_INTERVAL_MIN : first);
     }
     live->began = clock_now();
     live->held_until = NEVER;
