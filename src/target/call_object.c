@@ -111,9 +111,12 @@ static void hold_against_wchan(const struct task *task, struct call_object *obje
     task_read(task, "wchan", function, sizeof function);
     bool in_pipe = strstr(function, "pipe_");
     bool in_socket = wchan_kind(function) == CALL_SOCKET;
+    bool maybe_terminal = strcmp(function, "wait_woken") == 0; /* or TCP, but never a pipe */
     if (in_pipe && object->kind == OBJECT_FILE)
         object->kind = OBJECT_PIPE;
-    if ((in_pipe && object->kind != OBJECT_PIPE) || (in_socket && object->kind != OBJECT_SOCKET))
+    if ((in_pipe && object->kind != OBJECT_PIPE) ||
+        (maybe_terminal && object->kind == OBJECT_PIPE) ||
+        (in_socket && object->kind != OBJECT_SOCKET))
         call_object_clear(object);
 }
 
@@ -244,7 +247,6 @@ static void read_file_lock(const struct process *process, const struct syscall_i
     struct file_lock *lock = &object->lock;
     *lock = (struct file_lock){
         .family = LOCK_BY_FLOCK,
-        .waiting = true,
         .exclusive = call->arguments[1] & LOCK_EX,
         .pid = process->pid,
         .last = UINT64_MAX,
@@ -252,6 +254,7 @@ static void read_file_lock(const struct process *process, const struct syscall_i
     if (!info || (syscall_kind(call) == CALL_FCNTL &&
                   !read_lock_range(process, call, parse_field(info, "pos:"), lock)))
         return;
+    lock->waiting = true;
     lock->device = device_of_mount(process, parse_field(info, "mnt_id:"));
     lock->inode = (uint64_t)MAX(parse_field(info, "ino:"), 0); /* from Linux 5.14 */
 }

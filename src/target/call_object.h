@@ -33,8 +33,8 @@ struct call_object {
     const char *path; /* a label, or NULL */
     enum socket_protocol protocol;
     size_t descriptors;
-    pid_t child; /* in the process's own numbers; 0 for any */
-    struct file_lock lock;
+    pid_t child;           /* in the process's own numbers; 0 for any */
+    struct file_lock lock; /* the one that is wanted; not `waiting` if its range is unknown */
 };
 
 /* The thread may have moved on meanwhile, which the caller must rule out. */

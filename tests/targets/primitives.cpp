@@ -20,9 +20,10 @@ GCond glib_condition;
 
 template <typename Role> std::thread start(const char *name, Role role)
 {
-    std::thread thread(role);
-    pthread_setname_np(thread.native_handle(), name);
-    return thread;
+    return std::thread([=] {
+        pthread_setname_np(pthread_self(), name);
+        role();
+    });
 }
 } // namespace
 

@@ -123,7 +123,8 @@ def test_an_age_starts_anew_with_another_lock_but_not_after_a_stop(box, waits):
 
     os.kill(target.outer, signal.SIGSTOP)
     until(lambda lines: kinds(lines[0]) == ["stopped"])
-    os.kill(target.outer, signal.SIGCONT)
+    for pid in target.outer, target.pid:  # nsenter stops itself along with its child
+        os.kill(pid, signal.SIGCONT)
     assert wait_that(bool)["since"] == second["since"]
 
 

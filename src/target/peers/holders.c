@@ -60,9 +60,13 @@ static bool keeps_lock(pid_t pid, const char *fd, const struct file_lock *wanted
 {
     AUTO_FREE char *info = read_proc(pid, "fdinfo/", fd);
     struct file_lock held;
-    for (const char *line = info; line && (line = find_field(line, "lock:"));)
-        if (parse_file_lock(line, &held) && file_lock_blocks(&held, wanted))
+    for (const char *line = info; line && (line = find_field(line, "lock:"));) {
+        if (!parse_file_lock(line, &held))
+            continue;
+        held.device = wanted->device ? held.device : 0; /* the name and the inode must then do */
+        if (file_lock_blocks(&held, wanted))
             return true;
+    }
     return false;
 }
 
@@ -183,5 +187,5 @@ bool peers_find_holders(peer_query_list *queries, struct map *open_sockets,
         if (seekers[i].query && seekers[i].query->object.kind != OBJECT_CHILD)
             seekers[i].query->answer.denied = scan.denied && !seekers[i].query->answer.holder;
     map_clear(&scan.by_inode, NULL);
-    return whole_machine && !scan.denied && !*cancelled;
+    return whole_machine && !*cancelled;
 }

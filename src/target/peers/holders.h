@@ -7,7 +7,7 @@
 /*
  * Adds the holders of far sockets, of pipes and of file locks to the answers, and the children that
  * are waited for. `open_sockets`, unless NULL, gets the inode of every socket that it meets. True
- * if that is every socket with a descriptor on the whole machine.
+ * if it went through the whole machine, as root.
  */
 bool peers_find_holders(peer_query_list *queries, struct map *open_sockets,
                         const atomic_bool *cancelled);

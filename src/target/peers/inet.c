@@ -13,9 +13,9 @@
 
 /*
  * Inodes are numbered as they are made, so sockets this far apart are hardly of one story. It keeps
- * the kernel's own connections, as for NFS, from casting doubt for ever.
+ * connections whose descriptors even root cannot see, such as NFS's, from casting doubt for ever.
  */
-#define RELATED_INODES 100000
+#define RELATED_INODES 10000
 #define SUSPECTS_MAX 64
 
 /* "0100007F:1538", or with 32 digits. The address is in words of the CPU's own byte order. */

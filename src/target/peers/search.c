@@ -78,19 +78,25 @@ static file_lock_list read_locks(void)
     return locks;
 }
 
-/* Before Linux 5.14 fdinfo has no inode. The waiter's own line has, if it is the only such line. */
-static void find_locked_inode(const file_lock_list *locks, struct file_lock *wanted)
+/*
+ * Before Linux 5.14 fdinfo has no inode, and a mount that the process cannot see has no device. The
+ * waiter's own line has both, if there is only one that could be its.
+ */
+static void identify_file(const file_lock_list *locks, struct file_lock *wanted)
 {
-    uint64_t inode = 0;
+    const struct file_lock *found = NULL;
     array_each (lock, locks) {
-        if (!lock->waiting || lock->family != wanted->family || lock->device != wanted->device ||
-            lock->first != wanted->first || (lock->pid != wanted->pid && lock->pid >= 0))
+        if (!lock->waiting || lock->family != wanted->family || lock->first != wanted->first ||
+            (wanted->device && lock->device != wanted->device) ||
+            (wanted->inode && lock->inode != wanted->inode) ||
+            (lock->pid != wanted->pid && lock->pid >= 0))
             continue;
-        if (inode && inode != lock->inode)
+        if (found && (found->inode != lock->inode || found->device != lock->device))
             return;
-        inode = lock->inode;
+        found = lock;
     }
-    wanted->inode = inode;
+    wanted->device = found ? found->device : wanted->device;
+    wanted->inode = found ? found->inode : wanted->inode;
 }
 
 /* Anyone may read /proc/locks, but only for a classic lock does it name the true holder. */
@@ -98,8 +104,8 @@ static void find_classic_holder(const file_lock_list *locks, struct peer_query *
 {
     struct file_lock *wanted = &query->object.lock;
     struct peer_answer *answer = &query->answer;
-    if (!wanted->inode)
-        find_locked_inode(locks, wanted);
+    if (!wanted->inode || !wanted->device)
+        identify_file(locks, wanted);
     answer->lock_id = hash_word(hash_word(wanted->device) ^ wanted->inode);
     array_each (held, locks) {
         if (!file_lock_blocks(held, wanted) || held->family != LOCK_BY_PROCESS || held->pid <= 0)
@@ -117,7 +123,7 @@ static void find_classic_holders(peer_query_list *queries)
 {
     file_lock_list locks = {0};
     array_each (query, queries) {
-        if (query->object.kind != OBJECT_FILE_LOCK || !query->object.lock.device)
+        if (query->object.kind != OBJECT_FILE_LOCK || !query->object.lock.waiting)
             continue;
         if (!locks.count)
             locks = read_locks();
