@@ -3,7 +3,6 @@
 
 FUZZERS = %D%/code %D%/elf %D%/go %D%/heap %D%/hotspot %D%/names %D%/options %D%/proc \
 	%D%/recording %D%/rules
-FUZZERS = %D%/code %D%/elf %D%/go %D%/hotspot %D%/names %D%/options %D%/proc %D%/recording %D%/rules
 FUZZERS += %D%/perf_map %D%/python
 EXTRA_PROGRAMS += $(FUZZERS)
 %C%_heap_SOURCES = %D%/heap.c tests/heap/specimen.c
