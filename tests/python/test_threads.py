@@ -123,16 +123,17 @@ def skip_if_free_threaded(python):
         pytest.skip("it has no GIL")
 
 
+def all_wait(interval):
+    return all(thread_named(interval, f"beat-{n}")["reason"] == "GIL" for n in range(3))
+
+
 def test_the_gils_holder_is_named(start, python):
     skip_if_free_threaded(python)
     target = start(python, SCRIPTS / "stuck.py", "gil_held")
     print(file=target.stdin, flush=True)
     with Following(target.pid, "-d", "300ms") as following:
-        interval = following.until(
-            lambda found: incidents(found)
-            and all(thread_named(found, f"beat-{n}")["reason"] == "GIL" for n in range(3)),
-            "a finding",
-        )
+        following.until(all_wait, "the GIL to be taken")  # in the course of that interval
+        interval = following.until(lambda found: all_wait(found) and incidents(found), "a finding")
     beat = thread_named(interval, "beat-0")
     assert beat["waits_for"]["tid"] == thread_named(interval, "driver")["tid"]
     assert beat["block"] > beat["wait"]
