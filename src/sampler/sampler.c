@@ -208,7 +208,8 @@ bool sampler_work(struct sampler *sampler, bool alerted)
     on_cpu_drain(&sampler->on_cpu, alerted);
 
     bool counted = alerted || now >= sampler->scan_at;
-    if (counted && !target_refresh(&sampler->target, false))
+    if (counted && !(alerted ? target_refresh(&sampler->target, false)
+                             : target_scan_threads(&sampler->target)))
         return false;
     if (counted)
         schedule_scan(sampler);

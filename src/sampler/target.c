@@ -15,6 +15,9 @@
 /* A runtime that is loaded and has not started by then may never do so: see refresh_runtime(). */
 #define RUNTIME_STARTS_WITHIN (20 * SECOND)
 
+/* Checking for an exec or a new library takes two files, and more time than a scan of threads. */
+#define PROGRAM_CHECK_GAP (80 * MILLISECOND)
+
 static const char *read_name(const struct process *process)
 {
     size_t size = 0;
@@ -178,8 +181,20 @@ static struct thread_state *find_live_thread(struct target *target, bool thoroug
     return main;
 }
 
+bool target_scan_threads(struct target *target)
+{
+    if (clock_now() >= target->refreshed_at + PROGRAM_CHECK_GAP)
+        return target_refresh(target, false);
+    pid_t live = target->process.live.tid;
+    if (!thread_table_update(&target->threads, false) || target->process.live.tid != live)
+        return target_refresh(target, false);
+    refresh_runtime(target, false);
+    return true;
+}
+
 bool target_refresh(struct target *target, bool thorough)
 {
+    target->refreshed_at = clock_now();
     struct task_stat stat;
     struct thread_state *live = find_live_thread(target, thorough, &stat);
     if (!live)

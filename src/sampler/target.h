@@ -26,6 +26,7 @@ struct target {
     /* Labels that say what cannot be seen, or NULL. */
     const char *sight_note, *runtime_note;
 
+    int64_t refreshed_at;
     unsigned program;     /* moves on with each exec, and when a runtime appears */
     uint64_t stack_start; /* changes with each exec */
     int64_t code_size;    /* changes with each library */
@@ -45,6 +46,9 @@ void target_close(struct target *target);
 /* Catches up with threads, libraries, an exec or a runtime that is new. False once it has exited.
  */
 bool target_refresh(struct target *target, bool thorough);
+
+/* The same for one who asks very often: threads are caught up with at once, the rest soon. */
+bool target_scan_threads(struct target *target);
 
 /* Call once an interval: lets go of what is trusted for only that long. */
 void target_begin_period(struct target *target);

@@ -13,7 +13,7 @@ struct machine_load {
     double memory;       /* percent in use */
     double memory_total; /* bytes */
     double swap;         /* percent in use; NAN if there is none */
-    bool crowded;  /* more threads are runnable than there are CPUs */
+    bool crowded;        /* more threads are runnable than there are CPUs */
 };
 
 struct machine *machine_create(void);

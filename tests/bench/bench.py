@@ -11,6 +11,7 @@ from heap_census import heap
 from machine import machine
 from interpreters import python
 from measure import Wire, cpu_ms, memory_mib, scene, show, wall_ms
+from sockets import sockets
 from streams import cluster, hosts, recording
 from summaries import dump, summary
 from support import java, opensearch
@@ -40,7 +41,7 @@ def beside_top(work, pid, goal, prefix=()):
 
 
 def screen():
-    for threads, goal in ((100, 1), (1000, 1 / 10), (10000, 1 / 25), (20000, 1 / 25)):
+    for threads, goal in ((100, 0.33), (1000, 0.06), (10000, 0.02), (20000, 0.02)):
         with crowd(threads) as target:
             beside_top(f"{threads} threads", target.pid, goal)
 
@@ -55,7 +56,7 @@ def limits():
         )
     for threads in (100, 200):
         with scene(f"spin:{threads}") as target:
-            beside_top(f"{threads} busy threads", target.pid, None)
+            beside_top(f"{threads} busy threads", target.pid, 1.5)
 
 
 def jvm():
@@ -90,7 +91,7 @@ def node():
                 memory_mib(wire.process.pid, "VmHWM"),
                 None,
                 "MiB",
-                48,
+                32,
             )
         time.sleep(WARM_UP)
         htt, peer = wall_ms(
@@ -167,7 +168,7 @@ def traffic():
 
 
 BENCHMARKS = (screen, limits, jvm, turmoil, stacks, tasks, heap, node, harm, memory, keys, traffic,
-              hosts, cluster, machine, recording, summary, dump, python)
+              hosts, cluster, machine, recording, summary, dump, python, sockets)
 
 
 def main(names):

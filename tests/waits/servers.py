@@ -19,7 +19,7 @@ QUIET = {"ready": False, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVN
 
 SERVER_XML = """<Server port="-1"><Service name="Catalina">
   <Connector address="127.0.0.1" port="{port}" maxThreads="{workers}" minSpareThreads="2"/>
-  <Engine name="Catalina" defaultHost="localhost"><Host name="localhost" appBase="webapps"/></Engine>
+  <Engine name="Catalina" defaultHost="localhost"><Host name="localhost"/></Engine>
 </Service></Server>"""
 
 CONTEXT_XML = '<Context><JarScanner scanClassPath="false"/></Context>'
@@ -95,7 +95,7 @@ def start_postgres(box, folder):
     server = box.start(*nobody, f"{programs}/postgres", "-D", folder / "data", "-p", port, "-F",
                        "-h", "127.0.0.1", "-k", "", **QUIET)
     server.port = port
-    psql = [f"{programs}/psql", "-XqAt", "-h", "127.0.0.1", "-p", str(port), "-U", "app", "postgres"]
+    psql = [f"{programs}/psql", "-XqAt", "-h", "127.0.0.1", "-p", str(port), "-Uapp", "postgres"]
     table = "CREATE TABLE stock AS SELECT 100 AS count"
     wait_until(lambda: not subprocess.run([*psql, "-c", table], capture_output=True).returncode,
                "PostgreSQL")

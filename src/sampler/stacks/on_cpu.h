@@ -38,7 +38,7 @@ struct on_cpu {
     bool measuring; /* from an interval's start to its end, nothing waits for names to load */
     size_t ring_limit;
     bool perf_refused, ptrace_refused;
-    bool has_stopped; /* a thread, in this interval */
+    bool has_stopped;   /* a thread, in this interval */
     bool has_read_live; /* a runtime's frames, in place of a stop */
     uint64_t random;
 };
