@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-import servers
 
+from support import servers
 from support.native import tell
 from support.programs import HTT
 from support.waiting import wait_until

@@ -63,7 +63,8 @@ static thread_list youngest_family(const struct interval *interval)
         array_push(&all, *thread);
     array_sort(&all, newest_first);
     thread_list family = {0};
-    for (size_t leader = 0; leader < STARTED_MIN && family.count < LEAKED_MIN; leader++) {
+    for (size_t leader = 0; leader < MIN(all.count, STARTED_MIN) && family.count < LEAKED_MIN;
+         leader++) {
         AUTO_RELEASE const char *wanted = family_of(all.items[leader]);
         family.count = 0;
         array_each (thread, &all) {

@@ -9,7 +9,7 @@ import threading
 import urllib.request
 from pathlib import Path
 
-from support.programs import missing, need
+from support.programs import TESTS, missing, need
 from support.waiting import PATIENCE, wait_until
 
 TOMCAT = Path("/usr/share/tomcat10")
@@ -76,7 +76,7 @@ def start_tomcat(box, base):
     (base / "conf/server.xml").write_text(SERVER_XML.format(port=port, workers=WORKERS))
     (base / "conf/context.xml").write_text(CONTEXT_XML)
     subprocess.run([need("javac"), "-g", "-proc:none", "-cp", TOMCAT / "lib/*", "-d", classes,
-                    Path(__file__).with_name("Shop.java")], check=True)
+                    TESTS / "waits/Shop.java"], check=True)
     path = f"{TOMCAT}/bin/bootstrap.jar:{TOMCAT}/bin/tomcat-juli.jar:{JDBC_DRIVER}"
     server = box.start(need("java"), "-Xmx128m", "-XX:+PerfDisableSharedMem", "-cp", path,
                        f"-Dcatalina.home={TOMCAT}", f"-Dcatalina.base={base}",
