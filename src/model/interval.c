@@ -29,6 +29,9 @@ static void release_interval_parts(void *value)
     }
     array_free(&interval->threads);
     array_free(&interval->executors);
+    array_each (pool, &interval->captured_pools)
+        shared_release(pool->name);
+    array_free(&interval->captured_pools);
     array_each (cycle, &interval->deadlocks)
         array_free(cycle);
     array_free(&interval->deadlocks);
@@ -88,6 +91,7 @@ struct interval *interval_copy(const struct interval *original)
     copy->deadlocks = empty.deadlocks;
     copy->cycles = empty.cycles;
     copy->peers = empty.peers;
+    copy->captured_pools = empty.captured_pools;
     copy->notes = empty.notes;
     copy->executors = empty.executors;
 
@@ -109,6 +113,10 @@ struct interval *interval_copy(const struct interval *original)
         array_push(&copy->threads, shared_retain(*thread));
     array_each (executor, &original->executors)
         array_push(&copy->executors, *executor);
+    array_each (pool, &original->captured_pools) {
+        array_push(&copy->captured_pools, *pool);
+        shared_retain(pool->name);
+    }
     array_each (note, &original->notes)
         array_push(&copy->notes, shared_retain(*note));
     copy_waits(copy, original);

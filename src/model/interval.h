@@ -49,6 +49,12 @@ struct executor {
     double busy, max, queued;
 };
 
+/* A pool as a JSON capture counted it, before it left threads out. */
+struct pool_count {
+    const char *name;
+    double threads, busy, max, queued;
+};
+
 /* Another process, into which a chain of waits leads. */
 struct peer_process {
     pid_t pid;
@@ -96,9 +102,10 @@ struct interval {
     ARRAY(struct executor) executors;
     const struct task_survey *task_survey; /* NULL if it has no goroutines or virtual threads */
 
-    thread_list threads;          /* all of them, idle ones too, by rising tid */
-    size_t omitted;               /* threads that a JSON capture left out of `threads`... */
-    size_t omitted_idle;          /* ...and how many of those were idle */
+    thread_list threads; /* all of them, idle ones too, by rising tid */
+    size_t omitted;      /* threads that a JSON capture left out of `threads`... */
+    size_t omitted_idle; /* ...and how many of those were idle */
+    ARRAY(struct pool_count) captured_pools;
     ARRAY(tid_list) deadlocks;    /* confirmed cycles: each waits for the next; lowest tid first */
     ARRAY(wait_node_list) cycles; /* the same, for those that pass through other processes */
     ARRAY(struct peer_process) peers;

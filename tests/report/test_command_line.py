@@ -90,7 +90,7 @@ def bash_completes(*words):
 def test_bash_completes_options_and_their_values(scene):
     assert bash_completes("--") == long_options() + ["--"]
     assert bash_completes("-t", "") == ["cpu", "wait", "block", "mem"]
-    assert bash_completes("--format", "=", "j") == ["json"]
+    assert bash_completes("--format", "=", "j") == ["json", "jstack"]
     assert bash_completes("-d", "") == []
     assert bash_completes("--replay", str(HTT)[:-1]).count(str(HTT)) == 1
     pid = str(scene().pid)

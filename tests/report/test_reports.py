@@ -106,7 +106,9 @@ def test_a_healthy_process_has_no_findings(scene):
 
 def test_a_contended_lock_leads_to_its_holders_stack(scene):
     report = report_with(scene("holder", "mutex:4"), "Contended lock: 4 threads", "-t", "block")
-    assert re.search(r"table_lock, held by 'holder' \(\d+\), which is in read_reply\.", report)
+    assert re.search(r"table_lock, held by 'holder' \(\d+\), which waits in read_reply "
+                     r"(\(scene\.c:\d+\) )?for an empty pipe, to be written by this process\.",
+                     report)
     assert re.search(r"holds mutex table_lock, with 4 threads waiting\n(  .*\n)*    hold_table ",
                      report)
 
@@ -119,8 +121,9 @@ def test_blocked_time_goes_to_the_code_that_waits(scene):
 
 def test_a_deadlock_is_told_with_both_stacks(scene):
     report = report_with(scene("deadlock:2"), "Deadlock: ", "-N0")
-    assert re.fullmatch(r"Deadlock: ('deadlock-\d' \(\d+\)) waits for mutex \w+_lock, held by .*, "
-                        r"which waits for mutex \w+_lock, held by \1\.", findings(report)[0])
+    waits = r"waits in cross_locks for mutex \w+_lock, held by"
+    assert re.fullmatch(rf"Deadlock: ('deadlock-\d' \(\d+\)) {waits} .*, which {waits} \1\.",
+                        findings(report)[0])
     assert report.count("    cross_locks (") + report.count("  same stack as 'deadlock-") == 2
 
 
@@ -141,7 +144,8 @@ def test_a_heartbeat_that_hangs_is_found(scene, start):
     print("hang", file=target.stdin, flush=True)
     finding = next((line for line in watcher.stdout if "Stuck thread" in line), "")
     assert re.fullmatch(r"  - Stuck thread: 'heartbeat' \(\d+\) used to wake every \S+ and has not "
-                        r"run for \S+; it is in read_reply\.\n", finding)
+                        r"run for \S+; it is in read_reply, and waits for an empty pipe, "
+                        r"to be written by this process\.\n", finding)
 
 
 def test_a_trigger_ranks_by_its_own_figure_unless_a_type_is_given(scene):

@@ -55,7 +55,7 @@ static finder *const finders[] = {
 
 finding_list findings_of(const struct interval *interval)
 {
-    struct inquiry inquiry = {.interval = interval};
+    struct inquiry inquiry = inquiry_begin(interval);
     for (size_t i = 0; i < COUNT_OF(finders); i++)
         finders[i](&inquiry);
     return inquiry_finish(&inquiry);

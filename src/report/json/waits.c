@@ -5,6 +5,7 @@
 #include "report/json/row.h"
 
 #define KEY_EXECUTORS "executors"
+#define KEY_POOLS "pools"
 #define KEY_PEERS "peers"
 #define KEY_CYCLES "cycles"
 
@@ -20,6 +21,14 @@ static const struct field executor_fields[] = {
     ROW("max", max, AMOUNT),
     ROW("queued", queued, AMOUNT),
     {0},
+};
+
+#undef RECORD
+#define RECORD struct pool_count
+
+static const struct field pool_fields[] = {
+    ROW("name", name, FIELD_LABEL), ROW("threads", threads, AMOUNT), ROW("busy", busy, AMOUNT),
+    ROW("max", max, AMOUNT),        ROW("queued", queued, AMOUNT),   {0},
 };
 
 #undef RECORD
@@ -81,6 +90,18 @@ static bool read_cycle(const json_t *nodes, wait_node_list *cycle, struct error 
     return true;
 }
 
+static bool read_pools(const json_t *object, struct interval *interval, struct error *error)
+{
+    json_t *pools;
+    bool read = member_array(object, KEY_POOLS, EXECUTORS_MAX, &pools, error);
+    for (size_t i = 0; read && i < json_array_size(pools); i++) {
+        array_push(&interval->captured_pools, (struct pool_count){NULL, NAN, NAN, NAN, NAN});
+        read = fields_read(json_array_get(pools, i), pool_fields,
+                           array_last(&interval->captured_pools), error);
+    }
+    return read;
+}
+
 bool waits_read(const json_t *object, struct interval *interval, struct error *error)
 {
     json_t *cycles;
@@ -103,31 +124,22 @@ bool waits_read(const json_t *object, struct interval *interval, struct error *e
         read = fields_read(json_array_get(executors, i), executor_fields,
                            array_last(&interval->executors), error);
     }
-    return read;
-}
-
-static void write_amount(struct emitter *out, const char *key, double amount)
-{
-    emit_key(out, key);
-    emit_real(out, amount, false);
+    return read && read_pools(object, interval, error);
 }
 
 void pools_write(struct emitter *out, const struct interval *interval)
 {
-    pool_list pools = pools_of(interval, interval->type);
-    emit_open(out, "pools", '[');
-    array_each (pool, &pools) {
-        if (pool->threads.count == 1 && !pool->executors)
-            continue;
-        emit_open(out, NULL, '{');
-        emit_key(out, "name");
-        emit_text(out, pool->name);
-        write_amount(out, "threads", (double)pool->threads.count);
-        write_amount(out, "busy", (double)pool->busy);
-        write_amount(out, "max", pool->max);
-        write_amount(out, "queued", pool->queued);
-        emit_close(out, '}');
-    }
+    pool_list pools = {0};
+    if (!interval->captured_pools.count)
+        pools = pools_of(interval, interval->type);
+    emit_open(out, KEY_POOLS, '[');
+    array_each (count, &interval->captured_pools)
+        write_record(out, pool_fields, count);
+    array_each (pool, &pools)
+        if (pool->threads.count > 1 || pool->executors)
+            write_record(out, pool_fields,
+                         &(struct pool_count){pool->name, (double)pool->threads.count,
+                                              (double)pool->busy, pool->max, pool->queued});
     emit_close(out, ']');
     pool_list_free(&pools);
 }

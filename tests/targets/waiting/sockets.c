@@ -74,6 +74,7 @@ static void *select_one(void *fd)
 }
 
 /* Deep enough in its own code not to be taken for a worker that waits for work. */
+// NOLINTNEXTLINE(misc-no-recursion): the depth is the point
 APART void *within(int depth, void *(*role)(void *), void *with)
 {
     void *result = depth ? within(depth - 1, role, with) : role(with);

@@ -60,7 +60,7 @@ void say_common_function(struct inquiry *inquiry, const thread_list *threads)
 
 void find_hot_function(struct inquiry *inquiry)
 {
-    struct hot_function hottest = hottest_of(inquiry->interval, &inquiry->interval->threads);
+    struct hot_function hottest = hottest_of(inquiry->interval, &inquiry->troubled);
     if (hottest.threads < HOT_THREADS_MIN || pauses_are_told(inquiry))
         return;
     array_each (pool, inquiry_busy_pools(inquiry))

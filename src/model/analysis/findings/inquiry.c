@@ -13,8 +13,23 @@
 /* A wait's start is noted a moment after the interval's, even if it was there before. */
 #define NEARLY_ALL 0.9
 
+struct inquiry inquiry_begin(const struct interval *interval)
+{
+    struct inquiry inquiry = {.interval = interval};
+    array_each (each, &interval->threads) {
+        const struct thread *thread = *each;
+        bool had_lock = thread->lock.reason != REASON_UNKNOWN;
+        inquiry.any_lock = inquiry.any_lock || had_lock;
+        if (had_lock || thread->wait != 100 || thread->busy > 0 || thread->stuck ||
+            thread->waits_for.kind == WAIT_CONDITION)
+            array_push(&inquiry.troubled, thread);
+    }
+    return inquiry;
+}
+
 finding_list inquiry_finish(struct inquiry *inquiry)
 {
+    array_free(&inquiry->troubled);
     map_clear(&inquiry->explained, NULL);
     pool_list_free(&inquiry->pools);
     return inquiry->findings;
@@ -107,17 +122,26 @@ size_t inquiry_explain_followers(struct inquiry *inquiry)
     return count;
 }
 
+/* A capture may have left out just those threads that were to spare. */
+static bool is_all_busy(const struct interval *interval, const struct pool *pool)
+{
+    array_each (count, &interval->captured_pools)
+        if (count->name == pool->name && count->busy < count->threads)
+            return false;
+    return pool->busy == pool->threads.count;
+}
+
 /* Most processes have no busy thread, and need not have their names folded at all. */
 const pool_list *inquiry_busy_pools(struct inquiry *inquiry)
 {
-    const thread_list *threads = &inquiry->interval->threads;
+    const thread_list *threads = &inquiry->troubled;
     for (size_t i = 0; i < threads->count && !inquiry->knows_pools; i++) {
         if (thread_busy_share(threads->items[i]) < POOL_BUSY_LIMIT)
             continue;
         pool_list spare = {0};
         pool_list all = pools_of(inquiry->interval, TYPE_CPU);
         array_each (pool, &all)
-            array_push(pool->busy == pool->threads.count ? &inquiry->pools : &spare, *pool);
+            array_push(is_all_busy(inquiry->interval, pool) ? &inquiry->pools : &spare, *pool);
         array_free(&all);
         pool_list_free(&spare);
         break;

@@ -7,11 +7,15 @@
 
 struct inquiry {
     const struct interval *interval;
+    thread_list troubled; /* all but those that only slept, as nearly all do in a large process */
     finding_list findings;
     struct map explained; /* by tid */
     pool_list pools;      /* of the busy ones, once asked for */
     bool knows_pools;
+    bool any_lock; /* held a thread up */
 };
+
+struct inquiry inquiry_begin(const struct interval *interval);
 
 /* Frees all but the findings. */
 finding_list inquiry_finish(struct inquiry *inquiry);

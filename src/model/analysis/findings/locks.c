@@ -41,7 +41,7 @@ static void explain_waiters(struct inquiry *inquiry, const struct lock *lock)
 void find_lost_holders(struct inquiry *inquiry)
 {
     const struct interval *interval = inquiry->interval;
-    lock_list locks = locks_of(interval);
+    lock_list locks = inquiry->any_lock ? locks_of(interval) : (lock_list){0};
     array_each (lock, &locks) {
         const struct thread *first = lock->waiters.items[0];
         const struct wait *wait = &first->lock;
@@ -108,7 +108,7 @@ static void tell_contention(struct inquiry *inquiry, const struct lock *lock)
 
 void find_contended_locks(struct inquiry *inquiry)
 {
-    lock_list locks = locks_of(inquiry->interval);
+    lock_list locks = inquiry->any_lock ? locks_of(inquiry->interval) : (lock_list){0};
     array_each (lock, &locks) {
         const struct thread *named = lock->holder ? lock->holder : lock->waiters.items[0];
         if (lock->deadlocked || proven_block(inquiry->interval, lock) < CONTENDED_BLOCK ||

@@ -54,7 +54,7 @@ static const struct thread *find_victims(const struct inquiry *inquiry, size_t *
     struct map counts = {0};
     const struct thread *victim = NULL;
     *most = 0;
-    array_each (each, &inquiry->interval->threads) {
+    array_each (each, &inquiry->troubled) {
         const struct thread *thread = *each;
         if (!waits_on_condition(inquiry->interval, thread) || !is_producing(thread))
             continue;

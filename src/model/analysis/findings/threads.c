@@ -15,7 +15,7 @@
 void find_stuck_threads(struct inquiry *inquiry)
 {
     const struct interval *interval = inquiry->interval;
-    array_each (each, &interval->threads) {
+    array_each (each, &inquiry->troubled) {
         const struct thread *thread = *each;
         if (!thread->stuck || inquiry_explains(inquiry, thread->tid) ||
             !finding_begin(inquiry, FINDING_STUCK_THREAD, thread->tid))
