@@ -31,7 +31,8 @@ RUN_PYTEST = HTT_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 pytest-3 $(sr
 check-local: check-units
 	$(RUN_PYTEST) $(PYTEST_FLAGS)
 
-check-matrix: all test-programs
+check-matrix: all
+	$(MAKE) $(AM_MAKEFLAGS) test-programs
 	$(RUN_PYTEST) -m matrix $(PYTEST_FLAGS)
 
 # The linker takes the first of two functions with one name from an archive, and says nothing.
