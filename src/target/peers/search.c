@@ -106,17 +106,17 @@ static void find_classic_holder(const file_lock_list *locks, struct peer_query *
     struct peer_answer *answer = &query->answer;
     if (!wanted->inode || !wanted->device)
         identify_file(locks, wanted);
-    answer->lock_id = hash_word(hash_word(wanted->device) ^ wanted->inode);
+    uint64_t first_held = UINT64_MAX;
     array_each (held, locks) {
-        if (!file_lock_blocks(held, wanted) || held->family != LOCK_BY_PROCESS || held->pid <= 0)
+        if (!file_lock_blocks(held, wanted))
             continue;
-        if (answer->holder) {
-            answer->others += held->pid != answer->holder;
+        first_held = MIN(first_held, held->first);
+        if (held->family != LOCK_BY_PROCESS || held->pid <= 0)
             continue;
-        }
-        answer->holder = held->pid;
-        answer->lock_id += held->first;
+        answer->others += answer->holder && held->pid != answer->holder;
+        answer->holder = answer->holder ? answer->holder : held->pid;
     }
+    answer->lock_id = hash_word(hash_word(wanted->device) ^ wanted->inode) + first_held;
 }
 
 static void find_classic_holders(peer_query_list *queries)

@@ -78,24 +78,37 @@ static bool could_be_consumer(const struct interval *interval, const struct thre
     return wait_has_lasted(interval, &wait) || thread->cpu + thread->queue >= SPINNING;
 }
 
-/* A main thread that sleeps for ever is common, so a sleeper counts only if there is no other. */
+/* Many a healthy program has a sleeper, and a main thread that waits for ever, so those come last.
+ */
+enum suspicion {
+    WORKER_HELD_UP,
+    WORKER_ASLEEP,
+    MAIN_HELD_UP,
+    MAIN_ASLEEP
+};
+
+static enum suspicion suspicion_of(const struct interval *interval, const struct thread *thread)
+{
+    bool is_main = thread->tid == interval->pid || (thread->name && !strcmp(thread->name, "main"));
+    bool sleeps = thread->waits_for.kind == WAIT_OTHER;
+    return is_main  ? (sleeps ? MAIN_ASLEEP : MAIN_HELD_UP)
+           : sleeps ? WORKER_ASLEEP
+                    : WORKER_HELD_UP;
+}
+
 static const struct thread *find_odd_one(const struct interval *interval,
                                          const struct thread *victim)
 {
-    const struct thread *found[2] = {0};
-    size_t counts[2] = {0};
-    array_each (each, &interval->threads) {
-        const struct thread *thread = *each;
-        bool is_main =
-            thread->tid == interval->pid || (thread->name && !strcmp(thread->name, "main"));
-        bool sleeps = thread->waits_for.kind == WAIT_OTHER;
-        if (!could_be_consumer(interval, thread, victim) || (is_main && sleeps))
+    const struct thread *found = NULL;
+    enum suspicion strongest = MAIN_ASLEEP;
+    array_each (thread, &interval->threads) {
+        enum suspicion suspicion = suspicion_of(interval, *thread);
+        if (suspicion > strongest || !could_be_consumer(interval, *thread, victim))
             continue;
-        found[sleeps] = thread;
-        counts[sleeps]++;
+        found = suspicion < strongest ? *thread : NULL;
+        strongest = suspicion;
     }
-    size_t rank = counts[0] == 0;
-    return counts[rank] == 1 ? found[rank] : NULL;
+    return found;
 }
 
 static void tell_odd_one(struct inquiry *inquiry, const struct thread *odd)
