@@ -89,7 +89,8 @@ def start_tomcat(box, base):
 def start_postgres(box, folder):
     programs = max(glob.glob("/usr/lib/postgresql/*/bin"), default=None) or missing("postgresql")
     shutil.chown(folder, "nobody")
-    nobody = [need("setpriv"), "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
+    nobody = [need("setpriv"), "--reuid=nobody", "--regid=nogroup", "--clear-groups",
+              "env", "-C", folder]
     port = free_port()
     box.run(*nobody, f"{programs}/initdb", "--no-sync", "-A", "trust", "-U", "app", folder / "data")
     server = box.start(*nobody, f"{programs}/postgres", "-D", folder / "data", "-p", port, "-F",
