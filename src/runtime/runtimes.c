@@ -12,7 +12,14 @@ static const struct runtime_type *const runtime_types[] = {
 
 struct runtime *runtime_open(const struct runtime_target *target, struct error *error)
 {
-    for (const struct runtime_type *const *type = runtime_types; *type; type++) {
+    return runtime_open_better(target, NULL, error);
+}
+
+struct runtime *runtime_open_better(const struct runtime_target *target,
+                                    const struct runtime *current, struct error *error)
+{
+    const struct runtime_type *end = current ? current->type : NULL;
+    for (const struct runtime_type *const *type = runtime_types; *type != end; type++) {
         *error = (struct error){0};
         struct runtime *runtime = (*type)->open(target, error);
         if (runtime || error->kind != ERROR_GONE)

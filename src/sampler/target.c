@@ -128,21 +128,24 @@ static void refresh_runtime(struct target *target, bool code_changed)
 {
     if (TARGET_HAS(target, refresh))
         target->runtime->type->refresh(target->runtime);
-    if (target->runtime || !target->space || !target->sees_memory ||
+    if (!target->space || !target->sees_memory ||
         !(code_changed || clock_now() < target->runtime_expected_until))
         return;
     struct error error = {0};
     target->for_runtime = (struct runtime_target){&target->process, &target->process.live.memory,
                                                   target->space, target->unwinder, target->dump};
-    target->runtime = runtime_open(&target->for_runtime, &error);
+    struct runtime *found = runtime_open_better(&target->for_runtime, target->runtime, &error);
     if (code_changed)
         target->runtime_expected_until =
             error.kind == ERROR_FAILED ? clock_now() + RUNTIME_STARTS_WITHIN : 0;
     AUTO_FREE char *why = error_describe(&error);
-    bool unreadable = !target->runtime && error.kind == ERROR_UNSUPPORTED;
+    bool unreadable = !found && error.kind == ERROR_UNSUPPORTED;
     shared_replace(&target->runtime_note, unreadable ? label_from(why) : NULL);
-    if (!target->runtime)
+    if (!found)
         return;
+    runtime_close(target->runtime);
+    target->runtime = found;
+    target->runtime_expected_until = 0;
     AUTO_RELEASE struct interval *baseline = interval_create();
     target_describe_runtime(target, clock_now(), baseline);
     if (target->runtime->type->spares_native_lines)
