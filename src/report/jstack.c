@@ -231,7 +231,8 @@ static void put_heading(const struct dump *dump, const struct thread *thread)
     put(dump, "os_prio=0 ");
     if (details->cpu_ms > 0 && dump->release >= TIMES_SINCE)
         put(dump, "cpu=%.2fms elapsed=%.2fs ", details->cpu_ms, details->age_ms / 1000);
-    put(dump, "tid=" ADDRESS " ", details->address ? details->address : (uint64_t)thread->tid);
+    uint64_t stand_in = (uint32_t)thread->tid;
+    put(dump, "tid=" ADDRESS " ", details->address ? details->address : stand_in);
     if (dump->release >= DECIMAL_NID_SINCE)
         put(dump, "nid=%d ", thread->tid);
     else

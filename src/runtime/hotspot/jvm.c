@@ -82,8 +82,14 @@ void jvm_check_unloading(struct jvm *jvm)
                                                : vm_collections(&jvm->vm);
     size_t cached = MAX(jvm->methods.frames.count,
                         jvm->methods.by_address.count + jvm->classes.by_address.count);
-    if (unloadings != jvm->unloadings || cached > CACHE_LIMIT)
+    /* A stale word can lead to a class that is dead already, whose memory the next one gets. */
+    int64_t loadings = counts_unloading(jvm) ? counter_value(&jvm->counters, COUNTER_LOADED) : 0;
+    bool may_be_reused = unloadings > 0 && loadings != jvm->loadings;
+    if (unloadings != jvm->unloadings || may_be_reused || cached > CACHE_LIMIT)
         forget_classes(jvm);
+    if (counts_unloading(jvm) && unloadings != jvm->unloadings)
+        jvm->unloaded_at = clock_now();
+    jvm->loadings = loadings;
     jvm->unloadings = unloadings;
     if (jvm->code.sites.count > CACHE_LIMIT)
         code_forget(&jvm->code);

@@ -30,7 +30,8 @@ struct jvm {
     bool heap_was_sized;
 
     /* What the caches of classes and methods were filled under. */
-    int64_t unloadings;
+    int64_t loadings, unloadings;
+    int64_t unloaded_at; /* when that count was last found to have moved */
     int64_t cached_since;
 
     uint32_t collections;

@@ -84,6 +84,9 @@ static void add_frames(struct walk *walk, struct monitor_view view, struct stack
     }
 }
 
+/* At the least: for a thread to leave it, a full collection, and another to be loaded there. */
+#define REPLACING_A_CLASS_TAKES (40 * MILLISECOND)
+
 bool jvm_walk(struct jvm *jvm, pid_t tid, const struct capture *capture, struct unwinder *unwinder,
               struct stack_builder *builder)
 {
@@ -91,6 +94,10 @@ bool jvm_walk(struct jvm *jvm, pid_t tid, const struct capture *capture, struct 
     if (!thread)
         return false;
     jvm_check_unloading(jvm);
+    if (!capture->off_cpu && capture->time < jvm->unloaded_at - REPLACING_A_CLASS_TAKES) {
+        stack_builder_truncate(builder, "classes have been unloaded since it was sampled");
+        return true;
+    }
     thread_read_stack(&jvm->vm, thread);
     struct walk walk = {
         .code = &jvm->code,
