@@ -32,5 +32,5 @@ void worker_cancel(struct worker *worker);
 /* Waits for the work to return, and frees the worker. Accepts NULL. */
 void worker_finish(struct worker *worker);
 
-/* Every thread but the main one starts so, which leaves signals to the main one. */
+/* This leaves signals to the main thread. Threads that this one starts inherit its mask. */
 pthread_t thread_start_without_signals(void *(*run)(void *argument), void *argument);

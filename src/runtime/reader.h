@@ -1,5 +1,5 @@
 /*
- * Small reads of the JVM's memory, through a cache of blocks: fields of one structure cost one
+ * Small reads of the target's memory, through a cache of blocks: fields of one structure cost one
  * system call between them. What cannot be read is zero, which no caller takes for a valid pointer.
  */
 #pragma once

@@ -42,7 +42,7 @@ struct thread_identity {
 
 /* What a thread is doing just now. */
 struct thread_status {
-    const char *state;  /* in the runtime's words, such as "RUNNABLE": static text, or NULL */
+    const char *state;  /* a Java thread's, such as "RUNNABLE": static text; else NULL */
     enum reason reason; /* REASON_UNKNOWN where the runtime adds nothing to what the kernel says */
     bool unreadable;    /* it cannot be told just now, so the sampler keeps its last verdict */
 
@@ -91,7 +91,10 @@ struct runtime_type {
     /* Called at each random sampling instant, to note passing states such as a pause. */
     void (*observe)(struct runtime *runtime, int64_t now);
 
-    /* And then for each thread that is running, if what walk() needs is not on its stack. */
+    /*
+     * Just before that for each thread that is running, if what walk() needs is not on its stack.
+     * Where perf is refused, a runtime that has this is asked to walk() an empty capture.
+     */
     void (*note_running)(struct runtime *runtime, pid_t tid, int64_t now);
 
     /* Adds its figures, pools and notes for the time since the last call. The first is a baseline.
@@ -106,7 +109,7 @@ struct runtime_type {
 
     /*
      * Called whenever the thread is found to have moved, and once an interval while it waits for a
-     * lock or a thread. `call` is NULL if it is running. `status` comes zeroed.
+     * lock or a thread. `call` is NULL if it runs or that cannot be seen. `status` comes zeroed.
      */
     bool (*status)(struct runtime *runtime, pid_t tid, const struct syscall_info *call,
                    struct thread_status *status);
