@@ -1,4 +1,4 @@
-/* One step up a stack by the unwind tables. One cfi_*.c is built. */
+/* One step up a stack by the unwind tables. The file that is named for the CPU defines it. */
 #pragma once
 
 #include "native/address_space.h"

@@ -1,4 +1,7 @@
-/* Sampling one process, interval after interval. It does not sleep: it says when it is next due. */
+/*
+ * Sampling one process, interval after interval. During an interval it does not sleep: it says when
+ * it is next due. At the end it may wait, briefly, for names, stacks and the other ends of waits.
+ */
 #pragma once
 
 #include "model/idle.h"
@@ -22,7 +25,7 @@ void sampler_close(struct sampler *sampler);
 /* Starts an interval that should last `length`. Figures go on from where the last one ended. */
 void sampler_begin(struct sampler *sampler, int64_t length);
 
-/* Call when the request has changed. */
+/* Call when the request has changed. The samples so far are dropped unless `same_sampling`. */
 void sampler_follow_request(struct sampler *sampler, bool same_sampling);
 
 /* When sampler_work() next has something to do, unless one of the descriptors says so sooner. */

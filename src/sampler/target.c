@@ -241,6 +241,7 @@ void target_close(struct target *target)
     forget_program(target);
     thread_table_deinit(&target->threads);
     peer_cache_destroy(target->peers);
+    peer_readings_clear(&target->peer_readings);
     process_close(&target->process);
 }
 

@@ -4,6 +4,7 @@
 #include "runtime/runtime.h"
 #include "sampler/thread_state.h"
 #include "sampler/waits/peer_cache.h"
+#include "sampler/waits/peer_processes.h"
 
 struct target {
     struct process process;
@@ -18,6 +19,7 @@ struct target {
     struct unwinder *unwinder;   /* likewise */
     struct map futex_uses;       /* as their callers told them in this interval */
     struct peer_cache *peers;
+    peer_reading_list peer_readings;
 
     struct runtime *runtime; /* or NULL */
     struct runtime_target for_runtime;

@@ -182,6 +182,12 @@ int64_t process_cpu_time(const struct process *process)
     return process->cpu_clock ? clock_read(process->cpu_clock) : -1;
 }
 
+int64_t process_cpu_time_by_id(pid_t pid)
+{
+    clockid_t clock;
+    return clock_getcpuclockid(pid, &clock) == 0 ? clock_read(clock) : -1;
+}
+
 static char *path_of(const struct process *process, const char *name)
 {
     return text_format("%d/%s", process->live.tid, name);

@@ -53,6 +53,7 @@ void process_list_threads(const struct process *process, id_list *tids);
 
 /* The sum of its threads' CPU counters, those of dead threads included. Negative if unknown. */
 int64_t process_cpu_time(const struct process *process);
+int64_t process_cpu_time_by_id(pid_t pid);
 
 /* Opens, reads or follows something in the folder of the thread `live.tid`, such as "maps". */
 int process_open_file(const struct process *process, const char *name, int flags);

@@ -105,6 +105,7 @@ static bool stands_still(struct target *target, const struct interval *interval,
     clock_poll_until(NULL, 0, clock_now() + SECOND_READING_DELAY);
 
     struct interval second = {.pid = interval->pid};
+    peer_readings_doubt(&target->peer_readings);
     bool still = true;
     for (size_t i = 0; still && i + 1 < chain->count; i++) {
         const struct wait_link *link = &chain->items[i];
@@ -127,7 +128,8 @@ static void find_across_processes(struct target *target, const struct idle_rules
         wait_chain chain = wait_chain_from(interval, interval_find(interval, waiting->items[i]));
         bool suspect = chain.count > 2 && chain.items[1].process && leads_back(interval, &chain);
         able = suspect && !none_can_act(target, rules, interval);
-        if (suspect && !able && stands_still(target, interval, &chain)) {
+        if (suspect && !able && peer_cache_insist(target->peers) &&
+            stands_still(target, interval, &chain)) {
             array_push(&interval->cycles, (wait_node_list){0});
             for (size_t link = 0; link + 1 < chain.count; link++)
                 array_push(array_last(&interval->cycles), chain.items[link].node);

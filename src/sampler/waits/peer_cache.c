@@ -14,6 +14,7 @@
 #define SEARCH_ALLOWANCE (SECOND / 2)
 
 #define UNSETTLED_FOR (2 * SECOND) /* how long an answer stands that may change by itself */
+#define OLD_WAIT_FOR (60 * SECOND) /* the most for that of a pipe or a child: see stands_on() */
 #define KEPT_UNASKED (60 * SECOND) /* a pooled connection is soon waited on again */
 
 struct entry {
@@ -36,6 +37,8 @@ struct peer_cache {
     struct map entries;
     bool any_wanted;
     struct search *search; /* under way */
+    int64_t doubted_at;
+    bool has_trusted;      /* an answer past UNSETTLED_FOR, in this interval */
     int64_t paid_off_at;   /* when the searches so far will have been earned */
 };
 
@@ -98,6 +101,21 @@ static bool is_settled(const struct entry *entry)
            (answer->holder || answer->denied || !answer->far_inode);
 }
 
+/*
+ * Many a server reads its standard input or waits for a child all its life, and must not cost a
+ * search every few seconds. The older such a wait was at the last one, the later comes the next.
+ */
+static bool stands_on(const struct peer_cache *cache, const struct entry *entry, int64_t began_at)
+{
+    const struct peer_query *query = &entry->query;
+    int64_t age_then = entry->answered_at - MAX(began_at, cache->doubted_at);
+    if (entry->asked_at - entry->answered_at >= MIN(age_then, OLD_WAIT_FOR))
+        return false;
+    if (query->object.kind == OBJECT_PIPE)
+        return !query->answer.holder || peer_still_has_pipe(query);
+    return query->object.kind == OBJECT_CHILD;
+}
+
 /* NULL if there is no answer that holds for this wait. */
 static const struct entry *ask(struct peer_cache *cache, pid_t pid,
                                const struct call_object *object, int64_t began_at)
@@ -113,6 +131,8 @@ static const struct entry *ask(struct peer_cache *cache, pid_t pid,
     if (entry->answered_at && is_settled(entry))
         return entry;
     bool fresh = entry->answered_at && entry->asked_at - entry->answered_at < UNSETTLED_FOR;
+    if (!fresh && stands_on(cache, entry, began_at))
+        fresh = cache->has_trusted = true;
     bool holds = entry->answered_at >= began_at || (fresh && object->kind == OBJECT_PIPE);
     if (!holds || !fresh)
         entry->wanted = cache->any_wanted = true;
@@ -239,8 +259,15 @@ void peer_cache_forget_process(struct peer_cache *cache, pid_t pid)
     }
 }
 
+bool peer_cache_insist(struct peer_cache *cache)
+{
+    cache->doubted_at = clock_now();
+    return !cache->has_trusted;
+}
+
 void peer_cache_expire(struct peer_cache *cache)
 {
+    cache->has_trusted = false;
     ARRAY(uint64_t) expired = {0};
     int64_t now = clock_now();
     map_each (slot, &cache->entries)

@@ -1,6 +1,6 @@
 /*
- * What is known of the other ends of sockets, pipes and file locks. Each is searched for once, on a
- * thread of its own, and searches together take no more than a small share of one CPU.
+ * What is known of the other ends of sockets, pipes and file locks. A search answers all that is open,
+ * in the background, and searches together take no more than a small share of one CPU.
  */
 #pragma once
 
@@ -26,5 +26,8 @@ bool peer_cache_search(struct peer_cache *cache, int64_t deadline);
 /* A process that was at the other end has turned out to be gone. */
 void peer_cache_forget_process(struct peer_cache *cache, pid_t pid);
 
-/* Drops what nobody has asked about for a while. */
+/* Asks for recent answers from now on. Returns whether this interval's were so already. */
+bool peer_cache_insist(struct peer_cache *cache);
+
+/* Call at an interval's end: drops what nobody has asked about for a while. */
 void peer_cache_expire(struct peer_cache *cache);

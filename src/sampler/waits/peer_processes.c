@@ -9,6 +9,51 @@
 /* When another process's wait began is not known, so a recent answer is taken to hold for it. */
 #define PEER_ANSWER_AGE_MAX (3 * SECOND)
 
+struct peer_reading {
+    struct peer_process process; /* its wait lacks the other end, which the cache has */
+    struct call_object object;
+    int64_t cpu, still_since;
+    bool doubted;
+};
+
+static void clear_process(struct peer_process *process)
+{
+    shared_release(process->title);
+    wait_clear(&process->wait);
+    *process = (struct peer_process){.pid = process->pid};
+}
+
+static void clear_reading(struct peer_reading *reading)
+{
+    clear_process(&reading->process);
+    call_object_clear(&reading->object);
+}
+
+void peer_readings_clear(peer_reading_list *readings)
+{
+    array_each (reading, readings)
+        clear_reading(reading);
+    array_free(readings);
+}
+
+void peer_readings_doubt(peer_reading_list *readings)
+{
+    array_each (reading, readings)
+        reading->doubted = true;
+}
+
+void peer_readings_expire(peer_reading_list *readings, const struct interval *interval)
+{
+    size_t kept = 0;
+    array_each (reading, readings) {
+        if (interval_find_peer(interval, reading->process.pid))
+            readings->items[kept++] = *reading;
+        else
+            clear_reading(reading);
+    }
+    readings->count = kept;
+}
+
 int64_t peer_process_progress(pid_t pid)
 {
     char text[80];
@@ -28,8 +73,9 @@ static struct wait futex_wait_of(const struct process *process, const struct fut
     return wait;
 }
 
-static void read_only_thread(struct target *target, struct task *task, struct peer_process *peer)
+static void read_only_thread(struct task *task, struct peer_reading *reading)
 {
+    struct peer_process *peer = &reading->process;
     struct task_stat stat;
     struct syscall_info call;
     struct futex_wait futex;
@@ -49,33 +95,61 @@ static void read_only_thread(struct target *target, struct task *task, struct pe
         peer->reason = peer->wait.reason;
         return;
     }
-    struct call_object object;
-    call_object_read(task, &call, &object);
+    call_object_read(task, &call, &reading->object);
     peer->wait = (struct wait){.kind = WAIT_OTHER, .reason = peer->reason, .current = true};
-    if (peer_process_progress(peer->pid) == progress)
-        peer_cache_describe(target->peers, peer->pid, &object,
-                            target->threads.period_start - PEER_ANSWER_AGE_MAX, &peer->wait);
-    call_object_clear(&object);
+    if (peer_process_progress(peer->pid) != progress)
+        call_object_clear(&reading->object);
 }
 
-static bool read_process(struct target *target, pid_t pid, struct peer_process *peer)
+static bool read_process(struct target *target, struct peer_reading *reading)
 {
     struct process process;
     struct error error;
-    *peer = (struct peer_process){.pid = pid};
-    if (!process_open(&process, pid, &error)) {
+    struct peer_process *peer = &reading->process;
+    clear_reading(reading);
+    if (!process_open(&process, peer->pid, &error)) {
         if (error.kind == ERROR_GONE)
-            peer_cache_forget_process(target->peers, pid);
+            peer_cache_forget_process(target->peers, peer->pid);
         return false;
     }
-    peer->title = process_title(pid);
+    peer->title = process_title(peer->pid);
     peer->threads = (unsigned)process_thread_count(&process);
     struct task task;
-    task_init(&task, &process, pid);
+    task_init(&task, &process, peer->pid);
     if (peer->threads == 1)
-        read_only_thread(target, &task, peer);
+        read_only_thread(&task, reading);
     task_deinit(&task);
     process_close(&process);
+    return true;
+}
+
+static struct peer_reading *find_reading(peer_reading_list *readings, pid_t pid)
+{
+    array_each (reading, readings)
+        if (reading->process.pid == pid)
+            return reading;
+    array_push(readings, (struct peer_reading){.process.pid = pid, .cpu = -1});
+    return array_last(readings);
+}
+
+static bool describe_process(struct target *target, pid_t pid, struct peer_process *peer)
+{
+    struct peer_reading *reading = find_reading(&target->peer_readings, pid);
+    int64_t cpu = process_cpu_time_by_id(pid);
+    bool has_run = cpu < 0 || cpu != reading->cpu;
+    if (has_run)
+        reading->still_since = target->threads.period_start;
+    bool moves_unseen = reading->process.reason == REASON_RUNNING || !reading->process.title;
+    if ((has_run || moves_unseen || reading->doubted) && !read_process(target, reading))
+        return false;
+    reading->cpu = cpu;
+    reading->doubted = false;
+
+    *peer = reading->process;
+    shared_retain(peer->title);
+    peer->wait = wait_copy(&reading->process.wait);
+    peer_cache_describe(target->peers, pid, &reading->object,
+                        reading->still_since - PEER_ANSWER_AGE_MAX, &peer->wait);
     return true;
 }
 
@@ -86,7 +160,7 @@ void peer_processes_follow(struct target *target, const struct wait *wait,
     struct peer_process peer;
     for (int depth = 0; depth < PEER_DEPTH_MAX; depth++) {
         if (!pid || pid == interval->pid || interval->peers.count == PEER_PROCESSES_MAX ||
-            interval_find_peer(interval, pid) || !read_process(target, pid, &peer))
+            interval_find_peer(interval, pid) || !describe_process(target, pid, &peer))
             return;
         array_push(&interval->peers, peer);
         pid = peer.wait.peer.pid;
@@ -95,9 +169,7 @@ void peer_processes_follow(struct target *target, const struct wait *wait,
 
 void peer_processes_reset(struct interval *interval)
 {
-    array_each (peer, &interval->peers) {
-        shared_release(peer->title);
-        wait_clear(&peer->wait);
-    }
+    array_each (peer, &interval->peers)
+        clear_process(peer);
     interval->peers.count = 0;
 }

@@ -8,6 +8,18 @@
 #define PEER_PROCESSES_MAX 32 /* in one interval */
 
 struct target;
+struct peer_reading;
+
+/* What was last read of each process. It holds for as long as that uses no CPU time. */
+typedef ARRAY(struct peer_reading) peer_reading_list;
+
+void peer_readings_clear(peer_reading_list *readings);
+
+/* Has each process read again: one that is woken and starved has not run either. */
+void peer_readings_doubt(peer_reading_list *readings);
+
+/* Call at an interval's end: drops those of processes that it does not lead to. */
+void peer_readings_expire(peer_reading_list *readings, const struct interval *interval);
 
 /* Adds the process that a wait leads to, and those that it waits for in turn, to `peers`. */
 void peer_processes_follow(struct target *target, const struct wait *wait,

@@ -14,6 +14,9 @@
 #define INFO_MAX (1024 * 1024)
 #define FIRST_PID_NAMESPACE 0xeffffffcU /* its inode, PROC_PID_INIT_INO */
 
+/* htt may have inherited a pipe. The rest of its descriptors, by the thousand, lead into /proc. */
+#define OWN_DESCRIPTORS 64
+
 /* A query, and the process that was last found to answer it. */
 struct seeker {
     struct peer_query *query;
@@ -28,16 +31,19 @@ struct scan {
     bool denied;
 };
 
-static void add_holder(struct seeker *seeker, pid_t pid)
+/* `fd` is the descriptor's name in /proc, or NULL for a child. */
+static void add_holder(struct seeker *seeker, pid_t pid, const char *fd)
 {
     struct peer_answer *answer = &seeker->query->answer;
     if (seeker->last_holder == pid)
         return;
     seeker->last_holder = pid;
-    if (answer->holder)
+    if (answer->holder) {
         answer->others++;
-    else
-        answer->holder = pid;
+        return;
+    }
+    answer->holder = pid;
+    answer->holder_fd = fd ? (int)strtol(fd, NULL, 10) : -1;
 }
 
 static char *read_proc(pid_t pid, const char *folder, const char *name)
@@ -96,11 +102,11 @@ static void visit_descriptor(struct scan *scan, pid_t pid, int folder, const cha
         const struct call_object *object = &each->query->object;
         if (socket ? object->kind == OBJECT_SOCKET
                    : object->kind == OBJECT_PIPE && is_other_end(folder, fd, object))
-            add_holder(each, pid);
+            add_holder(each, pid, fd);
     }
     for (struct seeker *each = scan->by_path; each && *link == '/'; each = each->next)
         if (holds_by_path(pid, folder, fd, link, &each->query->object))
-            add_holder(each, pid);
+            add_holder(each, pid, fd);
 }
 
 static void visit_descriptors(struct scan *scan, pid_t pid, const atomic_bool *cancelled)
@@ -111,7 +117,8 @@ static void visit_descriptors(struct scan *scan, pid_t pid, const atomic_bool *c
         scan->denied = scan->denied || errno != ENOENT;
         return;
     }
-    for (const struct dirent *entry; !*cancelled && (entry = readdir(folder));)
+    size_t left = pid == getpid() ? OWN_DESCRIPTORS : SIZE_MAX;
+    for (const struct dirent *entry; left-- && !*cancelled && (entry = readdir(folder));)
         if (*entry->d_name != '.')
             visit_descriptor(scan, pid, dirfd(folder), entry->d_name);
     closedir(folder);
@@ -125,7 +132,7 @@ static void visit_as_child(const struct scan *scan, pid_t pid)
         pid_t wanted = each->query->object.child;
         if (each->query->pid == parent &&
             (!wanted || wanted == pid || wanted == parse_inner_tid(status)))
-            add_holder(each, pid);
+            add_holder(each, pid, NULL);
     }
 }
 
@@ -188,4 +195,15 @@ bool peers_find_holders(peer_query_list *queries, struct map *open_sockets,
             seekers[i].query->answer.denied = scan.denied && !seekers[i].query->answer.holder;
     map_clear(&scan.by_inode, NULL);
     return whole_machine && !*cancelled;
+}
+
+bool peer_still_has_pipe(const struct peer_query *query)
+{
+    const struct peer_answer *answer = &query->answer;
+    AUTO_FREE char *path = text_format("/proc/%d/fd/%d", answer->holder, answer->holder_fd);
+    char link[PATH_MAX];
+    ssize_t length = readlink(path, link, sizeof link - 1);
+    link[MAX(length, 0)] = '\0';
+    return query->object.path ? strcmp(link, query->object.path) == 0
+                              : link_inode(link, "pipe") == query->object.inode;
 }

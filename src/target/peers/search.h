@@ -19,6 +19,7 @@ struct peer_answer {
     bool denied;     /* no holder was found, and some processes could not be looked into */
     pid_t holder;    /* the first process that has the other end; 0 if unknown */
     unsigned others; /* how many more do */
+    int holder_fd;   /* by which the holder has a pipe */
     uint64_t lock_id;
 };
 
@@ -32,5 +33,8 @@ typedef ARRAY(struct peer_query) peer_query_list;
 
 /* Fills in the answers, which come zeroed. Once `cancelled` is set, it soon gives up. */
 void peers_search(peer_query_list *queries, const atomic_bool *cancelled);
+
+/* Whether the holder in a pipe's answer still has it open: one system call, and no search. */
+bool peer_still_has_pipe(const struct peer_query *query);
 
 void peer_query_clear(struct peer_query *query);
