@@ -1,24 +1,11 @@
 #include "model/thread.h"
 
-#include <strings.h>
-
 const char *const hot_type_names[TYPE_COUNT] = {
     [TYPE_CPU] = "cpu",
     [TYPE_WAIT] = "wait",
     [TYPE_BLOCK] = "block",
     [TYPE_MEM] = "mem",
 };
-
-bool hot_type_from_name(const char *name, enum hot_type *type)
-{
-    for (enum hot_type each = 0; each < TYPE_COUNT; each++) {
-        if (strcasecmp(name, hot_type_names[each]) == 0) {
-            *type = each;
-            return true;
-        }
-    }
-    return false;
-}
 
 static void release_stacks(stack_list *stacks)
 {
@@ -56,7 +43,7 @@ struct thread *thread_copy_figures(const struct thread *original)
     struct thread empty = *copy;
     *copy = *original;
     copy->snapshots = empty.snapshots;
-    copy->sampled = false;
+    copy->sampled = copy->dormant = false;
     for (size_t i = 0; i < SAMPLED_TYPES; i++)
         copy->other_samples[i] = empty.snapshots;
     shared_retain(copy->name);
@@ -81,6 +68,13 @@ struct thread *thread_copy(const struct thread *original)
     for (size_t i = 0; i < SAMPLED_TYPES; i++)
         copy_stacks(&copy->other_samples[i], &original->other_samples[i]);
     return copy;
+}
+
+bool thread_only_slept(const struct thread *thread)
+{
+    enum wait_kind kind = thread->waits_for.kind;
+    return thread->wait == 100 && !(thread->busy > 0) && !thread->stuck &&
+           thread->lock.reason == REASON_UNKNOWN && (kind == WAIT_NONE || kind == WAIT_OTHER);
 }
 
 struct wait thread_wait(const struct thread *thread)

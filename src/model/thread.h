@@ -27,9 +27,6 @@ enum hot_type {
 
 extern const char *const hot_type_names[TYPE_COUNT];
 
-/* In any letter case. */
-bool hot_type_from_name(const char *name, enum hot_type *type);
-
 typedef ARRAY(const struct stack *) stack_list;
 
 /* The types that have samples of their own. mem shares those of cpu. */
@@ -46,7 +43,11 @@ struct dump_details {
 };
 
 struct thread {
+    /* A pass over ten thousand sleepers reads little more than these, which share a cache line. */
     pid_t tid;
+    enum reason reason; /* where it was at the interval's end */
+    bool idle;
+    bool dormant; /* thread_only_slept() is known to hold, so that a search may pass it by */
     const char *name;
 
     /* Percent of the interval. They sum to 100; block and wait may be unknown. */
@@ -60,11 +61,9 @@ struct thread {
     uint64_t executor; /* the id of the one of `interval.executors` that it works for, or 0 */
     double alloc_bytes_per_s;
 
-    enum reason reason;     /* where it was at the interval's end */
     enum reason off_reason; /* what took most of its off-CPU time; REASON_RUNNING if it had none */
     const char *java_state; /* "RUNNABLE", as Thread.State; NULL if it is no Java thread */
     bool daemon;
-    bool idle;
 
     struct wait waits_for; /* at the interval's end; WAIT_NONE if it runs or is idle */
     struct wait lock; /* the last lock that held it up in the interval; WAIT_NONE if none did */
@@ -97,6 +96,9 @@ struct thread *thread_copy_figures(const struct thread *original);
 
 /* The same with all its stacks. */
 struct thread *thread_copy(const struct thread *original);
+
+/* All through the interval, with no job, and for nothing that anyone else could be holding up. */
+bool thread_only_slept(const struct thread *thread);
 
 /*
  * What it is waiting for at the interval's end, with its labels borrowed. This is `waits_for`,

@@ -103,7 +103,8 @@ struct sampler *sampler_adopt(const struct process *process, const struct reques
     sampler->rules = rules;
     sampler->timer.random = hash_word((uint64_t)process->pid + 1);
     on_cpu_init(&sampler->on_cpu, &sampler->target, request);
-    probe_all(sampler);
+    if (!request->dump)
+        probe_all(sampler); /* for figures to start from */
     return sampler;
 }
 

@@ -18,6 +18,9 @@
 /* Checking for an exec or a new library takes two files, and more time than a scan of threads. */
 #define PROGRAM_CHECK_GAP (80 * MILLISECOND)
 
+/* In intervals. Another use would need the same address, call site and depth of stack. */
+#define FUTEX_USES_LAST 8
+
 static const char *read_name(const struct process *process)
 {
     size_t size = 0;
@@ -215,7 +218,8 @@ bool target_refresh(struct target *target, bool thorough)
 
 void target_begin_period(struct target *target)
 {
-    map_clear(&target->futex_uses, NULL);
+    if (++target->periods % FUTEX_USES_LAST == 0)
+        map_clear(&target->futex_uses, NULL);
     if (target->space)
         address_space_refresh(target->space, false);
 }

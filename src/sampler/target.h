@@ -17,7 +17,7 @@ struct target {
     bool sees_memory;
     struct address_space *space; /* NULL if no stack can be walked */
     struct unwinder *unwinder;   /* likewise */
-    struct map futex_uses;       /* as their callers told them in this interval */
+    struct map futex_uses;       /* as their callers told them lately */
     struct peer_cache *peers;
     peer_reading_list peer_readings;
 
@@ -29,6 +29,7 @@ struct target {
     const char *sight_note, *runtime_note;
 
     int64_t refreshed_at;
+    unsigned periods;
     unsigned program;     /* moves on with each exec, and when a runtime appears */
     uint64_t stack_start; /* changes with each exec */
     int64_t code_size;    /* changes with each library */

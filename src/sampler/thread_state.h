@@ -10,6 +10,7 @@
 #include "sampler/counters/ledger.h"
 #include "sampler/counters/thread_table.h"
 #include "sampler/interval/figures.h"
+#include "sampler/interval/habit.h"
 #include "sampler/interval/record.h"
 #include "sampler/interval/verdict.h"
 #include "sampler/reasons/identity.h"
@@ -43,6 +44,7 @@ struct thread_state {
     struct on_cpu_state on_cpu;
     struct cpu_load load;
     struct figure_state figures;
+    struct habit habit;
     struct verdict verdict;
 };
 

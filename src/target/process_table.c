@@ -43,6 +43,8 @@ struct row {
      */
     struct inherited credit;
     uint64_t credit_scan;
+
+    uint64_t spared_scan; /* in which its queue time is not needed */
 };
 
 struct process_table {
@@ -222,7 +224,8 @@ static void read_figures(struct process_table *table, struct row *row, const str
     entry->swapped = (double)row->facts.swapped;
 
     /* The many threads of a process that has not run would use up the scan's share for nothing. */
-    bool affordable = table->thread_reads + entry->threads <= THREAD_READS_MAX;
+    bool affordable =
+        table->thread_reads + entry->threads <= THREAD_READS_MAX && row->spared_scan != table->scan;
     if (entry->threads == 1 || (affordable && (process->scans == 1 || row->cpu != before->cpu))) {
         table->thread_reads += entry->threads > 1 ? entry->threads : 0;
         row->queue = process_queue_time(entry->pid, entry->threads);
@@ -390,6 +393,13 @@ bool process_table_scan(struct process_table *table, struct error *error)
     drop_the_gone(table);
     table->scanned_at = began;
     return true;
+}
+
+void process_table_spare_queue(struct process_table *table, pid_t pid)
+{
+    struct row *row = map_get(&table->by_pid, (uint64_t)pid);
+    if (row)
+        row->spared_scan = table->scan + 1;
 }
 
 size_t process_table_count(const struct process_table *table)

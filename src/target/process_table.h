@@ -35,6 +35,9 @@ void process_table_destroy(struct process_table *table);
 
 bool process_table_scan(struct process_table *table, struct error *error);
 
+/* The next scan need not read this one's threads for their queue time, which is known otherwise. */
+void process_table_spare_queue(struct process_table *table, pid_t pid);
+
 /* These are of the last scan, and last until the next. htt itself is left out. */
 size_t process_table_count(const struct process_table *table);
 const struct scanned_process *process_table_at(const struct process_table *table, size_t index);

@@ -122,11 +122,6 @@ void profile_add_interval(struct profile *profile, const struct interval *interv
             profile_add_thread(profile, *thread, interval->type);
 }
 
-void profile_add_snapshots(struct profile *profile, const struct thread *thread)
-{
-    spread(profile, thread, (double)thread->snapshots.count);
-}
-
 void profile_deinit(struct profile *profile)
 {
     array_free(&profile->samples);

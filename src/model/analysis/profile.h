@@ -46,7 +46,4 @@ void profile_add_thread(struct profile *profile, const struct thread *thread, en
 /* The same for all threads, less the idle ones unless `show_idle`. */
 void profile_add_interval(struct profile *profile, const struct interval *interval, bool show_idle);
 
-/* Each snapshot weighs 1, sampled or not: for the call tree of one thread. */
-void profile_add_snapshots(struct profile *profile, const struct thread *thread);
-
 void profile_deinit(struct profile *profile);

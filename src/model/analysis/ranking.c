@@ -9,6 +9,8 @@
 /* NULL for one that is idle or merely asleep, as nearly all of a large process's threads are. */
 static const struct stack *stack_of(const struct thread *thread)
 {
+    if (thread->dormant)
+        return NULL;
     enum wait_kind kind = thread->waits_for.kind;
     bool has_work =
         thread->busy > 0 || thread->block > 0 || (kind != WAIT_NONE && kind != WAIT_OTHER);
@@ -45,7 +47,7 @@ static enum concern concern_of(const struct concerns *concerns, const struct thr
 {
     uintptr_t named =
         concerns->named.count ? (uintptr_t)map_get(&concerns->named, (uint64_t)thread->tid) : 0;
-    if (named || thread->idle)
+    if (named || thread->idle || thread->dormant)
         return (enum concern)named;
     if (thread->block >= MOSTLY || thread->lock.current)
         return CONCERN_BLOCKED;

@@ -4,6 +4,8 @@
 
 const struct thread *thread_waited_for(const struct interval *interval, const struct thread *thread)
 {
+    if (thread->dormant)
+        return NULL;
     struct wait wait = thread_wait(thread);
     bool own = wait.kind != WAIT_NONE && (!wait.peer.pid || wait.peer.pid == interval->pid);
     return own && wait.peer.tid ? interval_find(interval, wait.peer.tid) : NULL;

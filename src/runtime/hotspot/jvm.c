@@ -215,7 +215,8 @@ bool jvm_thread_identity(struct jvm *jvm, pid_t tid, struct thread_identity *ide
         .name = shared_retain(thread->name),
         .daemon = thread->daemon,
     };
-    executors_identify(&jvm->executors, thread, identity);
+    if (!jvm->dumping)
+        executors_identify(&jvm->executors, thread, identity);
     return true;
 }
 

@@ -277,6 +277,7 @@
     WANT(loader_is_hidden,      "ClassLoaderData::_has_class_mirror_holder " \
                                 "ClassLoaderData::_is_anonymous ClassLoaderData::_is_unsafe_anonymous") \
     WANT(class_next,            "Klass::_next_link") \
+    WANT(class_subclass,        "Klass::_subklass") \
     WANT(class_sibling,         "Klass::_next_sibling") \
     WANT(mirror_size,           "java_lang_Class::_oop_size_offset") \
     /* Performance counters */ \

@@ -36,7 +36,23 @@ static int64_t take_sleeps(struct thread_state *thread)
     int64_t now = task_sleep_count(&thread->task);
     state->knows_sleeps = now >= 0;
     state->sleeps = MAX(now, 0);
-    return before >= 0 && now >= before ? now - before : -1;
+    return before >= 0 && now >= 0 ? MAX(now - before, 0) : -1;
+}
+
+/* The same without that dear file, where one slice or a habit leaves no doubt. */
+static int64_t count_sleeps(struct thread_state *thread, int64_t slices)
+{
+    struct figure_state *state = &thread->figures;
+    bool runnable = probe_is_runnable(thread);
+    bool known = state->knows_sleeps || thread->activity.newborn;
+    if (slices == 0 && state->was_runnable == runnable)
+        return 0;
+    bool woke_once = slices == 1 && !state->was_runnable && !runnable && !thread->ledger.stops;
+    if (!known || !(woke_once || thread->habit.trusted))
+        return take_sleeps(thread);
+    int64_t sleeps = woke_once || thread->habit.kind == HABIT_NAPS ? slices : 0;
+    state->sleeps += sleeps;
+    return sleeps;
 }
 
 static void split_cpu(struct thread_state *thread, struct thread *record)
@@ -97,7 +113,9 @@ bool figures_sample_last(struct target *target, struct thread_state *thread)
 {
     struct ledger *ledger = &thread->ledger;
     enum reason before = thread->probe.state ? thread->probe.reason : REASON_RUNNING;
-    if (!probe_thread(target, thread))
+    if (thread->habit.trusted && thread->habit.kind == HABIT_QUEUES && probe_is_runnable(thread))
+        probe_carry_on_running(thread);
+    else if (!probe_thread(target, thread))
         return false;
     thread_table_activate(&target->threads, thread);
     bool has_better = ledger->off_cpu_samples > 1;
@@ -131,12 +149,13 @@ int64_t figures_close(struct target *target, struct thread_state *thread, struct
     double seconds = (double)MAX(thread->activity.read_at - ledger->opened_at, 1) / SECOND;
     /* A slice begins with each wake-up, but also after each preemption and each stop of htt's. */
     int64_t slices = thread->activity.counters.slices - ledger->opening.slices;
-    bool stirred = slices > 0 || thread->figures.was_runnable != probe_is_runnable(thread);
-    int64_t sleeps = stirred ? take_sleeps(thread) : 0;
+    int64_t sleeps = count_sleeps(thread, slices);
     sleeps = sleeps < 0 ? -1 : MAX(sleeps - ledger->stops, 0);
     int64_t wakeups = sleeps >= 0 ? MIN(sleeps, slices) : slices;
 
     struct closing closing = closing_of(target, thread, sleeps);
+    if (!thread->habit.trusted)
+        habit_learn(thread, sleeps, closing.never_slept);
     ledger_close(ledger, &closing, record);
     thread->figures.was_runnable = probe_is_runnable(thread);
     if (sleeps >= 0 || slices <= 1)

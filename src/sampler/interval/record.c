@@ -80,6 +80,7 @@ static void make_anew(struct period *period, struct thread_state *thread)
     wait_state_end_period(&thread->wait);
     bool described = set_wait(period, thread, record);
     snapshots_add_known(period, thread, record);
+    record->dormant = thread_only_slept(record);
 
     thread->record.wait_can_change = described && wait_can_change(target, thread);
     settle(period, thread, ran, judged);
@@ -116,6 +117,7 @@ static void ask_again(const struct period *period, struct thread_state *thread)
 static bool bring_up_to_date(struct period *period, struct thread_state *thread)
 {
     struct target *target = period->target;
+    habit_review(period->request, thread);
     if (thread->activity.active || !probe_is_current(thread)) {
         if (!figures_sample_last(target, thread))
             return false;

@@ -63,9 +63,19 @@ static void add(const struct period *period, const struct thread_state *thread,
 void snapshots_add_known(const struct period *period, const struct thread_state *thread,
                          struct thread *record)
 {
-    if (period->request->snapshots > 0)
-        add(period, thread, off_cpu_known_stack(thread),
-            samples_of_type(period->request, thread)->observations ? GLIMPSES_MAX : 1, record);
+    const struct request *request = period->request;
+    if (request->snapshots == 0)
+        return;
+    bool has_samples = samples_of_type(request, thread)->observations;
+    bool passed_over = !has_samples && !thread->on_cpu.ring && !may_be_wanted(request, thread) &&
+                       type_is_on_cpu(request->type);
+    const struct samples *glimpse = passed_over ? on_cpu_glimpse(thread, record) : NULL;
+    if (glimpse) {
+        samples_pick(glimpse, GLIMPSES_MAX, &record->snapshots);
+        record->sampled = true;
+    } else {
+        add(period, thread, off_cpu_known_stack(thread), has_samples ? GLIMPSES_MAX : 1, record);
+    }
 }
 
 static thread_state_list choose_wanted(const struct period *period, const struct interval *interval)

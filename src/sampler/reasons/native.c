@@ -15,7 +15,7 @@ static const struct stack *call_site(struct target *target, uint64_t pc)
 }
 
 /*
- * A word has one use, so a stack is walked for only its first waiter in each interval. The stack
+ * A word has one use, so a stack is walked for only its first waiter in a while. The stack
  * pointer's low bits are part of the key for libraries in which a thread has one word for all uses.
  */
 static enum futex_use use_of(struct target *target, struct thread_state *thread,

@@ -23,12 +23,31 @@
 void on_cpu_state_deinit(struct on_cpu_state *state)
 {
     samples_clear(&state->samples);
+    samples_clear(&state->glimpse.samples);
     ring_close(state->ring);
 }
 
 void on_cpu_drop_samples(struct thread_state *thread)
 {
-    samples_clear(&thread->on_cpu.samples);
+    struct on_cpu_state *state = &thread->on_cpu;
+    const struct thread *record = thread->record.latest;
+    if (record && state->samples.observations) {
+        samples_clear(&state->glimpse.samples);
+        state->glimpse = (struct glimpse){state->samples, clock_now(), record->cpu + record->queue};
+        state->samples = (struct samples){0};
+    } else if (record && !on_cpu_glimpse(thread, record)) {
+        samples_clear(&state->glimpse.samples);
+    }
+    samples_clear(&state->samples);
+}
+
+const struct samples *on_cpu_glimpse(const struct thread_state *thread, const struct thread *record)
+{
+    const struct glimpse *glimpse = &thread->on_cpu.glimpse;
+    bool alike = fabs(record->cpu + record->queue - glimpse->load) <= glimpse->load / 4;
+    return glimpse->samples.observations && alike && clock_now() - glimpse->taken_at < GLIMPSE_LASTS
+               ? &glimpse->samples
+               : NULL;
 }
 
 void on_cpu_init(struct on_cpu *on_cpu, struct target *target, const struct request *request)
@@ -293,6 +312,7 @@ void on_cpu_plan(struct on_cpu *on_cpu, int64_t interval, bool at_start)
         return;
     candidate_list candidates = sample_rates_rank(on_cpu->request, &on_cpu->target->threads.warm,
                                                   interval, &on_cpu->random);
+    sample_rates_take_turns(on_cpu->request, &candidates, at_start);
     for (; candidates.count && !array_last(&candidates)->period; candidates.count--)
         release_ring(on_cpu, array_last(&candidates)->thread);
     plan_rings(on_cpu, &candidates, at_start);
@@ -356,7 +376,9 @@ void on_cpu_glimpse_newcomers(struct on_cpu *on_cpu)
         double cpu = (double)(thread->activity.counters.cpu - thread->ledger.opening.cpu);
         bool hot =
             cpu > GLIMPSE_SHARE * (double)(thread->activity.read_at - thread->ledger.opened_at);
-        if (thread->activity.active && hot && !thread->on_cpu.ring &&
+        const struct thread *last = thread->record.latest;
+        bool was_hot = last && last->cpu + last->queue > 100 * GLIMPSE_SHARE;
+        if (thread->activity.active && hot && !was_hot && !thread->on_cpu.ring &&
             !thread->on_cpu.samples.observations && newcomers.count < CATCH_BATCH &&
             probe_thread(on_cpu->target, thread) && probe_is_runnable(thread))
             array_push(&newcomers, thread);

@@ -18,17 +18,28 @@
 
 struct target;
 
+/* A thread's last samples, which tell what it is doing while others have their turn at a ring. */
+struct glimpse {
+    struct samples samples;
+    int64_t taken_at;
+    double load; /* its CPU and queue time then, in percent */
+};
+
 /* One thread's part. */
 struct on_cpu_state {
     struct ring *ring;
     struct samples samples;
+    struct glimpse glimpse;
     int64_t system_ticks; /* when its ring's unsampled time was last accounted for */
 };
 
 void on_cpu_state_deinit(struct on_cpu_state *state);
 
-/* Forgets the interval's samples. */
+/* Forgets the interval's samples, but for a glimpse. */
 void on_cpu_drop_samples(struct thread_state *thread);
+
+/* Samples from a recent interval in which the thread's figures were like these; or NULL. */
+const struct samples *on_cpu_glimpse(const struct thread_state *thread, const struct thread *record);
 
 struct on_cpu {
     struct target *target;

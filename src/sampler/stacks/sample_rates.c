@@ -14,6 +14,9 @@
  * sleeps. */
 #define PEAK_FADES_IN (10 * SECOND)
 
+#define CROWD 16 /* more busy threads than this take turns at the rings... */
+#define TURNS 4  /* ...so many in an interval, besides rows on show that have no samples at all */
+
 bool type_is_on_cpu(enum hot_type type)
 {
     return type == TYPE_CPU || type == TYPE_MEM;
@@ -109,4 +112,40 @@ candidate_list sample_rates_rank(const struct request *request, const thread_sta
     }
     array_sort(&candidates, compare_priorities);
     return candidates;
+}
+
+/* `turns` counts down. A thread that stands out from the crowd is sampled all the time. */
+static bool has_turn(const struct candidate *candidate, double mean_share, bool at_start,
+                     size_t *turns)
+{
+    const struct thread_state *thread = candidate->thread;
+    const struct glimpse *glimpse = &thread->on_cpu.glimpse;
+    bool known = glimpse->samples.observations;
+    if (candidate->share > 2 * mean_share || (thread->interest.listed && !known))
+        return true;
+    if (!at_start)
+        return thread->on_cpu.ring;
+    if (!*turns || (known && clock_now() - glimpse->taken_at < GLIMPSE_LASTS / 2))
+        return false;
+    --*turns;
+    return true;
+}
+
+void sample_rates_take_turns(const struct request *request, candidate_list *candidates,
+                             bool at_start)
+{
+    size_t busy = 0;
+    double total = 0;
+    array_each (candidate, candidates) {
+        busy += candidate->period > 0;
+        total += candidate->period > 0 ? fmax(candidate->share, 0) : 0;
+    }
+    if (request->top > 0 || busy <= CROWD)
+        return;
+    size_t turns = TURNS;
+    array_each (candidate, candidates)
+        if (candidate->period && !candidate->thread->interest.focused &&
+            !has_turn(candidate, total / (double)busy, at_start, &turns))
+            *candidate = (struct candidate){candidate->thread, candidate->share, .priority = -1};
+    array_sort(candidates, compare_priorities);
 }

@@ -10,6 +10,9 @@
 /* Below this share of a CPU, a list shows where a thread sleeps and not where it runs. */
 #define GLIMPSE_SHARE 0.01
 
+/* For how long a row may be described by the same samples, while its figures stay as they were. */
+#define GLIMPSE_LASTS (30 * SECOND)
+
 /* One thread's recent use of the CPU. */
 struct cpu_load {
     double recent_cpu, recent_span; /* both fade with age */
@@ -38,3 +41,10 @@ bool waits_in_type(const struct request *request, const struct thread_state *thr
 /* Those threads that are worth samples or hold a ring, most urgent first. array_free() it. */
 candidate_list sample_rates_rank(const struct request *request, const thread_state_list *threads,
                                  int64_t interval, uint64_t *random);
+
+/*
+ * A ring is dear to open, so where a list has a crowd of busy threads, most go without: this takes
+ * their periods away and moves them to the end. Turns change only `at_start` of an interval.
+ */
+void sample_rates_take_turns(const struct request *request, candidate_list *candidates,
+                             bool at_start);

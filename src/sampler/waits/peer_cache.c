@@ -14,7 +14,7 @@
 #define SEARCH_ALLOWANCE (SECOND / 2)
 
 #define UNSETTLED_FOR (2 * SECOND) /* how long an answer stands that may change by itself */
-#define OLD_WAIT_FOR (60 * SECOND) /* the most for that of a pipe or a child: see stands_on() */
+#define OLD_WAIT_FOR (60 * SECOND) /* the same for a pipe or a child: see stands_on() */
 #define KEPT_UNASKED (60 * SECOND) /* a pooled connection is soon waited on again */
 
 struct entry {
@@ -103,13 +103,13 @@ static bool is_settled(const struct entry *entry)
 
 /*
  * Many a server reads its standard input or waits for a child all its life, and must not cost a
- * search every few seconds. The older such a wait was at the last one, the later comes the next.
+ * search every few seconds. Pipes change hands as programs start, and seldom in a wait that lasts.
  */
 static bool stands_on(const struct peer_cache *cache, const struct entry *entry, int64_t began_at)
 {
     const struct peer_query *query = &entry->query;
     int64_t age_then = entry->answered_at - MAX(began_at, cache->doubted_at);
-    if (entry->asked_at - entry->answered_at >= MIN(age_then, OLD_WAIT_FOR))
+    if (age_then < UNSETTLED_FOR || entry->asked_at - entry->answered_at >= OLD_WAIT_FOR)
         return false;
     if (query->object.kind == OBJECT_PIPE)
         return !query->answer.holder || peer_still_has_pipe(query);

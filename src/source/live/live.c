@@ -8,6 +8,9 @@
 /* The first interval, while someone looks at a blank screen. */
 #define QUICK_START (120 * MILLISECOND)
 
+/* A thread dump has no figures, and so nothing to wait for. */
+#define INSTANT MICROSECOND
+
 /* An interval younger than this is too noisy to show, so a new request lets it go on. */
 #define WORTH_REPORTING (250 * MILLISECOND)
 
@@ -84,7 +87,7 @@ static enum outcome serve_targets(struct live *live)
         live_receive_visitors(live, &(struct tid_set){0});
         live_reset_system(live);
         int64_t first = hurried ? MIN(request->interval, QUICK_START) : request->interval;
-        begin_interval(live, request->dump ? REQUEST_INTERVAL_MIN : first);
+        begin_interval(live, request->dump ? INSTANT : first);
     }
     live->began = clock_now();
     live->held_until = NEVER;

@@ -159,6 +159,7 @@ void overview_add_interval(struct overview *overview, const struct interval *int
     struct member *member = map_get(&overview->by_pid, (uint64_t)interval->pid);
     if (!member || interval->exited)
         return;
+    process_table_spare_queue(overview->table, interval->pid);
     const struct thread *hottest = hottest_thread(interval);
     double queue = NAN;
     array_each (each, &interval->threads) {

@@ -156,8 +156,8 @@ enum outcome live_end_interval(struct live *live)
         return live_outlast_exit(live);
 
     /* A screen shows the culprits an interval later, but a report may be the only one. */
-    bool starting =
-        !live_is_of_machine(live) && neighbours_review(&live->neighbours, &live->samplers);
+    bool starting = !live_is_of_machine(live) && !live->request.dump &&
+                    neighbours_review(&live->neighbours, &live->samplers);
     if (starting && !live->request.quick_start && !jobs_are_for_each_round(&live->request)) {
         live->held_until = clock_now() + NEIGHBOURS_LEAST_PERIOD;
         return GOES_ON;

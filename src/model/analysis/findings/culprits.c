@@ -41,7 +41,7 @@ const struct thread *starved_thread(const struct interval *interval)
 {
     const struct thread *worst = NULL;
     array_each (thread, &interval->threads)
-        if ((*thread)->queue > (worst ? worst->queue : 0))
+        if (!(*thread)->dormant && (*thread)->queue > (worst ? worst->queue : 0))
             worst = *thread;
     return worst && (worst->queue >= STARVED_THREAD || total_queue(interval) >= STARVED_PROCESS)
                ? worst
@@ -53,7 +53,7 @@ const struct thread *disk_bound_thread(const struct interval *interval)
     const struct thread *worst = NULL;
     array_each (each, &interval->threads) {
         const struct thread *thread = *each;
-        if (thread->off_reason == REASON_DISK && thread->block >= DISK_BOUND &&
+        if (!thread->dormant && thread->off_reason == REASON_DISK && thread->block >= DISK_BOUND &&
             (!worst || thread->block > worst->block))
             worst = thread;
     }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#define BASE_VIRTUAL_THREAD "java.lang.BaseVirtualThread"
 #define CONTAINERS "jdk.internal.vm.ThreadContainers"
 
 #define BOOT_CLASSES_MAX 200000
@@ -25,24 +26,40 @@ static void note_class(struct heap *heap, uint64_t klass, const char *name, uint
         *found = klass;
 }
 
-/* A loader lists its newest class first, so only those since the last search are read. */
-static void search(struct registry *registry, struct heap *heap, uint64_t any_thread)
+static uint64_t subclass_named(struct heap *heap, uint64_t parent, const char *name)
 {
     struct vm *vm = heap->vm;
-    const struct java_class *thread =
-        class_ancestor(heap_class_of(heap, any_thread), "java.lang.Thread");
-    if (!thread)
-        return;
-    uint64_t loader = peek64(&vm->reader, thread->address + vm->at.class_loader_data);
+    uint64_t found = 0;
+    uint64_t klass = parent ? peek64(&vm->reader, parent + vm->at.class_subclass) : 0;
+    for (unsigned i = 0; i < BOOT_CLASSES_MAX && klass && !found; i++) {
+        note_class(heap, klass, name, &found);
+        klass = peek64(&vm->reader, klass + vm->at.class_sibling);
+    }
+    return found;
+}
+
+/* A loader lists its newest class first, so only those since the last search are read. */
+static void find_containers(struct registry *registry, struct heap *heap)
+{
+    struct vm *vm = heap->vm;
+    uint64_t loader = peek64(&vm->reader, registry->virtual_thread + vm->at.class_loader_data);
     uint64_t newest = peek64(&vm->reader, loader + vm->at.loader_classes);
     uint64_t klass = newest;
     for (unsigned i = 0; i < BOOT_CLASSES_MAX && klass && klass != registry->newest; i++) {
-        note_class(heap, klass, VIRTUAL_THREAD, &registry->virtual_thread);
         note_class(heap, klass, CONTAINERS, &registry->containers);
         note_class(heap, klass, CONTAINERS "$RootContainer$TrackingRootContainer", &registry->root);
         klass = peek64(&vm->reader, klass + vm->at.class_next);
     }
     registry->newest = newest;
+}
+
+/* By descent from Thread: most JVMs have no virtual threads, and must not pay for a full search. */
+static uint64_t find_virtual_thread(struct heap *heap, uint64_t any_thread)
+{
+    const struct java_class *thread =
+        class_ancestor(heap_class_of(heap, any_thread), "java.lang.Thread");
+    uint64_t base = thread ? subclass_named(heap, thread->address, BASE_VIRTUAL_THREAD) : 0;
+    return subclass_named(heap, base, VIRTUAL_THREAD);
 }
 
 uint64_t registry_static(struct heap *heap, uint64_t klass, const char *name)
@@ -64,12 +81,12 @@ uint64_t registry_scheduler(const struct registry *registry, struct heap *heap)
 bool registry_find(struct registry *registry, struct heap *heap, uint64_t any_thread)
 {
     if (!registry->virtual_thread)
-        search(registry, heap, any_thread);
+        registry->virtual_thread = find_virtual_thread(heap, any_thread);
     /* The class is loaded at the start, but initialised only when it is first used. */
     if (!registry_scheduler(registry, heap))
         return false;
     if (!registry->containers || !registry->root)
-        search(registry, heap, any_thread);
+        find_containers(registry, heap);
     return true;
 }
 
