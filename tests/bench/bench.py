@@ -7,16 +7,17 @@ import tempfile
 import time
 
 import pytest
+from harm import harm
 from heap_census import heap
 from machine import machine
 from interpreters import python
 from measure import Wire, cpu_ms, memory_mib, scene, show, wall_ms
 from sockets import sockets
 from streams import cluster, hosts, recording
-from summaries import dump, summary
+from summaries import summary
 from support import java, opensearch
-from support.native import tell
 from support.programs import HTT, need
+from support.releases import VERSION_1, built_at
 from support.terminal import Terminal
 from tasks import tasks
 
@@ -29,15 +30,17 @@ def crowd(threads):
     return scene("tick:4", f"sleep:{threads - 5}")
 
 
-def beside_top(work, pid, goal, prefix=()):
+def beside_top(work, pid, goal, prefix=(), release=None):
+    """Or beside an earlier `release` of htt."""
+    peer = (built_at(release, "-O2"),) if release else (need("top"), "-H", "-d", 1)
     with Terminal() as ours, Terminal() as theirs:
         ours.run(*prefix, HTT, "-p", pid)
-        theirs.run(need("top"), "-H", "-d", 1, "-p", pid)
+        theirs.run(*peer, "-p", pid)
         time.sleep(WARM_UP)
         before = cpu_ms(ours.pid), cpu_ms(theirs.pid)
         time.sleep(SECONDS)
         htt, top = ((cpu_ms(t.pid) - start) / SECONDS for t, start in zip((ours, theirs), before))
-    show(f"screen, {work}", htt, ("top -H", top), "ms/s", goal)
+    show(f"screen, {work}", htt, (release or "top -H", top), "ms/s", goal)
 
 
 def screen():
@@ -62,6 +65,7 @@ def limits():
 def jvm():
     with java.running("Crowd", 1000) as target:
         beside_top("JVM with 1000 threads", target.pid, 1 / 5)
+        beside_top("JVM with 1000 threads", target.pid, 1.1, release=VERSION_1)
 
 
 def turmoil():
@@ -79,6 +83,13 @@ def stacks():
     show("every stack once, 1000 native threads", htt, ("eu-stack", peer), "ms", 1 / 2)
 
 
+def beside_jstack(work, server, goal):
+    htt, peer = wall_ms(
+        (HTT, "-p", server.pid, "-f", "jstack"), (server.jdk.tool("jstack"), server.pid)
+    )
+    show(f"thread dump of {work}", htt, ("jstack", peer), "ms", goal)
+
+
 def node():
     with opensearch.running_node() as server:
         with server.load("regexp"), Wire(HTT, "-p", server.pid) as wire:
@@ -94,35 +105,9 @@ def node():
                 32,
             )
         time.sleep(WARM_UP)
-        htt, peer = wall_ms(
-            (HTT, "-p", server.pid, *EVERY_STACK), (server.jdk.tool("jstack"), server.pid)
-        )
-        show("every stack once, OpenSearch", htt, ("jstack", peer), "ms", 1 / 5)
-
-
-def laps_per_second(target):
-    def reading():
-        return int(tell(target, "count").split()[1]), time.monotonic()
-
-    first, began = reading()
-    time.sleep(2)
-    last, ended = reading()
-    return (last - first) / (ended - began)
-
-
-def harm():
-    cores = sorted(os.sched_getaffinity(0))
-    losses = []
-    with scene("spin", prefix=(need("taskset"), "-c", cores[0])) as target:
-        for _ in range(11):
-            alone = laps_per_second(target)
-            with Wire("taskset", "-c", cores[-1], HTT, "-p", target.pid) as wire:
-                wire.ms_until(b"crunch")
-                wire.ms_to_answer("\r")
-                wire.ms_until(b"snapshots")
-                losses.append(100 * (1 - laps_per_second(target) / alone))
-    low, median, high = statistics.quantiles(losses)
-    show(f"throughput lost (quartiles {low:.2f} to {high:.2f})", median, None, "%", 1)
+        beside_jstack("OpenSearch", server, 0.125)
+        with server.load("script"):
+            beside_jstack("loaded OpenSearch", server, None)
 
 
 def memory():
@@ -147,14 +132,32 @@ def memory():
 def keys():
     """A long interval, so that the next bytes are the key's answer. Enter sets symbols loading."""
     with crowd(10000) as target, Wire(HTT, "-p", target.pid, "-d", "1m") as wire:
-        show("first figures, 10000 threads", wire.ms_until(b"tick-"), None, "ms", None)
+        wire.ms_until(b"tick-")
         times = []
         for key in "\r\tqjwcRR>>>>cGgiipqfql" + "q":
             wire.read_for(0.03)
             times.append(wire.ms_to_answer(key))
     show("slowest key to repaint, 10000 threads", max(times), None, "ms", 50)
-    with crowd(100) as target, Wire(HTT, "-p", target.pid) as wire:
-        show("first figures, 100 threads", wire.ms_until(b"tick-"), None, "ms", 300)
+
+
+def ms_to_first_figures(pid):
+    with Wire(HTT, "-p", pid) as wire:
+        return wire.ms_until(b"tick-")
+
+
+def ms_to_second_frame(pid):
+    """top's first frame has no figures of an interval."""
+    with Wire(need("top"), "-H", "-d", 0.1, "-n", 2, "-p", pid) as wire:
+        return wire.ms_until(rb"(?s)\x1b\[H.*PID.*\x1b\[H")
+
+
+def start():
+    for threads, goal in ((100, None), (10000, 1)):
+        with crowd(threads) as target:
+            rounds = [(ms_to_first_figures(target.pid), ms_to_second_frame(target.pid))
+                      for _ in range(7)]
+        htt, top = map(statistics.median, zip(*rounds))
+        show(f"first figures, {threads} threads", htt, ("top -H", top), "ms", goal)
 
 
 def traffic():
@@ -167,8 +170,8 @@ def traffic():
     show("sent to the terminal per refresh", counts[0], ("htop", counts[1]), "bytes", 1)
 
 
-BENCHMARKS = (screen, limits, jvm, turmoil, stacks, tasks, heap, node, harm, memory, keys, traffic,
-              hosts, cluster, machine, recording, summary, dump, python, sockets)
+BENCHMARKS = (screen, limits, jvm, turmoil, stacks, tasks, heap, node, harm, memory, keys, start,
+              traffic, hosts, cluster, machine, recording, summary, python, sockets)
 
 
 def main(names):

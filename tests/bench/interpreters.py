@@ -1,6 +1,7 @@
 """A dump of Python's threads, beside py-spy's."""
 
 import os
+import resource
 import shutil
 import statistics
 import subprocess
@@ -22,14 +23,11 @@ time.sleep(3600)
 
 
 def cpu_ms_of(command: list[object]) -> float:
-    before = os.times()
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
     output = subprocess.check_output([str(word) for word in command], text=True)
-    after = os.times()
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
     assert output.count("descend") >= 1000, f"{command[0]} left out threads"
-    spent = (after.children_user + after.children_system) - (
-        before.children_user + before.children_system
-    )
-    return spent * 1000
+    return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000
 
 
 def python() -> None:

@@ -1,4 +1,4 @@
-"""Summing up a long recording of OpenSearch, and dumping its threads beside jstack."""
+"""Summing up a long recording of OpenSearch."""
 
 import gzip
 import json
@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from measure import show, wall_ms
+from measure import show
 from support.opensearch import LOADS, running_node
 from support.programs import HTT, htt
 
@@ -67,10 +67,3 @@ def summary():
                     htt("-b", "-p", node.pid, "-n", INTERVALS_PER_LOAD, "--record", path)
                     lines += path.read_text().splitlines()
         sum_up(lines, Path(folder))
-
-
-def dump():
-    with running_node() as node, node.load("script"):
-        ours, theirs = wall_ms((HTT, "-p", node.pid, "-f", "jstack"),
-                               (node.jdk.tool("jstack"), node.pid))
-    show("thread dump of loaded OpenSearch", ours, ("jstack", theirs), "ms", 0.125)

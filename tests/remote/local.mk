@@ -4,7 +4,7 @@ UNIT_TESTS += %D%/test_json %D%/test_spikes
 
 EXTRA_DIST += %D%/conftest.py %D%/test_hosts.py %D%/test_links.py \
 	%D%/test_recording.py %D%/test_replay.py %D%/test_versions.py %D%/test_when.py \
-	tests/support/sshd.py tests/samples/capture-v1.json \
+	tests/support/releases.py tests/support/sshd.py tests/samples/capture-v1.json \
 	tests/samples/recording-v1.jsonl tests/samples/recording-v1.jsonl.gz
 
-CLEANFILES += %D%/htt-2fc49c0
+CLEANFILES += %D%/htt-2fc49c0-O0 %D%/htt-2fc49c0-O2

@@ -1,20 +1,15 @@
 """This htt beside version 1, built from the project's history, and beside a later one."""
 
 import json
-import os
-import shutil
 import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 
 from support.namespace import Namespace
 from support.native import TARGETS
-from support.programs import BUILD, HTT, TESTS, frame_names, htt, need, reports, thread_named
+from support.programs import HTT, frame_names, htt, need, reports, thread_named
+from support.releases import VERSION_1, built_at
 from support.waiting import PATIENCE
-
-VERSION_1 = "2fc49c0"
 
 LATER_ROUND = {
     "version": 1, "novelty": [1],
@@ -30,26 +25,7 @@ LATER_ROUND = {
 
 @pytest.fixture(scope="session")
 def version_1():
-    """Kept with the other tools, or else in the build folder, since it never changes."""
-    program = Path(os.environ.get("HTT_TOOLS", BUILD / "tests/remote")) / f"htt-{VERSION_1}"
-    if program.exists():
-        return program
-    archive = subprocess.run([need("git"), "-C", TESTS.parent, "archive", VERSION_1],
-                             capture_output=True)
-    if archive.returncode != 0 or not archive.stdout or not (TESTS.parent / ".git").exists():
-        pytest.skip("needs the project's git history")
-    program.parent.mkdir(parents=True, exist_ok=True)
-    folder = Path(tempfile.mkdtemp(dir=program.parent))
-    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=folder, check=True)
-    script = "autoreconf -i && ./configure --disable-dependency-tracking CFLAGS=-O0 && make -j2 htt"
-    built = subprocess.run(["env", "-u", "MAKEFLAGS", "-u", "CC", "-u", "LDFLAGS", "sh", "-c",
-                            script], cwd=folder, capture_output=True, text=True)
-    if "libproc2" in built.stderr and built.returncode != 0:
-        pytest.skip("version 1 needs libproc2")
-    assert built.returncode == 0, built.stdout + built.stderr
-    (folder / "htt").rename(program)
-    shutil.rmtree(folder)
-    return program
+    return built_at(VERSION_1)
 
 
 def through(client, server, *arguments, status=0):

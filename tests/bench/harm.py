@@ -1,0 +1,52 @@
+"""The throughput that a spinning target loses while its stacks are open.
+
+A machine's speed drifts by several percent from one moment to the next, which hides 1% even among
+hundreds of windows. So twins share one core, and with it the drift, and htt watches each in turn.
+A twin has half a core and as many samples as it would with a whole one, so this errs high.
+"""
+
+import os
+import statistics
+import time
+
+from measure import Wire, scene, show
+from support.native import tell
+from support.programs import HTT, need
+
+WINDOW = 2
+ROUNDS = 12
+T_95 = 2.2  # Student's t for so many
+
+
+def laps_in_window(*targets):
+    def readings():
+        return [int(tell(target, "count").split()[1]) for target in targets]
+
+    first = readings()
+    time.sleep(WINDOW)
+    return [after - before for before, after in zip(first, readings())]
+
+
+def loss(watched, twin, core, options):
+    with Wire("taskset", "-c", core, HTT, "-p", watched.pid, *options) as wire:
+        wire.ms_until(b"crunch")
+        wire.ms_to_answer("\r")
+        wire.ms_until(b"Stacks|snapshots|samples")
+        laps, twins_laps = laps_in_window(watched, twin)
+    return 100 * (1 - laps / twins_laps)
+
+
+def show_loss(work, goal, *options):
+    """Holds the top of the 95% interval against the goal."""
+    cores = sorted(os.sched_getaffinity(0))
+    pinned = (need("taskset"), "-c", cores[0])
+    with scene("spin", prefix=pinned) as one, scene("spin", prefix=pinned) as other:
+        losses = [(loss(one, other, cores[-1], options) + loss(other, one, cores[-1], options)) / 2
+                  for _ in range(ROUNDS)]
+    mean, error = statistics.mean(losses), T_95 * statistics.stdev(losses) / ROUNDS ** 0.5
+    show(f"{work}: {mean:.2f} ± {error:.2f}%, at most", mean + error, None, "%", goal)
+
+
+def harm():
+    show_loss("throughput lost", 1)
+    show_loss("the same with -s 1000", None, "-s", 1000)  # which shows that a loss can be seen
