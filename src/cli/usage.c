@@ -27,7 +27,7 @@ static void write_option_help(FILE *out, const struct option_row *row)
 
 void usage_write_help(FILE *out)
 {
-    fputs("Usage: htt [OPTION...]                      pick a process from a list\n"
+    fputs("Usage: htt [OPTION...]                      rank the machine's processes\n"
           "       htt [OPTION...] -p PID|NAME          watch a process\n"
           "       htt [OPTION...] -- COMMAND [ARG...]  start a command and watch it\n"
           "       htt -b [OPTION...] -p PID|NAME       print a report\n"

@@ -174,12 +174,12 @@ bool idle_rules_name_thread(const struct idle_rules *rules, const char *name)
            patterns_match(&rules->lists[WEAK_THREADS], name);
 }
 
-/* Python's names are bare, so a rule may put the module first: "asyncio.events:Handle._run". */
+/* A script's names are bare, so a rule may put the module first: "asyncio.events:Handle._run". */
 static bool frame_matches(const struct patterns *patterns, const struct frame *frame)
 {
     if (patterns_match(patterns, frame->name))
         return true;
-    AUTO_RELEASE const char *qualified = frame->kind == FRAME_PYTHON && frame->module
+    AUTO_RELEASE const char *qualified = frame_kind_of(frame)->script && frame->module
                                              ? label_format("%s:%s", frame->module, frame->name)
                                              : NULL;
     return patterns_match(patterns, qualified);
@@ -203,6 +203,8 @@ static enum idle_match match_frames(const struct idle_rules *rules, enum reason 
     bool weak = false;
     for (size_t i = 0; stack && i < stack->depth; i++) {
         const struct frame *frame = stack->frames[i];
+        if (i > 0 && frame == stack->frames[i - 1])
+            continue; /* recursion */
         if (frame_matches(&rules->lists[FRAMES], frame))
             return IDLE_BY_NAME;
         if (frame_matches(&rules->lists[WORK], frame))

@@ -152,9 +152,8 @@ static const struct rule *rule_for(const struct frame *frame, enum key first_key
     pthread_once(&loaded, load_built_in);
     struct search search = {frame->kind, first_key, NULL};
     /* A native frame's library comes first, so that it is what names the family. */
-    bool is_script = frame->kind == FRAME_PYTHON || frame->kind == FRAME_JIT;
     const char *names[] = {frame->kind == FRAME_NATIVE ? frame->module : NULL, frame->name,
-                           is_script ? frame->file : NULL};
+                           frame_kind_of(frame)->script ? frame->file : NULL};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (names[i]) {
             search_list(&search, &for_names[(unsigned char)*names[i]], names[i]);

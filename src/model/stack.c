@@ -7,9 +7,9 @@ const struct frame_kind_row frame_kinds[FRAME_KIND_COUNT] = {
     [FRAME_JAVA] = {"java", .managed = true, .in_version_1 = true, .separator = ".",
                     .java_style = true},
     [FRAME_KERNEL] = {"kernel", .in_version_1 = true},
-    [FRAME_PYTHON] = {"python", .managed = true, .separator = "."},
+    [FRAME_PYTHON] = {"python", .managed = true, .separator = ".", .script = true},
     [FRAME_GO] = {"go", .managed = true},
-    [FRAME_JIT] = {"jit", .managed = true},
+    [FRAME_JIT] = {"jit", .managed = true, .script = true},
 };
 
 static void retain_frame_parts(const void *value)

@@ -36,6 +36,7 @@ struct frame_kind_row {
     bool in_version_1;
     /* What joins the parts of a name, of which the last two are its brief form; NULL keeps all. */
     const char *separator;
+    bool script;     /* its names are bare, so rules may also go by its module or its file */
     bool java_style; /* written "name(File.java:12)", as in a Java stack trace */
 };
 

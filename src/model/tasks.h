@@ -18,10 +18,11 @@
 enum task_kind {
     TASK_GOROUTINE,
     TASK_VIRTUAL_THREAD,
+    TASK_OTHER, /* of a runtime that only a later htt knows */
     TASK_KIND_COUNT,
 };
 
-/* "goroutine", "virtual thread". */
+/* "goroutine", "virtual thread", "task". */
 extern const char *const task_kind_names[TASK_KIND_COUNT];
 
 /* It owns a reference to each label, frame and stack. */

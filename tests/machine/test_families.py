@@ -47,6 +47,13 @@ def test_a_quiet_master_names_its_busy_worker(box, nginx):
     assert not texts(family[0], "busy child")
 
 
+def test_a_quiet_parent_tells_of_no_process_outside_its_family(box, nginx):
+    box.start(SCENE, "tick")
+    family = pids(box.reports("-p", "nginx", "-d", "50ms"))
+    box.rounds("-p", nginx.inner)(
+        lambda lines: {each["pid"] for each in lines[0]["machine"]["processes"]} <= set(family))
+
+
 def test_a_title_matches_only_where_no_name_does(box, nginx):
     assert len(box.reports("-p", "nginx", "-d", "50ms")) == 3
     for pattern in ("nginx: worker", "*WORKER*"):

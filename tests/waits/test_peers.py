@@ -2,6 +2,8 @@
 
 import os
 import re
+import sys
+from datetime import datetime
 
 import pytest
 
@@ -100,6 +102,37 @@ def test_pipes_and_children_lead_to_their_process(waits, look):
         wait = wait_of(interval, name)
         assert (wait["kind"], wait["name"], wait["pid"]) == (kind, state, peer["pid"])
     assert kinds(interval) == []
+
+
+HAND_OVER = """
+import os, sys, time
+near, far = os.pipe()
+if not os.fork():
+    os.close(far)
+    print(os.getpid(), flush=True)
+    os.read(near, 1)
+sys.stdin.readline()
+if heir := os.fork():
+    os.close(far)
+    print(heir, flush=True)
+time.sleep(3600)
+"""
+
+
+def test_a_pipe_that_changes_hands_late_in_a_wait_is_searched_for_again(box):
+    first = box.start(sys.executable, "-c", HAND_OVER, ready=False)
+    until = box.rounds("-p", int(first.stdout.readline()), "-i", "-d", "100ms")
+
+    def peer_is(pid):
+        return lambda lines: (lines[0]["threads"][0]["waits_for"] or {}).get("pid") == pid
+
+    def date(lines):
+        return datetime.fromisoformat(lines[0]["time"].replace("Z", "+00:00")).timestamp()
+
+    found = date(until(peer_is(first.inner)))
+    trusted = date(until(lambda lines: date(lines) > found + 4.5))
+    heir = int(tell(first, "hand over"))
+    assert date(until(peer_is(heir))) < trusted + 30, "the old answer stood until it expired"
 
 
 def test_a_file_is_named_by_the_call_that_hangs_on_it(box, look):

@@ -62,7 +62,7 @@ static void add_subject(struct strip *strip, const struct view *view, int width)
                       interval->jvm.gc ? interval->jvm.gc : "");
         }
     } else if (view->ui->processes) {
-        strip_add(strip, ROLE_STRONG, "pick a process");
+        strip_add(strip, ROLE_STRONG, "all processes");
     } else if (round && round_host_count(round) > 1) {
         strip_add(strip, ROLE_STRONG, "%zu processes on %zu hosts", round->intervals.count,
                   round_host_count(round));

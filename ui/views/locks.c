@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "model/analysis/doing.h"
 #include "model/analysis/format.h"
+#include "model/analysis/wait_words.h"
 #include "ui/data/fleet.h"
 #include "ui/stacks/stacks.h"
 #include "ui/views/follow.h"

@@ -153,6 +153,8 @@ static char *describe_lock(const struct interval *interval, const struct thread 
         return text_format("deadlock with %s", holder);
     if (lock->peer.state == PEER_ENDED || lock->peer.state == PEER_LOST_IN_FORK)
         return text_copy("lock's holder is gone");
+    if (holder && lock->reason == REASON_GIL)
+        return text_format("GIL held by %s", holder);
     if (holder)
         return text_format("%s by %s", lock->peer.pid ? "file locked" : "lock held", holder);
     return what_and_where(reason_name(lock->reason), thread_telling_frame(thread), false);

@@ -16,6 +16,7 @@ enum interest {
     NO_INTEREST,
     KERNEL,
     PLUMBING,
+    MANAGED_WAIT, /* "Thread.join" says more than the futex below it */
     NAMELESS,
     LIBRARY,
     OWN,
@@ -39,7 +40,7 @@ static enum interest interest_of(const struct frame *frame, enum frame_layer lay
     case LAYER_KERNEL:
         return KERNEL;
     case LAYER_PLUMBING:
-        return PLUMBING;
+        return managed && !serves ? MANAGED_WAIT : PLUMBING;
     case LAYER_LIBRARY:
         return serves || !frame_has_symbol(frame) ? PLUMBING : LIBRARY;
     default:

@@ -210,18 +210,3 @@ char *format_thread(const struct thread *thread)
     AUTO_FREE char *name = text_printable(thread->name ? thread->name : "-");
     return text_format("'%s' (%d)", name, thread->tid);
 }
-
-char *format_holder(const struct interval *interval, const struct wait *lock)
-{
-    const struct thread *holder = interval_find(interval, lock->peer.tid);
-    if (holder)
-        return format_thread(holder);
-    if (lock->peer.tid)
-        return text_format("thread %d, which has ended", lock->peer.tid);
-    if (!lock->peer.pid)
-        return text_copy("an unknown owner");
-    if (!lock->peer.name)
-        return text_format("process %d", lock->peer.pid);
-    AUTO_FREE char *name = text_printable(lock->peer.name);
-    return text_format("process '%s' (%d)", name, lock->peer.pid);
-}

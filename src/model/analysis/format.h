@@ -51,6 +51,3 @@ char *format_lock(const struct wait *lock);
 
 /* "'search-3' (4188)". */
 char *format_thread(const struct thread *thread);
-
-/* Who holds a lock: a thread as above, "process 'backup' (977)" or "an unknown owner". */
-char *format_holder(const struct interval *interval, const struct wait *lock);

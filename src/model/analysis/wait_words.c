@@ -7,6 +7,7 @@
 #include "model/analysis/format.h"
 
 #define CHAIN_STEPS_TOLD 5
+#define UNKNOWN_OWNER "an unknown owner"
 
 /* NULL if the other end is unknown. */
 static char *name_peer(const struct interval *interval, const struct wait_peer *peer)
@@ -39,7 +40,7 @@ static char *name_peer(const struct interval *interval, const struct wait_peer *
 static char *name_pipe(const char *name)
 {
     const char *path = strchr(name, ' ');
-    const char *state = text_starts_with(name, PIPE_FULL) ? "a full" : "an empty";
+    const char *state = text_starts_with(name, PIPE_FULL) ? "room in a full" : "an empty";
     return text_format("%s pipe%s", state, path ? path : "");
 }
 
@@ -50,6 +51,8 @@ static char *name_object(const struct wait *wait)
         return format_lock(wait);
     if (wait->kind == WAIT_PIPE)
         return name ? name_pipe(name) : text_copy("a pipe");
+    if (wait->reason == REASON_ACCEPT && name)
+        return text_format("a connection from %s", name);
     if (wait->kind == WAIT_FILE)
         return text_format("the file %s", name ? name : "-");
     if (name)
@@ -94,7 +97,7 @@ static char *word_wait(const struct interval *interval, const struct wait *wait)
     if (peer)
         return text_format("%s, %s %s", object, relation_to_peer(wait), peer);
     return text_format("%s%s", object,
-                       wait->kind == WAIT_LOCK                 ? ", held by an unknown owner"
+                       wait->kind == WAIT_LOCK                 ? ", held by " UNKNOWN_OWNER
                        : wait->peer.state == PEER_NOT_ACCEPTED ? ", not yet accepted"
                                                                : "");
 }
@@ -103,6 +106,12 @@ char *format_wait(const struct interval *interval, const struct wait *wait)
 {
     AUTO_FREE char *words = word_wait(interval, wait);
     return text_printable(words);
+}
+
+char *format_holder(const struct interval *interval, const struct wait *lock)
+{
+    AUTO_FREE char *words = name_peer(interval, &lock->peer);
+    return text_printable(words ? words : UNKNOWN_OWNER);
 }
 
 char *format_wait_place(const struct wait *wait)

@@ -15,5 +15,8 @@ char *format_wait(const struct interval *interval, const struct wait *wait);
  */
 char *format_chain_beyond(const struct interval *interval, const struct thread *thread);
 
+/* Who holds a lock: "'flusher' (12)", "process 'backup' (977)" or "an unknown owner". */
+char *format_holder(const struct interval *interval, const struct wait *lock);
+
 /* " in Shop.fetchPrice (Shop.java:11)", or nothing if that is unknown. */
 char *format_wait_place(const struct wait *wait);

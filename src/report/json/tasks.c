@@ -10,7 +10,8 @@
 #define KEY_CREATOR "creator"
 
 #define GROUPS_MAX 250000
-#define KIND FIELD_CHOICE, .high = TASK_KIND_COUNT - 1, .names = task_kind_names
+#define KIND                                                                                       \
+    FIELD_OPEN_CHOICE, .low = TASK_OTHER, .high = TASK_KIND_COUNT - 1, .names = task_kind_names
 
 #define RECORD struct task_group
 

@@ -70,7 +70,7 @@ void habit_review(const struct request *request, struct thread_state *thread)
 bool habit_spares_probes(const struct request *request, const struct thread_state *thread)
 {
     const struct habit *habit = &thread->habit;
-    bool naps = habit->kind == HABIT_NAPS && habit->trusts_left > 0 &&
-                thread->probe.calm >= CALM_NAPS;
+    bool naps =
+        habit->kind == HABIT_NAPS && habit->trusts_left > 0 && thread->probe.calm >= CALM_NAPS;
     return (naps || habit->kind == HABIT_QUEUES) && is_only_listed(request, thread);
 }

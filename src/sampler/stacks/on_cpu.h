@@ -39,7 +39,8 @@ void on_cpu_state_deinit(struct on_cpu_state *state);
 void on_cpu_drop_samples(struct thread_state *thread);
 
 /* Samples from a recent interval in which the thread's figures were like these; or NULL. */
-const struct samples *on_cpu_glimpse(const struct thread_state *thread, const struct thread *record);
+const struct samples *on_cpu_glimpse(const struct thread_state *thread,
+                                     const struct thread *record);
 
 struct on_cpu {
     struct target *target;

@@ -38,8 +38,8 @@ struct peer_cache {
     bool any_wanted;
     struct search *search; /* under way */
     int64_t doubted_at;
-    bool has_trusted;      /* an answer past UNSETTLED_FOR, in this interval */
-    int64_t paid_off_at;   /* when the searches so far will have been earned */
+    bool has_trusted;    /* an answer past UNSETTLED_FOR, in this interval */
+    int64_t paid_off_at; /* when the searches so far will have been earned */
 };
 
 struct peer_cache *peer_cache_create(void)

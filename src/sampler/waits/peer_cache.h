@@ -1,6 +1,6 @@
 /*
- * What is known of the other ends of sockets, pipes and file locks. A search answers all that is open,
- * in the background, and searches together take no more than a small share of one CPU.
+ * What is known of the other ends of sockets, pipes and file locks. A search answers all that is
+ * open, in the background, and searches together take no more than a small share of one CPU.
  */
 #pragma once
 

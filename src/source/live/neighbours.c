@@ -52,6 +52,12 @@ static bool has_children(pid_t pid)
     return any;
 }
 
+static bool lacks_something(const struct neighbours *neighbours, const struct interval *interval)
+{
+    return interval_has_outside_cause(interval) ||
+           id_list_has(&neighbours->near_limit, interval->pid);
+}
+
 static void find_those_in_need(struct neighbours *neighbours, const struct samplers *samplers)
 {
     read_limits(neighbours, samplers);
@@ -60,8 +66,7 @@ static void find_those_in_need(struct neighbours *neighbours, const struct sampl
     array_each (watched, &samplers->all) {
         const struct interval *interval = watched->last;
         if (watched->sampler && interval &&
-            (interval_has_outside_cause(interval) ||
-             id_list_has(&neighbours->near_limit, watched->pid) ||
+            (lacks_something(neighbours, interval) ||
              (interval_is_quiet(interval) && has_children(watched->pid))))
             array_push(&neighbours->in_need, watched->pid);
     }
@@ -102,7 +107,10 @@ void neighbours_explain(const struct neighbours *neighbours, struct interval *in
     bool needed = id_list_has(&neighbours->in_need, interval->pid);
     if (!neighbours->scanned || !(whole || needed))
         return;
-    struct process_list *excerpt = overview_excerpt(neighbours->overview, interval, whole);
+    enum excerpt_scope scope = whole                                   ? EXCERPT_MACHINE
+                               : lacks_something(neighbours, interval) ? EXCERPT_RIVALS
+                                                                       : EXCERPT_FAMILY;
+    struct process_list *excerpt = overview_excerpt(neighbours->overview, interval, scope);
     array_each (entry, &excerpt->entries)
         entry->descendant &= !neighbours->children_are_watched;
     shared_replace(&interval->machine, excerpt);

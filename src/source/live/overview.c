@@ -340,18 +340,20 @@ static void mark_leaders(const member_list *members, double (*figure)(const stru
 }
 
 struct process_list *overview_excerpt(const struct overview *overview,
-                                      const struct interval *interval, bool whole)
+                                      const struct interval *interval, enum excerpt_scope scope)
 {
     static double (*const figures[])(const struct process_entry *) = {
-        process_entry_trouble, by_family, by_io, by_size, by_growth, by_faults};
+        process_entry_trouble, by_io, by_size, by_growth, by_faults};
     member_list members = relate_to(overview, interval);
     id_list marked = {0};
     array_push(&marked, interval->pid);
-    mark_leaders(&members, by_cpu, CPU_LEADERS, &marked);
-    for (size_t i = 0; i < COUNT_OF(figures); i++)
+    mark_leaders(&members, by_family, LEADERS, &marked);
+    mark_leaders(&members, by_cpu, scope == EXCERPT_FAMILY ? 0 : CPU_LEADERS, &marked);
+    for (size_t i = 0; scope != EXCERPT_FAMILY && i < COUNT_OF(figures); i++)
         mark_leaders(&members, figures[i], LEADERS, &marked);
     id_list_tidy(&marked);
 
+    bool whole = scope == EXCERPT_MACHINE;
     struct process_list *list = begin_list(overview, whole);
     array_each (member, &members) {
         struct process_entry *entry = &member->entry;

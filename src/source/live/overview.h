@@ -39,6 +39,12 @@ struct shortlist {
 /* The processes that matter most, worst first. array_free() it. */
 id_list overview_worst(const struct overview *overview, const struct shortlist *shortlist);
 
-/* The few that could explain an interval, and the machine too if `whole`. To be released. */
+enum excerpt_scope {
+    EXCERPT_FAMILY,  /* the process and its busiest descendants */
+    EXCERPT_RIVALS,  /* also those that take the most of what it may lack */
+    EXCERPT_MACHINE, /* and what explains the machine as a whole */
+};
+
+/* The few processes that could explain an interval. To be released. */
 struct process_list *overview_excerpt(const struct overview *overview,
-                                      const struct interval *interval, bool whole);
+                                      const struct interval *interval, enum excerpt_scope scope);
