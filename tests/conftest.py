@@ -1,7 +1,10 @@
 """Fixtures for all tests."""
 
+import os
 import select
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -50,3 +53,11 @@ def start():
 def scene(start):
     """Starts tests/targets/scene with threads that play the given roles."""
     return lambda *roles, **options: start(BUILD / "tests/targets/scene", *roles, **options)
+
+
+@pytest.fixture
+def server_folder():
+    """One that a server's own user can reach."""
+    with tempfile.TemporaryDirectory(prefix="htt-server-") as name:
+        os.chmod(name, 0o755)
+        yield Path(name)

@@ -34,6 +34,7 @@ static void release_parts(void *value)
         shared_release(entry->command_line);
         shared_release(entry->unit);
         shared_release(entry->doing);
+        shared_release(entry->stall);
     }
     array_free(&list->entries);
     shared_release(list->note);
@@ -58,6 +59,7 @@ void process_list_add(struct process_list *list, const struct process_entry *lik
     entry.command_line = label_from(like->command_line);
     entry.unit = label_from(like->unit);
     entry.doing = label_from(like->doing);
+    entry.stall = label_from(like->stall);
     array_push(&list->entries, entry);
 }
 
@@ -84,7 +86,7 @@ double process_entry_trouble(const struct process_entry *entry)
 {
     /* A queue is the effect of someone's CPU use, so it must not outrank its cause. */
     double queue = fmin(known(entry->queue), 100) / 4;
-    return known(entry->cpu) + queue + known(entry->disk) +
+    return known(entry->cpu) + queue + (entry->stall ? 100 : 0) + known(entry->disk) +
            100 * (known(entry->reads) + known(entry->writes)) / HEAVY_IO +
            100 * known(entry->major_faults) / HEAVY_MAJOR_FAULTS +
            100 * known(entry->growth) / HEAVY_GROWTH;

@@ -32,6 +32,7 @@ struct process_entry {
     const char *command_line; /* NULL in an interval's list, since that may be recorded */
     const char *unit;         /* its container or systemd unit, or NULL */
     const char *doing;        /* of its hottest thread, if it is sampled; else its state, or NULL */
+    const char *stall;        /* in a list for the screen: a finding that it has, or NULL */
     bool java, of_kernel;
     unsigned threads;
 
@@ -73,6 +74,6 @@ const char *process_entry_label(const struct process_entry *entry);
 
 /*
  * How much it has to do with a slow machine, in percent of one CPU: what it runs, queues and waits
- * for a disk, and a fair price for its I/O, paging and growth.
+ * for a disk, and a fair price for its I/O, paging and growth, and for a stall.
  */
 double process_entry_trouble(const struct process_entry *entry);

@@ -1,6 +1,7 @@
 """Processes that come and go, and that are known by their parents or their titles."""
 
 import os
+import re
 import signal
 import sys
 
@@ -68,7 +69,11 @@ def test_postgresql_sessions_are_told_apart_and_matched_by_their_titles(box, psq
     until = box.rounds("-p", "*UPDATE waiting", "--follow", "-d", "50ms", "--record", recording)
     (line,) = until(lambda lines: True)
     assert line["process"]["name"] == "postgres"
-    assert line["process"]["title"] == "postgres: app postgres [local] UPDATE waiting"
+    assert re.fullmatch(r"postgres: app postgres 127\.0\.0\.1\(\d+\) UPDATE waiting",
+                        line["process"]["title"])
+    with Terminal() as terminal:
+        terminal.run(*box.prefix, HTT)
+        terminal.wait_for("postgres: app .* UPDATE waiting")
     replayed = box.reports("--replay", recording, "-p", "*UPDATE waiting", "-n", 1)
     assert pids(replayed) == pids([line])
 

@@ -174,6 +174,16 @@ def test_without_root_the_figures_are_there_with_one_note(box, public_htt, monke
     assert "there is no process" in box.run(*public_htt, "-b", "-p", 999999, status=1).stderr
 
 
+def test_plain_htt_puts_first_a_process_that_is_stalled_and_uses_nothing(box, tmp_path):
+    box.start(named(tmp_path, "healthy"), "worker:40", "tick")
+    stuck = box.start(named(tmp_path, "stuck"), "deadlock:2")
+    with Terminal() as terminal:
+        terminal.run(*box.prefix, HTT, "-d", "200ms")
+        terminal.wait_for(rf"^! stuck \({stuck.inner}\): Deadlock")
+        terminal.wait_for_selection(rf"^ *{stuck.inner} ")
+        assert "! healthy" not in terminal.text()
+
+
 def test_plain_htt_leads_from_the_machine_to_a_family_and_back(box, tmp_path):
     parent = box.start("sh", "-c", '"$0" spin=crunching; :', named(tmp_path, "hog"))
     box.start(named(tmp_path, "napper"), "sleep")

@@ -2,6 +2,7 @@
 
 import contextlib
 import glob
+import os
 import shutil
 import socket
 import subprocess
@@ -24,8 +25,15 @@ SERVER_XML = """<Server port="-1"><Service name="Catalina">
 
 CONTEXT_XML = '<Context><JarScanner scanClassPath="false"/></Context>'
 
-NGINX_CONF = """daemon off; pid nginx.pid; error_log stderr; worker_processes 1; events {{}}
-http {{ access_log off; server {{ listen 127.0.0.1:{port}; return 200 done; }} }}"""
+NGINX_CONF = """daemon off; pid nginx.pid; error_log stderr; worker_processes {workers}; events {{}}
+http {{
+    access_log off; gzip on; gzip_comp_level 9; gzip_types *;
+    server {{
+        listen 127.0.0.1:{port}; keepalive_requests 1000000;
+        location / {{ return 200 done; }}
+        location /big {{ root {folder}; }}
+    }}
+}}"""
 
 
 def free_port():
@@ -120,11 +128,14 @@ def start_redis(box):
     return server
 
 
-def start_nginx(box, folder):
+def start_nginx(box, folder, workers=1):
+    """Gives the master. /big costs a worker much compressing."""
     port = free_port()
-    (folder / "nginx.conf").write_text(NGINX_CONF.format(port=port))
+    (folder / "big").write_bytes(bytes(b"ab"[byte & 1] for byte in os.urandom(1 << 18)))
+    (folder / "nginx.conf").write_text(NGINX_CONF.format(port=port, workers=workers, folder=folder))
     nginx = shutil.which("nginx", path="/usr/sbin") or missing("nginx")
     server = box.start(nginx, "-p", folder, "-c", "nginx.conf", "-e", "stderr", **QUIET)
-    wait_until(lambda: get(port), "nginx")
+    children = Path(f"/proc/{server.outer}/task/{server.outer}/children")
+    wait_until(lambda: len(children.read_text().split()) == workers and get(port), "nginx")
     server.port = port
     return server

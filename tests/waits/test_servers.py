@@ -1,11 +1,6 @@
 """Real servers: sick ones lead to the cause, and healthy ones stay quiet."""
 
-import os
 import socket
-import tempfile
-from pathlib import Path
-
-import pytest
 
 from support import servers
 from support.native import tell
@@ -13,14 +8,6 @@ from support.programs import HTT
 from support.waiting import wait_until
 
 INTERVALS = 100
-
-
-@pytest.fixture
-def folder():
-    """One that the servers' own users can reach."""
-    with tempfile.TemporaryDirectory(prefix="htt-server-") as name:
-        os.chmod(name, 0o755)
-        yield Path(name)
 
 
 def first_finding(box, pid, *parts):
@@ -44,8 +31,8 @@ def assert_quiet(box, pattern):
     return intervals
 
 
-def test_tomcat_is_quiet_until_its_backend_falls_silent(box, folder):
-    tomcat = servers.start_tomcat(box, folder)
+def test_tomcat_is_quiet_until_its_backend_falls_silent(box, server_folder):
+    tomcat = servers.start_tomcat(box, server_folder)
     with servers.load(lambda: servers.get(tomcat.port)):
         assert_quiet(box, tomcat.inner)
     at_rest = assert_quiet(box, tomcat.inner)[-1]
@@ -60,10 +47,10 @@ def test_tomcat_is_quiet_until_its_backend_falls_silent(box, folder):
             client.close()
 
 
-def test_a_row_lock_is_reached_from_tomcat_through_its_connection_pool(box, folder):
-    (folder / "db").mkdir()
-    postgres = servers.start_postgres(box, folder / "db")
-    tomcat = servers.start_tomcat(box, folder)
+def test_a_row_lock_is_reached_from_tomcat_through_its_connection_pool(box, server_folder):
+    (server_folder / "db").mkdir()
+    postgres = servers.start_postgres(box, server_folder / "db")
+    tomcat = servers.start_tomcat(box, server_folder)
     reserve = f"/reserve?{postgres.port}"
     assert servers.get(tomcat.port, reserve)
     with servers.load(lambda: servers.get(tomcat.port, reserve)):
@@ -74,6 +61,7 @@ def test_a_row_lock_is_reached_from_tomcat_through_its_connection_pool(box, fold
     holder_pid = int(tell(holder, "BEGIN; UPDATE stock SET count = 0; SELECT pg_backend_pid();"))
     clients = [servers.ask_without_waiting(tomcat.port, reserve) for _ in range(10)]
     first_finding(box, tomcat.inner, "is exhausted: 8 of 8", "6 wait in Shop.reserveStock",
+                  "within BasicDataSource.getConnection",
                   "2 wait in Shop.reserveStock", f"127.0.0.1:{postgres.port}", "UPDATE waiting")
 
     waiting = tell(holder, "SELECT string_agg(DISTINCT pid::text, ' ') FROM pg_locks "
@@ -85,9 +73,9 @@ def test_a_row_lock_is_reached_from_tomcat_through_its_connection_pool(box, fold
         client.close()
 
 
-def test_redis_and_nginx_are_quiet_at_rest_and_under_load(box, folder):
+def test_redis_and_nginx_are_quiet_at_rest_and_under_load(box, server_folder):
     redis = servers.start_redis(box)
-    nginx = servers.start_nginx(box, folder)
+    nginx = servers.start_nginx(box, server_folder)
     with servers.load(lambda: redis.ping() and servers.get(nginx.port)):
         assert_quiet(box, f"{redis.inner},nginx")
     at_rest = assert_quiet(box, f"{redis.inner},nginx")

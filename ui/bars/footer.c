@@ -65,6 +65,8 @@ static void draw_bar(const struct view *view, struct pen *pen)
         add_view_hints(&strip, view, pen->width);
     if (!ui->processes)
         add_time_hints(&strip, ui);
+    if (ui->picked && !ui->processes && !ui->ended && ui->views.count == 1)
+        add_hint(&strip, &(struct hint){ACTION_BACK, "back", 2, 0});
     add_hint(&strip, &(struct hint){ACTION_HELP, "help", 1, 0});
     add_hint(&strip, &(struct hint){ACTION_CLOSE, ui->views.count > 1 ? "back" : "quit", 1, 0});
     strip_draw(&strip, pen);

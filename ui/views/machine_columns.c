@@ -26,8 +26,7 @@ static void draw_bytes(struct pen *cell, enum role role, double bytes)
     pen_right(cell, role, "%.*f%c", bytes < 9.95, bytes, units[unit]);
 }
 
-/* Defines number_NAME() and draw_NAME() for a figure, and draw_NAME() for a label.
- */
+/* Defines number_NAME() and draw_NAME() for a figure, and draw_NAME() for a label. */
 #define FIGURE(name, draw, role)                                                                   \
     static double number_##name(const void *row)                                                   \
     {                                                                                              \
@@ -68,7 +67,7 @@ static void draw_name(struct pen *cell, const void *any_row)
     pen_text(cell, entry->of_kernel ? ROLE_KERNEL : entry->java ? ROLE_JAVA : ROLE_STRONG, name);
 }
 
-/* One that does nothing is told from its namesakes by its arguments. */
+/* One that does nothing is told from its namesakes by its arguments, or its title's end. */
 static void draw_doing(struct pen *cell, const void *row)
 {
     const struct process_entry *entry = row;
@@ -77,6 +76,8 @@ static void draw_doing(struct pen *cell, const void *row)
         pen_format(cell, ROLE_TEXT, "brief children %.0f%%", entry->children_cpu);
     else if (entry->doing)
         pen_text(cell, ROLE_TEXT, entry->doing);
+    else if (((const struct process_row *)row)->title_is_cut)
+        pen_format(cell, ROLE_FAINT, "…%s", text_tail(entry->title, pen_room(cell) - 1));
     else if (arguments && !entry->title)
         pen_text(cell, ROLE_FAINT, arguments + 1);
 }

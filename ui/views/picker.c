@@ -1,6 +1,8 @@
 /* The first view of plain htt: the machine's figures and findings, and its processes by trouble. */
+#include "base/text.h"
 #include "model/analysis/findings/culprits.h"
 #include "model/analysis/format.h"
+#include "ui/draw/names.h"
 #include "ui/draw/strip.h"
 #include "ui/views/machine_rows.h"
 #include "ui/views/views.h"
@@ -9,6 +11,7 @@
 #define HEIGHT_FOR_FIGURES 6
 #define HEIGHT_FOR_FINDINGS 12
 #define FINDING_LINES 2
+#define STALLS_SHOWN 2
 
 /* Percentages from which a figure of the header stands out. */
 #define FULL 90.0
@@ -87,13 +90,27 @@ static void draw_figures(struct pen *pen, const struct machine_figures *machine)
     strip_draw(&strip, pen);
 }
 
+static void draw_finding(const struct picker *self, struct pen *pen, const char *sentence)
+{
+    pen_zone(pen, (struct command){ACTION_FINDINGS, 0});
+    pen_text(pen, ROLE_ALARM, "! ");
+    pen_paragraph(pen, ROLE_WARNING, sentence,
+                  self->findings_in_full ? MAX(pen_lines(pen) / 2, 1) : FINDING_LINES);
+}
+
 static void draw_findings(const struct picker *self, struct pen *pen, const char *note)
 {
-    array_each (finding, &self->findings) {
-        pen_zone(pen, (struct command){ACTION_FINDINGS, 0});
-        pen_text(pen, ROLE_ALARM, "! ");
-        pen_paragraph(pen, ROLE_WARNING, finding->sentence,
-                      self->findings_in_full ? MAX(pen_lines(pen) / 2, 1) : FINDING_LINES);
+    array_each (finding, &self->findings)
+        draw_finding(self, pen, finding->sentence);
+    size_t stalls = 0;
+    array_each (row, &self->rows) {
+        const struct process_entry *entry = &row->entry;
+        if (!entry->stall || stalls++ >= STALLS_SHOWN)
+            continue;
+        AUTO_FREE char *name = function_shorten(process_entry_label(entry), pen->width / 3);
+        AUTO_FREE char *text = text_format("%s (%d): %s", name, entry->pid, entry->stall);
+        AUTO_FREE char *printable = text_printable(text);
+        draw_finding(self, pen, printable);
     }
     if (note)
         pen_paragraph(pen, ROLE_FAINT, note, 1);
@@ -102,7 +119,10 @@ static void draw_findings(const struct picker *self, struct pen *pen, const char
 static void draw_row(struct pen *line, const void *context, size_t index)
 {
     const struct picker *self = context;
-    table_draw_row(&self->table, line, &self->rows.items[index]);
+    struct process_row row = self->rows.items[index];
+    row.title_is_cut =
+        row.entry.title && text_width(row.entry.title) > self->table.widths[PROCESS_NAME];
+    table_draw_row(&self->table, line, &row);
 }
 
 static int widest_name(const struct picker *self, int lines)

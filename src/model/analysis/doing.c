@@ -77,6 +77,13 @@ static const struct frame *usual_callee(const struct thread *thread, const struc
     return 2 * ballot.most > in_caller ? ballot.winner : NULL;
 }
 
+const struct frame *thread_library_call(const struct thread *thread)
+{
+    const struct frame *caller = thread_telling_frame(thread);
+    const struct frame *callee = caller ? usual_callee(thread, caller) : NULL;
+    return callee && frame_origin(callee).layer == LAYER_LIBRARY ? callee : NULL;
+}
+
 static bool has_cpu_samples(const struct interval *interval, const struct thread *thread)
 {
     return thread->sampled && thread->snapshots.count > 0 && interval->type != TYPE_BLOCK &&

@@ -15,6 +15,9 @@ const struct frame *stack_telling_frame(const struct stack *stack);
 /* The commonest telling frame of a thread's snapshots, or NULL. */
 const struct frame *thread_telling_frame(const struct thread *thread);
 
+/* The library's function that this one mostly calls, unless that is a mere wait; or NULL. */
+const struct frame *thread_library_call(const struct thread *thread);
+
 /* How much to leave out, where room is short. */
 enum brevity {
     IN_FULL, /* "read 127.0.0.1:5432 in Shop.fetchPrice, 41s" */

@@ -26,6 +26,18 @@ const char *const finding_kind_names[FINDING_KIND_COUNT] = {
     [FINDING_THREAD_GROWTH] = "thread growth",
 };
 
+bool finding_is_stall(enum finding_kind kind)
+{
+    static const bool stalls[FINDING_KIND_COUNT] = {
+        [FINDING_DEADLOCK] = true,        [FINDING_TASK_DEADLOCK] = true,
+        [FINDING_PINNED_CARRIERS] = true, [FINDING_TASK_CROWD] = true,
+        [FINDING_LOST_HOLDER] = true,     [FINDING_FULL_HEAP] = true,
+        [FINDING_ODD_ONE_OUT] = true,     [FINDING_EXHAUSTED_POOL] = true,
+        [FINDING_CONTENDED_LOCK] = true,
+    };
+    return stalls[kind];
+}
+
 /* Causes before their effects. Each passes over the threads that an earlier one has explained. */
 /* clang-format off */
 static finder *const finders[] = {

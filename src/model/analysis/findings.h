@@ -32,6 +32,9 @@ enum finding_kind {
 /* "deadlock", "contended lock"... */
 extern const char *const finding_kind_names[FINDING_KIND_COUNT];
 
+/* Whether it stalls a process from within, and so leaves no trace in the machine's figures. */
+bool finding_is_stall(enum finding_kind kind);
+
 struct finding {
     enum finding_kind kind;
     pid_t tid;      /* the thread to look at first; 0 if there is none */

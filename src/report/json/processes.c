@@ -39,6 +39,7 @@ static const struct field entry_fields[] = {
     ROW("command_line", command_line, FIELD_BORROWED),
     ROW("unit", unit, FIELD_BORROWED),
     ROW("doing", doing, FIELD_BORROWED),
+    ROW("stall", stall, FIELD_BORROWED),
     ROW("java", java, FLAG),
     ROW("kernel", of_kernel, FLAG),
     ROW("threads", threads, COUNT),

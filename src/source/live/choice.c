@@ -4,6 +4,9 @@
 #define LIST_SAMPLERS 6
 #define LIST_LEAST_TROUBLE 2.0
 
+/* A server that is deadlocked, or waits for a backend, does nothing at all. */
+#define LIST_QUIET_SAMPLERS 3
+
 void live_follow_jobs(struct live *live)
 {
     id_list pids = samplers_living(&live->samplers);
@@ -16,8 +19,10 @@ void live_adopt_request(struct live *live, const struct request *request)
     struct tid_set hottest = live->sampling.rows;
     live->request = live->sampling = *request;
     if (request_is_for_list(request))
-        live->sampling = (struct request){
-            .interval = request->interval, .snapshots = request->snapshots, .rows = hottest};
+        live->sampling = (struct request){.interval = request->interval,
+                                          .quick_start = true,
+                                          .snapshots = request->snapshots,
+                                          .rows = hottest};
 }
 
 /* A row of a list of threads gets enough of a stack to say what it does, at the least cost. */
@@ -38,8 +43,8 @@ static id_list worst_processes(const struct live *live)
     struct shortlist shortlist = {MIN(request->processes, REQUEST_PROCESSES_MAX),
                                   .incumbents = &watched};
     if (request_is_for_list(request))
-        shortlist =
-            (struct shortlist){LIST_SAMPLERS, LIST_LEAST_TROUBLE, true, &request->rows, &watched};
+        shortlist = (struct shortlist){LIST_SAMPLERS,  LIST_LEAST_TROUBLE,  true,
+                                       &request->rows, LIST_QUIET_SAMPLERS, &watched};
     id_list pids = overview_worst(live->neighbours.overview, &shortlist);
     array_free(&watched);
     return pids;

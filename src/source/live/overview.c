@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "model/analysis/doing.h"
+#include "model/analysis/findings.h"
 #include "runtime/runtimes.h"
 #include "target/cgroup.h"
 #include "target/machine.h"
@@ -179,6 +180,21 @@ void overview_add_interval(struct overview *overview, const struct interval *int
     }
 }
 
+void overview_add_stall(struct overview *overview, const struct interval *interval)
+{
+    struct member *member = map_get(&overview->by_pid, (uint64_t)interval->pid);
+    if (!member || interval->exited)
+        return;
+    finding_list findings = findings_of(interval);
+    array_each (finding, &findings) {
+        if (member->entry.stall || !finding_is_stall(finding->kind))
+            continue;
+        member->entry.stall = label_from(finding->sentence);
+        array_push(&overview->labels, member->entry.stall);
+    }
+    finding_list_free(&findings);
+}
+
 static struct process_list *begin_list(const struct overview *overview, bool whole)
 {
     struct process_list *list = process_list_create();
@@ -216,8 +232,9 @@ static bool is_candidate(const struct member *member, const struct shortlist *sh
 {
     const struct tid_set *among = shortlist->among;
     /* One that was born in this period is likely to be gone before a sampler could tell of it. */
-    return member->rank >= shortlist->least_trouble && !member->entry.of_kernel &&
-           member->scanned->scans > 1 && !(shortlist->readable_only && member->scanned->denied) &&
+    return (member->rank >= shortlist->least_trouble || member->entry.threads > 1) &&
+           !member->entry.of_kernel && member->scanned->scans > 1 &&
+           !(shortlist->readable_only && member->scanned->denied) &&
            (!among || !among->count || tid_set_has(among, member->entry.pid));
 }
 
@@ -228,16 +245,19 @@ id_list overview_worst(const struct overview *overview, const struct shortlist *
         struct member member = *each;
         member.rank =
             process_entry_trouble(&member.entry) + (member.scanned->state == 'D') * INCUMBENT_BONUS;
-        if (member.rank > 0 && shortlist->incumbents &&
+        if (member.rank > shortlist->least_trouble / 2 && shortlist->incumbents &&
             id_list_has(shortlist->incumbents, member.entry.pid))
             member.rank += INCUMBENT_BONUS;
+        if (member.rank < shortlist->least_trouble)
+            member.rank = 0; /* so that size decides among the quiet, and not their noise */
         if (is_candidate(&member, shortlist))
             array_push(&ranked, member);
     }
     array_sort(&ranked, compare_ranks);
     id_list pids = {0};
     for (size_t i = 0; i < MIN(ranked.count, shortlist->limit); i++)
-        array_push(&pids, ranked.items[i].entry.pid);
+        if (ranked.items[i].rank >= shortlist->least_trouble || i < shortlist->quiet)
+            array_push(&pids, ranked.items[i].entry.pid);
     array_free(&ranked);
     return pids;
 }

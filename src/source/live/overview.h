@@ -25,6 +25,9 @@ const struct thread *hottest_thread(const struct interval *interval);
 /* Sharpens a process's entry with what its sampler saw in that period. */
 void overview_add_interval(struct overview *overview, const struct interval *interval);
 
+/* Likewise, a finding that the process is stalled. */
+void overview_add_stall(struct overview *overview, const struct interval *interval);
+
 /* For the caller to release. */
 const struct process_list *overview_list(const struct overview *overview);
 
@@ -33,6 +36,7 @@ struct shortlist {
     double least_trouble;
     bool readable_only;
     const struct tid_set *among; /* unless it is NULL or empty */
+    size_t quiet;                /* while there are fewer, large ones with threads make them up */
     const id_list *incumbents;   /* tidy; they win near ties, since a new sampler costs */
 };
 

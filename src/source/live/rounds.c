@@ -86,14 +86,23 @@ static struct round *make_round(struct live *live)
     return round;
 }
 
+static enum outcome publish_list(struct live *live)
+{
+    struct overview *overview = live->neighbours.overview;
+    array_each (watched, &live->samplers.all)
+        if (watched->last)
+            overview_add_stall(overview, watched->last);
+    return live_deliver(live,
+                        (struct event){EVENT_PROCESSES, .processes = overview_list(overview)});
+}
+
 enum outcome live_publish(struct live *live)
 {
     live->held_until = NEVER;
     if (!neighbours_scan(&live->neighbours, &live->samplers, live->error))
         return ENDED;
     if (request_is_for_list(&live->request))
-        return live_deliver(live, (struct event){EVENT_PROCESSES, .processes = overview_list(
-                                                                      live->neighbours.overview)});
+        return publish_list(live);
     bool alive = samplers_any_alive(&live->samplers);
     if (alive && run_jobs_of_round(live) == ENDED)
         return ENDED;

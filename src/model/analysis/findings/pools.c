@@ -1,6 +1,7 @@
 /* Pools with no thread to spare: exhausted by waits, or saturated with work. */
 #include <string.h>
 
+#include "model/analysis/doing.h"
 #include "model/analysis/findings/finders.h"
 #include "model/analysis/format.h"
 #include "model/analysis/wait_words.h"
@@ -122,6 +123,12 @@ static void tell_group(struct inquiry *inquiry, const struct group *group)
     if (!group->one_object)
         say(inquiry, "various things, such as ");
     say_chain(inquiry, group->longest);
+    /* A library's condition says little, but "DataSource.getConnection" says what is lacking. */
+    const struct frame *call =
+        wait->kind == WAIT_CONDITION ? thread_library_call(group->longest) : NULL;
+    AUTO_FREE char *name = call ? format_frame_briefly(call) : NULL;
+    if (name)
+        say(inquiry, ", within %s", name);
     say(inquiry, ".");
 }
 
