@@ -54,7 +54,8 @@ static void add_subject(struct strip *strip, const struct view *view, int width)
         const char *whole = interval->title ? interval->title : interval->name;
         AUTO_FREE char *name =
             interval->title ? text_copy(whole) : function_shorten(whole ? whole : "-", width / 3);
-        strip_add(strip, ROLE_STRONG, "%.*s", (int)text_head(name, width / 3), name);
+        size_t shown = text_head(name, width / 3);
+        strip_add(strip, ROLE_STRONG, "%.*s%s", (int)shown, name, name[shown] ? "…" : "");
         strip_add(strip, ROLE_TEXT, " %d", interval->pid);
         if (interval->jvm.version) {
             strip_phrase(strip, 4);
