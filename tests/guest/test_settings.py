@@ -1,6 +1,7 @@
 """What htt shows under each ptrace_scope and perf_event_paranoid: doc/permissions.md's table."""
 
 import json
+import os
 import platform
 from pathlib import Path
 
@@ -49,8 +50,8 @@ def settings():
 def watch(start, who, as_command=False):
     """The first interval in which all the threads are in place."""
     if as_command:
-        watcher = start(*who, HTT, *EVERYTHING, "-n", 0, "--", *SLEEPERS,
-                        ready=False)
+        watcher = start(*who, HTT, *EVERYTHING, "-n", 0, "--", *SLEEPERS, ready=False,
+                        env={**os.environ, "SCENE_STAYS": "1"})  # htt gives it no input
         intervals = (json.loads(line) for line in watcher.stdout if line.startswith("{"))
         next(found for found in intervals if "mutex" in [t["name"] for t in found["threads"]])
         return next(intervals)

@@ -59,7 +59,8 @@ def build(which, *sources, flags=()):
 
 
 def scene(which=DEFAULT, flags=STRIPPED):
-    return build(which, "scene.go", flags=flags)
+    """An emulated guest is given it ready made."""
+    return os.environ.get("HTT_GO_SCENE") or build(which, "scene.go", flags=flags)
 
 
 def ask_for_dump(process):

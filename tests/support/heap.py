@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import functools
+import os
 import re
 import subprocess
 import tempfile
@@ -29,7 +30,8 @@ def command(main, *arguments, **options):
     """As support.java.command(), with these programs on the class path too."""
     words = java.command(main, *arguments, **options)
     path = words.index("-cp") + 1
-    words[path] += f":{_compiled(words[path]).name}"
+    if "HTT_JAVA_CLASSES" not in os.environ:
+        words[path] += f":{_compiled(words[path]).name}"
     return words
 
 

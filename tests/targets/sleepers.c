@@ -9,6 +9,7 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/file.h>
@@ -113,5 +114,7 @@ int main(int argc, char **argv)
     pthread_barrier_wait(&all_named);
     puts("ready");
     fflush(stdout);
-    return getchar() == EOF;
+    while (getchar() == EOF && getenv("SCENE_STAYS"))
+        pause();
+    return 0;
 }
