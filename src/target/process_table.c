@@ -126,7 +126,8 @@ static void read_names(struct process_table *table, struct scanned_process *proc
 {
     struct process_entry *entry = &process->entry;
     char *line = table->command_line;
-    size_t size = (size_t)MAX(process_file_read(entry->pid, "cmdline", line, COMMAND_LINE_MAX), 0);
+    ssize_t length = process_file_read(entry->pid, "cmdline", line, COMMAND_LINE_MAX);
+    size_t size = (size_t)MAX(length, 0);
     struct process_names names;
     process_names_parse(command, line, size, &names);
 

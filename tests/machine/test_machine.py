@@ -174,6 +174,24 @@ def test_without_root_the_figures_are_there_with_one_note(box, public_htt, monke
     assert "there is no process" in box.run(*public_htt, "-b", "-p", 999999, status=1).stderr
 
 
+FORK_STORM = """
+import os, random, time
+print("ready", flush=True)
+while True:
+    if not os.fork():
+        time.sleep(random.uniform(0.001, 0.01))
+        os._exit(0)
+    os.wait()
+"""
+
+
+def test_processes_that_end_between_two_reads_are_routine(box):
+    for _ in range(12):
+        box.start(sys.executable, "-c", FORK_STORM)
+    lines = box.reports("-a", "--processes", 1, "-d", "10ms", "-s", 0, "-n", 300)
+    assert len(lines) == 300
+
+
 def test_plain_htt_puts_first_a_process_that_is_stalled_and_uses_nothing(box, tmp_path):
     box.start(named(tmp_path, "healthy"), "worker:40", "tick")
     stuck = box.start(named(tmp_path, "stuck"), "deadlock:2")

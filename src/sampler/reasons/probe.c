@@ -14,23 +14,23 @@ static void find_call(const struct target *target, struct thread_state *thread)
         probe->state = 'R';
 }
 
-static void ask_runtime(struct target *target, const struct thread_state *thread,
+static bool ask_runtime(struct target *target, const struct thread_state *thread,
                         struct thread_status *status)
 {
     const struct probe *probe = &thread->probe;
     struct runtime *runtime = target->runtime;
-    if (TARGET_HAS(target, status))
-        runtime->type->status(runtime, thread->activity.inner_tid,
-                              probe->has_call ? &probe->call : NULL, status);
+    return !TARGET_HAS(target, status) ||
+           runtime->type->status(runtime, thread->activity.inner_tid,
+                                 probe->has_call ? &probe->call : NULL, status);
 }
 
-/* The kernel's word comes first for a thread that is runnable or on a device, then the runtime's.
- */
+/* The kernel's word comes first if a thread is runnable or on a device, then the runtime's. */
 static void find_reason(struct target *target, struct thread_state *thread)
 {
     struct probe *probe = &thread->probe;
     struct thread_status status = {0};
-    ask_runtime(target, thread, &status);
+    bool answered = ask_runtime(target, thread, &status);
+    probe->too_new = !answered && thread->activity.newborn && !thread->record.latest;
     probe->unreadable = status.unreadable;
     if (status.unreadable && probe->state != 'R') {
         probe->reason = probe->unhalted = wait_state_carry_on(thread);
@@ -72,7 +72,7 @@ bool probe_thread(struct target *target, struct thread_state *thread)
         return false;
     note_stat(thread, &stat);
     if (probe_is_current(thread) && stat.state == probe->state) {
-        if (probe->unreadable)
+        if (probe->unreadable || probe->too_new)
             find_reason(target, thread);
         probe->calm++;
         return true;

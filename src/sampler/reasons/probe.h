@@ -15,6 +15,7 @@ struct probe {
     char state; /* as in stat; 0 before the first probe */
     bool has_call;
     bool unreadable; /* its runtime could not tell, so the reason is an older one, or unknown */
+    bool too_new;    /* it may have gone to sleep before its runtime's threads were listed again */
     enum reason reason;
     enum reason unhalted; /* the same, but for a stop signal: what it was doing when that came */
     struct syscall_info call;

@@ -6,6 +6,8 @@
 #include "model/analysis/wait_words.h"
 
 #define CONTENDED_BLOCK 50.0 /* percent, summed over a lock's waiters */
+#define CONTENDED_MS 100.0   /* any holder may lose the CPU for less, which a short interval shows \
+                              */
 #define CONTENDED_SAMPLES 4  /* a block figure that rests on fewer is no evidence */
 
 static const char *plural(size_t count)
@@ -80,6 +82,16 @@ static double proven_block(const struct interval *interval, const struct lock *l
     return sum;
 }
 
+static bool is_contended(const struct interval *interval, const struct lock *lock)
+{
+    double percent = proven_block(interval, lock);
+    const struct wait *wait = &lock->waiters.items[0]->lock;
+    bool is_old =
+        wait->current && (wait->since_is_bound || wait_age_ms(interval, wait) >= CONTENDED_MS);
+    return percent >= CONTENDED_BLOCK &&
+           (is_old || percent / 100 * interval->elapsed_ms >= CONTENDED_MS);
+}
+
 /* Threads that allocate queue up on the JVM's own locks, such as Heap_lock, around each pause. */
 static bool follows_from_pauses(const struct inquiry *inquiry, const struct lock *lock)
 {
@@ -111,7 +123,7 @@ void find_contended_locks(struct inquiry *inquiry)
     lock_list locks = inquiry->any_lock ? locks_of(inquiry->interval) : (lock_list){0};
     array_each (lock, &locks) {
         const struct thread *named = lock->holder ? lock->holder : lock->waiters.items[0];
-        if (lock->deadlocked || proven_block(inquiry->interval, lock) < CONTENDED_BLOCK ||
+        if (lock->deadlocked || !is_contended(inquiry->interval, lock) ||
             all_explained(inquiry, lock) || follows_from_pauses(inquiry, lock) ||
             !finding_begin(inquiry, FINDING_CONTENDED_LOCK, named->tid))
             continue;
