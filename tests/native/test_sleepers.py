@@ -47,19 +47,22 @@ def test_each_sleeper_has_the_frames_that_a_debugger_finds(start, tmp_path, flag
     interval = report(target.pid)
     oracle = eu_stack(target.pid)
 
+    def whole(stack):
+        return outer_names(stack)[:2] == ["in_spin", "dispatch"] and not stack["truncated"]
+
+    assert share_of(thread_named(interval, "spin"), whole) > 0.7
+
     for way in (*WAYS, "pointer"):
         thread = thread_named(interval, way)
         (stack,) = thread["stacks"]
         names = outer_names(stack)
         assert stack["truncated"] is None, (way, names)
+        if way == "pointer" and "[unknown]" in names and "dispatch" not in names and (
+                AARCH64 and "-fomit-frame-pointer" in (flags or ())):
+            pytest.xfail("without frame records, one [unknown] stands for several frames")
         if way == "pointer":  # which may be left without a name, but not with another's
             names = ["in_pointer" if name == "[unknown]" else name for name in names]
         assert [name for name in own_places(names) if name][-2:] == [f"in_{way}", "dispatch"]
         # aarch64's signal trampoline has no unwind record, and eu-stack skips what it interrupted.
         if way != "handler" or not AARCH64:
             assert own_places(names) == own_places(oracle[thread["tid"]]), (way, names)
-
-    def whole(stack):
-        return outer_names(stack)[:2] == ["in_spin", "dispatch"] and not stack["truncated"]
-
-    assert share_of(thread_named(interval, "spin"), whole) > 0.7
