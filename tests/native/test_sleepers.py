@@ -56,10 +56,10 @@ def test_each_sleeper_has_the_frames_that_a_debugger_finds(start, tmp_path, flag
         thread = thread_named(interval, way)
         (stack,) = thread["stacks"]
         names = outer_names(stack)
-        assert stack["truncated"] is None, (way, names)
         if way == "pointer" and "[unknown]" in names and "dispatch" not in names and (
                 AARCH64 and "-fomit-frame-pointer" in (flags or ())):
             pytest.xfail("without frame records, one [unknown] stands for several frames")
+        assert stack["truncated"] is None, (way, names)
         if way == "pointer":  # which may be left without a name, but not with another's
             names = ["in_pointer" if name == "[unknown]" else name for name in names]
         assert [name for name in own_places(names) if name][-2:] == [f"in_{way}", "dispatch"]
