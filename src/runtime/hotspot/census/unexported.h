@@ -76,7 +76,8 @@ static inline uint64_t g1_marked_top_offset(unsigned jdk, uint64_t region_size)
         return 448;
     if (jdk == 11 && region_size == 376)
         return 344;
-    return jdk == 17 && region_size == 296 ? 224 : 0;
+    /* A pthread_mutex_t comes before it, which is a word longer in aarch64's glibc. */
+    return jdk == 17 && (region_size == 296 || region_size == 304) ? region_size - 72 : 0;
 }
 
 /* The first fields of a marking bitmap (markBitMap.hpp). A pointer to a vtable may come before
