@@ -4,5 +4,4 @@ libhtt_a_SOURCES += \
 	%D%/folded.c %D%/folded.h \
 	%D%/jstack.c %D%/jstack.h \
 	%D%/sheet.c %D%/sheet.h \
-	%D%/table.c %D%/table.h \
-	%D%/text.h
+	%D%/table.c %D%/table.h

@@ -8,7 +8,7 @@
 #include "report/jstack.h"
 #include "report/summary/summary.h"
 #include "report/table.h"
-#include "report/text.h"
+#include "report/text/text.h"
 
 struct report {
     const struct format *format;

@@ -62,7 +62,7 @@ static char *folder_in_mount(char *line, const char *group, const char *v1, size
     return text_format("%s%s", point, below);
 }
 
-static char *locate(const char *groups, const char *mounts, const char *controller,
+char *cgroup_locate(const char *groups, const char *mounts, const char *controller,
                     size_t *mount_length)
 {
     AUTO_FREE char *group_lines = text_copy(groups);
@@ -78,18 +78,14 @@ static char *locate(const char *groups, const char *mounts, const char *controll
     return folder;
 }
 
-char *cgroup_locate(const char *groups, const char *mounts, size_t *mount_length)
-{
-    return locate(groups, mounts, "cpu", mount_length);
-}
-
 /* Among the mounts of the process at `proc`, whose paths lead from `root`. */
 static char *locate_in(const char *groups, const char *proc, const char *root,
                        const char *controller, size_t *mount_length)
 {
     AUTO_FREE char *path = text_format("%s/mountinfo", proc);
     AUTO_FREE char *mounts = file_read(AT_FDCWD, path, MOUNTS_MAX, NULL, &(struct error){0});
-    AUTO_FREE char *folder = mounts ? locate(groups, mounts, controller, mount_length) : NULL;
+    AUTO_FREE char *folder =
+        mounts ? cgroup_locate(groups, mounts, controller, mount_length) : NULL;
     char *whole = folder ? text_format("%s%s", root, folder) : NULL;
     *mount_length += strlen(root);
     /* The mounts are the target's to arrange, and a file of another kind could block its reader. */

@@ -9,10 +9,12 @@ struct cgroup_limit {
 };
 
 /*
- * The folder of the process's CPU group, from its /proc/PID/cgroup and htt's own mountinfo, for the
- * caller to free. `mount_length` is how much of it is the mount point. NULL if it is out of sight.
+ * The folder of the process's group for a controller, from its /proc/PID/cgroup and htt's own
+ * mountinfo, for the caller to free. `mount_length` is how much of it is the mount point. NULL if
+ * it is out of sight.
  */
-char *cgroup_locate(const char *groups, const char *mounts, size_t *mount_length);
+char *cgroup_locate(const char *groups, const char *mounts, const char *controller,
+                    size_t *mount_length);
 
 /* The folder of the tightest limit at or above `folder`, for the caller to free; NULL if none. */
 char *cgroup_tightest(const char *folder, size_t mount_length);

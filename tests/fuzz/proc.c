@@ -40,7 +40,7 @@ static void read_as_maps(const char *text)
 static void read_as_cgroup(const char *groups, const char *mounts)
 {
     size_t mount_length;
-    AUTO_FREE char *folder = cgroup_locate(groups, mounts, &mount_length);
+    AUTO_FREE char *folder = cgroup_locate(groups, mounts, "cpu", &mount_length);
     fuzz_require(!folder || mount_length <= strlen(folder));
 }
 

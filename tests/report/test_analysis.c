@@ -99,7 +99,7 @@ TEST(hot_frames_weigh_time_and_not_snapshots)
 TEST(a_call_tree_merges_by_function_and_lists_the_heaviest_first)
 {
     struct profile profile = uneven_profile();
-    call_tree tree = call_tree_of(&profile);
+    call_tree tree = call_tree_for(&profile, TYPE_CPU, true);
     const char *text = "";
     array_each (node, &tree)
         text = kept(text_format("%s%zu %s %g/%g ^%zu >%zu\n", text, node->depth,
@@ -167,7 +167,13 @@ TEST(a_pool_sums_its_threads_and_shows_one_stack_once)
     assert_int_equal(bunches.count, 2);
     assert_int_equal(bunches.items[0].threads.count, 2);
     size_t snapshots;
-    group_list groups = group_threads(&pool->threads, &snapshots);
+    stack_list all = {0};
+    array_each (thread, &pool->threads)
+        array_each (stack, &(*thread)->snapshots)
+            array_push(&all, *stack);
+    group_list groups = group_snapshots(all.items, all.count);
+    snapshots = all.count;
+    array_free(&all);
     assert_int_equal(snapshots, 7);
     assert_int_equal(groups.items[0].count, 5);
     group_list_free(&groups);

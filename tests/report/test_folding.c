@@ -69,6 +69,7 @@ TEST(a_thread_with_no_code_of_the_programs_shows_its_library)
 
 TEST(the_telling_frame_is_the_first_of_the_programs_own)
 {
+    assert_string_equal(telling("java.lang.Thread.join futex@libc.so.6"), "java.lang.Thread.join");
     assert_string_equal(telling("a.Job.run java.util.concurrent.FutureTask.get "
                                 "java.util.concurrent.FutureTask.awaitDone"),
                         "a.Job.run");

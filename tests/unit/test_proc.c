@@ -146,7 +146,7 @@ static void assert_group(const char *groups, const char *expected)
                          "31 1 0:3 /pod /cg/cpu rw shared:4 - cgroup cgroup rw,cpu,cpuacct\n"
                          "32 1 0:4 / /cg/unified rw - cgroup2 cgroup2 rw\n";
     size_t mount_length;
-    AUTO_FREE char *found = cgroup_locate(groups, mounts, &mount_length);
+    AUTO_FREE char *found = cgroup_locate(groups, mounts, "cpu", &mount_length);
     assert_string_equal(found ? found : "none", expected);
 }
 

@@ -111,8 +111,3 @@ call_tree call_tree_for(const struct profile *profile, enum hot_type type, bool 
     array_free(&builder.nodes);
     return tree;
 }
-
-call_tree call_tree_of(const struct profile *profile)
-{
-    return call_tree_for(profile, TYPE_CPU, true);
-}

@@ -18,10 +18,8 @@ struct call_node {
  */
 typedef ARRAY(struct call_node) call_tree;
 
-call_tree call_tree_of(const struct profile *profile);
-
 /*
- * The same for a profile of this type, in which bytes go only to a runtime's code. Unless it is
+ * For a profile of this type, in which bytes go only to a runtime's code. Unless it is
  * `in_full`, glue is left out, a recursion's functions come once, and each run of plumbing that
  * leads to the program's own code is one node.
  */

@@ -126,7 +126,7 @@ static bool stands_alone(const struct folder *folder, const struct reading *stac
     /* With nothing of the program's own, the library is the program: a compiler, an acceptor. */
     if (interest == LIBRARY)
         return stack->interests[stack->telling] != OWN;
-    return interest > PLUMBING;
+    return interest > MANAGED_WAIT;
 }
 
 static void add_frame(fold_list *lines, size_t index)

@@ -171,18 +171,6 @@ void pool_list_free(pool_list *pools)
     array_free(pools);
 }
 
-group_list group_threads(const thread_list *threads, size_t *snapshots)
-{
-    ARRAY(const struct stack *) all = {0};
-    array_each (thread, threads)
-        array_each (stack, &(*thread)->snapshots)
-            array_push(&all, *stack);
-    group_list groups = group_snapshots(all.items, all.count);
-    *snapshots = all.count;
-    array_free(&all);
-    return groups;
-}
-
 static const struct stack *only_stack(const struct thread *thread)
 {
     array_each (stack, &thread->snapshots)

@@ -28,9 +28,6 @@ double pool_figure(const struct pool *pool, enum hot_type type);
 /* The percent of its interval in which a thread had work, also for a record of version 1. */
 double thread_busy_share(const struct thread *thread);
 
-/* The snapshots of several threads, grouped together. `snapshots` gets their number. */
-group_list group_threads(const thread_list *threads, size_t *snapshots);
-
 /* Threads whose snapshots are all of one and the same stack, or one thread that has no such twin.
  */
 struct thread_bunch {

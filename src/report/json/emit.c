@@ -104,3 +104,15 @@ void emit_text(struct emitter *out, const char *text)
     put(out, unwritten);
     put(out, "\"");
 }
+
+void emit_keyed_text(struct emitter *out, const char *key, const char *text)
+{
+    emit_key(out, key);
+    emit_text(out, text);
+}
+
+void emit_keyed_count(struct emitter *out, const char *key, uint64_t count)
+{
+    emit_key(out, key);
+    emit_integer(out, (int64_t)count);
+}

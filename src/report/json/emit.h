@@ -29,3 +29,7 @@ void emit_real(struct emitter *out, double number, bool with_point);
 
 /* NULL is null. Whatever could act on a terminal is escaped. */
 void emit_text(struct emitter *out, const char *text);
+
+/* A key and its value. */
+void emit_keyed_text(struct emitter *out, const char *key, const char *text);
+void emit_keyed_count(struct emitter *out, const char *key, uint64_t count);

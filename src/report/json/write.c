@@ -11,12 +11,6 @@
 
 #define HOT_FRAMES_LISTED 20
 
-static void write_count(struct emitter *out, const char *key, size_t count)
-{
-    emit_key(out, key);
-    emit_integer(out, (int64_t)count);
-}
-
 static void write_share(struct emitter *out, const char *key, double percent)
 {
     emit_key(out, key);
@@ -26,7 +20,7 @@ static void write_share(struct emitter *out, const char *key, double percent)
 static void write_stack(struct emitter *out, const struct counted_stack *counted)
 {
     emit_open(out, NULL, '{');
-    write_count(out, KEY_COUNT, counted->count);
+    emit_keyed_count(out, KEY_COUNT, counted->count);
     fields_write(out, stack_fields, counted->stack, NULL);
     emit_open(out, KEY_FRAMES, '[');
     for (size_t i = 0; i < counted->stack->depth; i++) {
@@ -69,10 +63,9 @@ static void write_hot_frames(struct emitter *out, const struct interval *interva
         if (hot->self_threads == 0)
             continue;
         emit_open(out, NULL, '{');
-        emit_key(out, "name");
-        emit_text(out, hot->frame->name);
+        emit_keyed_text(out, "name", hot->frame->name);
         write_share(out, "share", hot->self);
-        write_count(out, "threads", hot->self_threads);
+        emit_keyed_count(out, "threads", hot->self_threads);
         write_share(out, "total", hot->total);
         emit_close(out, '}');
     }
@@ -87,12 +80,10 @@ static void write_findings(struct emitter *out, const struct interval *interval)
     emit_open(out, "findings", '[');
     array_each (finding, &findings) {
         emit_open(out, NULL, '{');
-        emit_key(out, "kind");
-        emit_text(out, finding_kind_names[finding->kind]);
+        emit_keyed_text(out, "kind", finding_kind_names[finding->kind]);
         emit_key(out, "tid");
         emit_real(out, finding->tid ? finding->tid : (double)NAN, false);
-        emit_key(out, "text");
-        emit_text(out, finding->sentence);
+        emit_keyed_text(out, "text", finding->sentence);
         emit_close(out, '}');
     }
     emit_close(out, ']');
@@ -104,12 +95,12 @@ static void write_interval(struct emitter *out, const struct interval *interval,
 {
     schema_write_version(out);
     fields_write(out, period_fields, interval, NULL);
-    write_count(out, KEY_FOLLOWING, following);
+    emit_keyed_count(out, KEY_FOLLOWING, following);
 
     emit_open(out, KEY_PROCESS, '{');
     fields_write(out, process_fields, interval, NULL);
-    write_count(out, KEY_THREADS, interval_thread_count(interval));
-    write_count(out, KEY_IDLE_HIDDEN, report_idle_hidden(interval, settings));
+    emit_keyed_count(out, KEY_THREADS, interval_thread_count(interval));
+    emit_keyed_count(out, KEY_IDLE_HIDDEN, report_idle_hidden(interval, settings));
     emit_close(out, '}');
     fields_write(out, runtime_fields, interval, NULL);
 

@@ -15,18 +15,6 @@ static const char *const figure_keys[TYPE_COUNT] = {
     [TYPE_MEM] = "alloc_bytes_per_s",
 };
 
-static void put_text(struct emitter *out, const char *key, const char *text)
-{
-    emit_key(out, key);
-    emit_text(out, text);
-}
-
-static void put_count(struct emitter *out, const char *key, uint64_t count)
-{
-    emit_key(out, key);
-    emit_integer(out, (int64_t)count);
-}
-
 static void put_figure(struct emitter *out, const char *key, double figure)
 {
     emit_key(out, key);
@@ -41,8 +29,8 @@ static void put_id(struct emitter *out, const char *key, pid_t id)
 
 static void put_stretch(struct emitter *out, const struct stretch *time)
 {
-    put_text(out, "from", format_date(time->from_ms).text);
-    put_text(out, "to", format_date(time->to_ms).text);
+    emit_keyed_text(out, "from", format_date(time->from_ms).text);
+    emit_keyed_text(out, "to", format_date(time->to_ms).text);
 }
 
 static void put_rates(struct emitter *out, const struct span_process *process,
@@ -59,7 +47,7 @@ static void write_span(struct emitter *out, const struct span_process *process)
     emit_open(out, "span", '{');
     put_stretch(out, &process->whole.time);
     put_figure(out, "ms", process->elapsed_ms);
-    put_count(out, "intervals", process->intervals);
+    emit_keyed_count(out, "intervals", process->intervals);
     for (size_t i = 0; i < SPAN_FIGURE_COUNT; i++) {
         emit_open(out, figure_rows[i].key, '{');
         put_figure(out, "mean", mean_value(&process->whole.figures[i]));
@@ -68,7 +56,7 @@ static void write_span(struct emitter *out, const struct span_process *process)
     }
     put_figure(out, "longest_pause_ms",
                process->last->jvm.version ? process->longest_pause_ms : NAN);
-    put_text(out, "longest_pause_cause", process->longest_pause_cause);
+    emit_keyed_text(out, "longest_pause_cause", process->longest_pause_cause);
     emit_close(out, '}');
 }
 
@@ -92,7 +80,7 @@ static void write_head(struct emitter *out, const struct span_process *process, 
     write_span(out, process);
     emit_open(out, KEY_PROCESS, '{');
     fields_write(out, process_fields, whole, NULL);
-    put_count(out, KEY_THREADS, interval_thread_count(whole));
+    emit_keyed_count(out, KEY_THREADS, interval_thread_count(whole));
     emit_close(out, '}');
     fields_write(out, runtime_fields, whole, NULL);
 }
@@ -104,13 +92,13 @@ static void write_findings(struct emitter *out, const struct span_process *proce
     array_each (each, &findings) {
         const struct span_finding *finding = *each;
         emit_open(out, NULL, '{');
-        put_text(out, "kind", finding_kind_names[finding->kind]);
+        emit_keyed_text(out, "kind", finding_kind_names[finding->kind]);
         put_id(out, "tid", finding->tid);
-        put_text(out, "text", finding->sentence);
+        emit_keyed_text(out, "text", finding->sentence);
         put_stretch(out, &(struct stretch){finding->stretches.items[0].from_ms,
                                            array_last(&finding->stretches)->to_ms});
         put_figure(out, "ms", finding->row.amount);
-        put_count(out, "stretches", finding->times);
+        emit_keyed_count(out, "stretches", finding->times);
         emit_close(out, '}');
     }
     emit_close(out, ']');
@@ -125,7 +113,7 @@ static void write_threads(struct emitter *out, const struct section *section)
     array_each (thread, &threads) {
         emit_open(out, NULL, '{');
         put_id(out, "tid", (*thread)->record->tid);
-        put_text(out, "name", (*thread)->record->name);
+        emit_keyed_text(out, "name", (*thread)->record->name);
         put_rates(out, section->process, (*thread)->amounts);
         emit_close(out, '}');
     }
@@ -141,9 +129,9 @@ static void write_pools(struct emitter *out, const struct section *section)
     array_each (each, &pools) {
         const struct span_pool *pool = *each;
         emit_open(out, NULL, '{');
-        put_text(out, "name", pool->name);
-        put_count(out, KEY_THREADS, pool->threads);
-        put_count(out, "busy", pool->busy);
+        emit_keyed_text(out, "name", pool->name);
+        emit_keyed_count(out, KEY_THREADS, pool->threads);
+        emit_keyed_count(out, "busy", pool->busy);
         put_figure(out, "mean_busy", pool->busy_ms / process->elapsed_ms);
         put_figure(out, "all_busy_ms", pool->saturated_ms);
         put_figure(out, "queue", span_rate(process, pool->queue_ms, TYPE_CPU));
@@ -163,9 +151,9 @@ static void write_hot_frames(struct emitter *out, const struct section *section)
     for (size_t i = 0; i < MIN(frames.count, ROWS) && frames.items[i].self > 0; i++) {
         const struct hot_frame *hot = &frames.items[i];
         emit_open(out, NULL, '{');
-        put_text(out, "name", hot->frame->name);
+        emit_keyed_text(out, "name", hot->frame->name);
         put_figure(out, "share", hot->self);
-        put_count(out, KEY_THREADS, hot->self_threads);
+        emit_keyed_count(out, KEY_THREADS, hot->self_threads);
         put_figure(out, "total", hot->total);
         emit_close(out, '}');
     }
@@ -182,12 +170,12 @@ static void write_waits(struct emitter *out, const struct span_process *process)
     array_each (each, &waits) {
         const struct span_wait *wait = *each;
         emit_open(out, NULL, '{');
-        put_text(out, "reason", reason_name(wait->wait.reason));
-        put_text(out, "name", wait->wait.name);
-        put_text(out, "function", wait->frame ? wait->frame->name : NULL);
-        put_text(out, "peer", wait->peer);
+        emit_keyed_text(out, "reason", reason_name(wait->wait.reason));
+        emit_keyed_text(out, "name", wait->wait.name);
+        emit_keyed_text(out, "function", wait->frame ? wait->frame->name : NULL);
+        emit_keyed_text(out, "peer", wait->peer);
         put_figure(out, "ms", wait->row.amount);
-        put_count(out, KEY_THREADS, wait->threads);
+        emit_keyed_count(out, KEY_THREADS, wait->threads);
         put_figure(out, "longest_ms", wait->longest_ms);
         emit_close(out, '}');
     }
@@ -201,7 +189,7 @@ static void write_changes(struct emitter *out, const char *key, change_list chan
     emit_open(out, key, '[');
     for (size_t i = 0; i < MIN(changes.count, ROWS); i++) {
         emit_open(out, NULL, '{');
-        put_text(out, "name", changes.items[i].name);
+        emit_keyed_text(out, "name", changes.items[i].name);
         put_figure(out, "before", changes.items[i].before);
         put_figure(out, "after", changes.items[i].after);
         emit_close(out, '}');
@@ -229,7 +217,7 @@ static void write_section(struct emitter *out, const struct section *section, si
 {
     schema_write_version(out);
     write_head(out, section->process, section->type);
-    put_count(out, KEY_FOLLOWING, following);
+    emit_keyed_count(out, KEY_FOLLOWING, following);
     write_findings(out, section->process);
     schema_write_deadlocks(out, section->process->last);
     write_threads(out, section);

@@ -4,5 +4,5 @@ libhtt_a_SOURCES += \
 	%D%/page.c %D%/page.h \
 	%D%/tables.c %D%/tables.h \
 	%D%/tasks.c %D%/tasks.h \
-	%D%/text.c \
+	%D%/text.c %D%/text.h \
 	%D%/threads.c %D%/threads.h
