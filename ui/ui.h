@@ -18,7 +18,8 @@ struct ui_settings {
     const char *greeting; /* shown at first, such as where a started command's output goes */
 };
 
-/* Whether the theme loads and the terminal is usable, so that a fault shows before anything starts.
+/*
+ * Whether the theme loads and the terminal is usable, so that a fault shows before anything starts.
  */
 bool ui_check(const struct ui_settings *settings, struct error *error);
 

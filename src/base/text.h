@@ -50,6 +50,7 @@ char *text_valid(const char *text);
 /* A valid copy with '?' for each control character: safe in a terminal and in a line format. */
 char *text_printable(const char *text);
 
-/* Whether all of `text` fits `pattern`, in which only '*' is special. Thread names hold brackets.
+/*
+ * Whether all of `text` fits `pattern`, in which only '*' is special. Thread names hold brackets.
  */
 bool text_matches(const char *pattern, const char *text);

@@ -13,7 +13,8 @@
 #include "base/text.h"
 #include "cli/messages.h"
 
-/* The end is learnt from the signal: waiting for the child would steal the sampler's ptrace stops.
+/*
+ * The end is learnt from the signal: waiting for the child would steal the sampler's ptrace stops.
  */
 static volatile sig_atomic_t child, end_code, end_status;
 

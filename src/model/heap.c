@@ -213,7 +213,8 @@ const struct census_class *census_match_class(const struct census *census, const
     return fitting;
 }
 
-/* Arrays and the JDK's collections grow with every leak. The program's own class says which it is.
+/*
+ * Arrays and the JDK's collections grow with every leak. The program's own class says which it is.
  */
 static bool is_telling(const char *name)
 {

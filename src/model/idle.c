@@ -195,7 +195,8 @@ static bool waits_in_idle_place(const struct idle_rules *rules, const struct sta
     return false;
 }
 
-/* From the innermost frame outwards: a worker's wait for a task lies within the loop that runs it.
+/*
+ * From the innermost frame outwards: a worker's wait for a task lies within the loop that runs it.
  */
 static enum idle_match match_frames(const struct idle_rules *rules, enum reason reason,
                                     const struct stack *stack)

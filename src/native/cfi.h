@@ -24,8 +24,10 @@ void cfi_destroy(struct cfi *cfi);
 /* Starts, or starts again, at a frame. `in_call` says that its pc is a return address. */
 void cfi_start(struct cfi *cfi, const struct registers *registers, bool in_call);
 
-/* `registers` are the frame's. On a step they become the caller's pc, sp and, if known, fp. Else
- * start again. */
+/*
+ * `registers` are the frame's. On a step they become the caller's pc, sp and, if known, fp. Else
+ * start again.
+ */
 enum cfi_step cfi_step(struct cfi *cfi, struct registers *registers);
 
 /* The extent of the function around `address`, as its unwind record has it. */

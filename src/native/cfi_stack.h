@@ -1,4 +1,5 @@
-/* Words of the stack that is being unwound: from its copy, and past that where it can be trusted.
+/*
+ * Words of the stack that is being unwound: from its copy, and past that where it can be trusted.
  */
 #pragma once
 

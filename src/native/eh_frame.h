@@ -21,7 +21,8 @@ typedef ARRAY(struct unwind_entry) unwind_index;
 /* Indexes a copy of .eh_frame, with the section's own start as the base. */
 unwind_index eh_frame_index(const unsigned char *section, size_t size);
 
-/* Whether the record at `record` in the target is of the function around `address`, and its start.
+/*
+ * Whether the record at `record` in the target is of the function around `address`, and its start.
  */
 bool eh_frame_covers(const struct memory *memory, uint64_t record, uint64_t address,
                      uint64_t *start);

@@ -116,7 +116,8 @@ static int64_t stack_growth(const struct instruction *instruction)
     return 0;
 }
 
-/* Looks at every byte offset: a false match only costs a stack, a missed one would invent frames.
+/*
+ * Looks at every byte offset: a false match only costs a stack, a missed one would invent frames.
  */
 static bool moves_sp_freely(const unsigned char *code, size_t size)
 {

@@ -1,5 +1,7 @@
-/* Native stacks: the unwind tables over a copy of the stack, with names from the target's own
- * files. */
+/*
+ * Native stacks: the unwind tables over a copy of the stack, with names from the target's own
+ * files.
+ */
 #pragma once
 
 #include "model/stack.h"
@@ -18,7 +20,8 @@ enum unwind_end {
 struct unwinder *unwinder_create(struct address_space *space, const struct memory *memory);
 void unwinder_destroy(struct unwinder *unwinder);
 
-/* Whether walks find files, lines and inlined calls, which can take long and much memory to load.
+/*
+ * Whether walks find files, lines and inlined calls, which can take long and much memory to load.
  */
 void unwinder_set_detail(struct unwinder *unwinder, bool with_lines);
 

@@ -97,7 +97,8 @@ struct runtime_type {
      */
     void (*note_running)(struct runtime *runtime, pid_t tid, int64_t now);
 
-    /* Adds its figures, pools and notes for the time since the last call. The first is a baseline.
+    /*
+     * Adds its figures, pools and notes for the time since the last call. The first is a baseline.
      */
     void (*describe)(struct runtime *runtime, int64_t now, struct interval *interval);
 

@@ -167,7 +167,8 @@ static bool code_has_changed(struct target *target, const struct task *live)
     return changed;
 }
 
-/* The thread through which the process is reached. A main thread that has exited is still listed.
+/*
+ * The thread through which the process is reached. A main thread that has exited is still listed.
  */
 static struct thread_state *find_live_thread(struct target *target, bool thorough,
                                              struct task_stat *stat)

@@ -46,7 +46,8 @@ bool target_open(struct target *target, const struct process *process, bool dump
                  struct error *error);
 void target_close(struct target *target);
 
-/* Catches up with threads, libraries, an exec or a runtime that is new. False once it has exited.
+/*
+ * Catches up with threads, libraries, an exec or a runtime that is new. False once it has exited.
  */
 bool target_refresh(struct target *target, bool thorough);
 

@@ -175,7 +175,8 @@ static bool is_for_waking(const struct process *process, int fd)
            (link_inode(link, "pipe") && read_link(process, fd + 1, next) && !strcmp(link, next));
 }
 
-/* A blocking read that is built on a selector polls its one socket, and something to be woken by.
+/*
+ * A blocking read that is built on a selector polls its one socket, and something to be woken by.
  */
 static void read_poll(const struct task *task, const struct syscall_info *call,
                       struct call_object *object)

@@ -41,8 +41,10 @@ static const char *find_group(char *groups, const char *controller, bool *v1)
     return unified;
 }
 
-/* "ID PARENT DEVICE ROOT POINT OPTIONS... - TYPE SOURCE CONTROLLERS". `v1` is a controller, or
- * NULL. */
+/*
+ * "ID PARENT DEVICE ROOT POINT OPTIONS... - TYPE SOURCE CONTROLLERS". `v1` is a controller, or
+ * NULL.
+ */
 static char *folder_in_mount(char *line, const char *group, const char *v1, size_t *mount_length)
 {
     const char *kind = strstr(line, v1 ? " - cgroup " : " - cgroup2 ");

@@ -19,7 +19,8 @@
 #define YOUNG_SCANS 3
 #define RENAME_EVERY 8
 
-/* Queue time takes a read for each thread, at some 10 us. Past this many in a scan it is unknown.
+/*
+ * Queue time takes a read for each thread, at some 10 us. Past this many in a scan it is unknown.
  */
 #define THREAD_READS_MAX 2048
 

@@ -58,7 +58,8 @@ static bool copy_stopped(const struct stop *stop)
     return true;
 }
 
-/* Runs on a thread of its own, since only a tracer's exit lets go of a tracee that never stopped.
+/*
+ * Runs on a thread of its own, since only a tracer's exit lets go of a tracee that never stopped.
  */
 static void *trace(void *argument)
 {

@@ -44,7 +44,8 @@ enum call_kind syscall_kind(const struct syscall_info *call);
 /* The same from the kernel function in wchan, which takes fewer rights to read. */
 enum call_kind wchan_kind(const char *function);
 
-/* Gives a CALL_RESTARTED its true number, if that is a futex or a poll. The arguments are intact.
+/*
+ * Gives a CALL_RESTARTED its true number, if that is a futex or a poll. The arguments are intact.
  */
 void syscall_resume(struct syscall_info *call, enum call_kind by_wchan);
 

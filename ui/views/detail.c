@@ -24,7 +24,8 @@ struct detail {
     pid_t tid;
     bool as_tree;
 
-    /* The last interval that had the thread, which it keeps, and so can show a thread that ended.
+    /*
+     * The last interval that had the thread, which it keeps, and so can show a thread that ended.
      */
     const struct interval *interval;
     const struct thread *thread;

@@ -3,7 +3,8 @@
 
 #include "ui/screen/state.h"
 
-/* What it waits for now, or else the last lock that held it up. Of WAIT_NONE if there is neither.
+/*
+ * What it waits for now, or else the last lock that held it up. Of WAIT_NONE if there is neither.
  */
 const struct wait *wait_to_follow(const struct thread *thread);
 

@@ -1,5 +1,7 @@
-/* Contended locks, deadlocks first and then by waiters, each with the chain of its holders and its
- * waiters. */
+/*
+ * Contended locks, deadlocks first and then by waiters, each with the chain of its holders and its
+ * waiters.
+ */
 #include "model/analysis/locks.h"
 #include "base/hash.h"
 #include "base/text.h"

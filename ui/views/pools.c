@@ -191,7 +191,8 @@ static const struct thread *typical_thread(const struct pool *pool)
     return typical;
 }
 
-/* A figure that is unknown now stays so, and one of a pool that the span lacks is the present one.
+/*
+ * A figure that is unknown now stays so, and one of a pool that the span lacks is the present one.
  */
 static void take_means(struct entry *entry, const struct span_process *process,
                        const struct span_pool *sums)

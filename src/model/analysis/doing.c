@@ -176,8 +176,10 @@ static char *describe_wait(const struct interval *interval, const struct thread 
     if (peer && thread_is_deadlocked(interval, thread->tid))
         return text_format("deadlock with %s", peer);
 
-    /* The name of a queue or a latch is only its class, and a pipe's is its state: they say less
-     * than the function does. */
+    /*
+     * The name of a queue or a latch is only its class, and a pipe's is its state: they say less
+     * than the function does.
+     */
     bool name_tells = wait->kind != WAIT_CONDITION && wait->kind != WAIT_OTHER &&
                       (wait->kind != WAIT_PIPE || brevity != TERSE);
     const char *object = peer ? peer : name_tells ? wait->name : NULL;
@@ -189,7 +191,8 @@ static char *describe_wait(const struct interval *interval, const struct thread 
                                ? text_format("%s %s%s", verb, object, is_bare_pipe ? " pipe" : "")
                                : text_copy(verb);
 
-    /* Samples from the CPU do not show where it waits, but the wait may have a brief name for it.
+    /*
+     * Samples from the CPU do not show where it waits, but the wait may have a brief name for it.
      */
     const struct frame *frame =
         has_cpu_samples(interval, thread) ? NULL : thread_telling_frame(thread);

@@ -39,6 +39,7 @@ char *thread_doing(const struct interval *interval, const struct thread *thread)
 /* Whether a wait has more to say than its reason does: a name, or somebody at the other end. */
 bool wait_is_worth_telling(const struct wait *wait);
 
-/* "has waited 12s for mutex table, held by 'holder' (41)", or "waits for..." if the age is unknown.
+/*
+ * "has waited 12s for mutex table, held by 'holder' (41)", or "waits for..." if the age is unknown.
  */
 char *format_waiting(const struct interval *interval, const struct wait *wait);

@@ -7,7 +7,8 @@
 /* An index in `frames`, which are innermost first, as stack_telling_frame() chooses. 0 if none. */
 size_t frames_telling_index(const struct frame *const *frames, size_t depth);
 
-/* The innermost of a runtime's frames, or `depth`. The kernel and stubs above it allocate nothing.
+/*
+ * The innermost of a runtime's frames, or `depth`. The kernel and stubs above it allocate nothing.
  */
 size_t frames_first_allocating(const struct frame *const *frames, size_t depth);
 

@@ -41,7 +41,8 @@ static const char *pattern_of(const char *name)
     return label_format("%.*s*%s", (int)(counter - name), name, counter + strspn(counter, DIGITS));
 }
 
-/* Elasticsearch's "node[NAME][T#*]" gives NAME, "NAME-*" too; other patterns speak for themselves.
+/*
+ * Elasticsearch's "node[NAME][T#*]" gives NAME, "NAME-*" too; other patterns speak for themselves.
  */
 static const char *name_of(const char *pattern)
 {

@@ -28,7 +28,8 @@ double pool_figure(const struct pool *pool, enum hot_type type);
 /* The percent of its interval in which a thread had work, also for a record of version 1. */
 double thread_busy_share(const struct thread *thread);
 
-/* Threads whose snapshots are all of one and the same stack, or one thread that has no such twin.
+/*
+ * Threads whose snapshots are all of one and the same stack, or one thread that has no such twin.
  */
 struct thread_bunch {
     const struct stack *stack; /* NULL if its only thread has no snapshots, or differing ones */

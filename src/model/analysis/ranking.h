@@ -13,7 +13,8 @@ enum concern {
     CONCERN_DEADLOCKED,
 };
 
-/* What must be known of a whole interval to judge one of its threads. A zeroed one knows nothing.
+/*
+ * What must be known of a whole interval to judge one of its threads. A zeroed one knows nothing.
  */
 struct concerns {
     struct map named;  /* a concern, by tid */

@@ -8,7 +8,8 @@
 
 #define WAIT_CHAIN_MAX 64
 
-/* One node of a chain. It has neither `thread` nor `process` if it is the interval's own process.
+/*
+ * One node of a chain. It has neither `thread` nor `process` if it is the interval's own process.
  */
 struct wait_link {
     struct wait_node node;

@@ -1,4 +1,5 @@
-/* What an interval knows of waits beyond its threads' own: pools' queues, other processes, cycles.
+/*
+ * What an interval knows of waits beyond its threads' own: pools' queues, other processes, cycles.
  */
 #pragma once
 

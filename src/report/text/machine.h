@@ -1,4 +1,5 @@
-/* The head of a text report under -a: the machine's figures, its findings, and its worst processes.
+/*
+ * The head of a text report under -a: the machine's figures, its findings, and its worst processes.
  */
 #pragma once
 

@@ -11,7 +11,8 @@
 
 /* An old generation is full with less than this part of it free... */
 #define OLD_SLACK_SHARE 20
-/* ...unless it can grow. Up to this part of the maximum is a survivor space that is never counted.
+/*
+ * ...unless it can grow. Up to this part of the maximum is a survivor space that is never counted.
  */
 #define YOUNG_SLACK_SHARE 4
 
@@ -41,7 +42,8 @@ static void add_space(struct vm *vm, struct heap_usage *usage, uint64_t space)
     usage->capacity += follow(vm, space, parallel ? at->parallel_end : at->space_end) - bottom;
 }
 
-/* Sizes a heap of two generations. A full collection leaves in eden what the old one cannot take.
+/*
+ * Sizes a heap of two generations. A full collection leaves in eden what the old one cannot take.
  */
 static void add_generations(struct vm *vm, struct heap_usage *usage, uint64_t eden,
                             uint64_t survivor, struct heap_usage old)

@@ -21,7 +21,8 @@ struct heap_usage {
 
 struct heap_usage collector_heap_usage(const struct vm_counters *counters);
 
-/* The generation that `parallel_young` or `parallel_old` leads to. They are static before JDK 27.
+/*
+ * The generation that `parallel_young` or `parallel_old` leads to. They are static before JDK 27.
  */
 uint64_t collector_parallel_generation(struct vm *vm, uint64_t row);
 

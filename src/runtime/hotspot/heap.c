@@ -9,7 +9,8 @@
 #define STRING_LENGTH_MAX 1024
 #define NO_SUCH_FIELD UINT32_MAX
 
-/* A concurrent collector gives no sign when it moves an object, so an address is trusted this long.
+/*
+ * A concurrent collector gives no sign when it moves an object, so an address is trusted this long.
  */
 #define CONCURRENT_EPOCH (20 * MILLISECOND)
 

@@ -44,6 +44,7 @@ struct jvm {
 /* Begins a piece of work on one thread, with fresh reads. NULL if it is no Java thread. */
 struct java_thread *jvm_begin(struct jvm *jvm, pid_t tid);
 
-/* Forgets classes and methods if the JVM may have unloaded any, since their addresses get reused.
+/*
+ * Forgets classes and methods if the JVM may have unloaded any, since their addresses get reused.
  */
 void jvm_check_unloading(struct jvm *jvm);

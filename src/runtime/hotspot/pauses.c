@@ -164,7 +164,8 @@ static const char *explain(const struct vm_counters *counters, struct collection
         return name ? label_format("slow safepoint for %s", name) : label_from("slow safepoint");
     if (!name)
         return label_from("safepoint");
-    /* While a collection runs, the last cause is lost. Its own will do if it is of the same kind.
+    /*
+     * While a collection runs, the last cause is lost. Its own will do if it is of the same kind.
      */
     char cause[64];
     bool same_kind = collection.running || !vm_is_collecting(counters->vm);

@@ -44,7 +44,8 @@ static enum walk_end find_frames(struct walk *walk, struct unwinder *unwinder,
     return WALK_LOST;
 }
 
-/* A sleeping thread has left Java through its anchor, so this needs nothing of the JVM's symbols.
+/*
+ * A sleeping thread has left Java through its anchor, so this needs nothing of the JVM's symbols.
  */
 static enum walk_end find_java_frames(struct walk *walk)
 {

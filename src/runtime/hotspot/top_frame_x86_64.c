@@ -1,4 +1,5 @@
-/* No instruction is decoded in full: the JIT compilers emit a few patterns, and these are sought.
+/*
+ * No instruction is decoded in full: the JIT compilers emit a few patterns, and these are sought.
  */
 #include "runtime/hotspot/top_frame_cpu.h"
 

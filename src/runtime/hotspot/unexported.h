@@ -107,7 +107,8 @@ static inline bool may_initialise_under_vm_monitor(unsigned jdk)
     return jdk >= 20 && jdk <= 22;
 }
 
-/* CollectedHeap::_total_full_collections is this far past _total_collections (collectedHeap.hpp).
+/*
+ * CollectedHeap::_total_full_collections is this far past _total_collections (collectedHeap.hpp).
  */
 #define FULL_COLLECTIONS_AFTER_TOTAL 4
 

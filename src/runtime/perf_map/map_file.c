@@ -66,7 +66,8 @@ static void add_line(struct map_file *file, const char *line)
                                    file->offset + (name - line)});
 }
 
-/* False if there is no more to read just now. A last line without its end is still being written.
+/*
+ * False if there is no more to read just now. A last line without its end is still being written.
  */
 static bool read_piece(struct map_file *file, char *piece)
 {

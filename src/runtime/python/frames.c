@@ -147,7 +147,8 @@ const struct stack *py_stack_at_rest(struct py_frames *frames, uint64_t state)
     return stack;
 }
 
-/* How many frames from the root two reads share. The last of them may have moved to another line.
+/*
+ * How many frames from the root two reads share. The last of them may have moved to another line.
  */
 static size_t common_root(const struct chain *a, const struct chain *b)
 {

@@ -80,7 +80,8 @@ static bool is_interpreter(struct py_objects *objects, uint64_t address)
            py_is_a(objects, peek64(reader, address + objects->layout.interpreter_modules), "dict");
 }
 
-/* 3.6 does not export its list, so this takes a variable of its own that points at an interpreter.
+/*
+ * 3.6 does not export its list, so this takes a variable of its own that points at an interpreter.
  */
 static uint64_t search_variables(const struct py_roots *roots, struct py_objects *objects,
                                  const struct maps *maps)

@@ -1,4 +1,5 @@
-/* Finding CPython in a process: its version, and the few variables from which all else is reached.
+/*
+ * Finding CPython in a process: its version, and the few variables from which all else is reached.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* Python's objects in the target: types, strings, integers, dicts and attributes. 0 is no object.
+/*
+ * Python's objects in the target: types, strings, integers, dicts and attributes. 0 is no object.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* What the files of this folder share: one Python process, and their parts of the runtime's hooks.
+/*
+ * What the files of this folder share: one Python process, and their parts of the runtime's hooks.
  */
 #pragma once
 

@@ -189,7 +189,8 @@ static bool walk_running(struct python *python, const struct py_thread *thread,
     if (join(history, capture->time, builder))
         return true;
 
-    /* It runs too briefly to be caught. If the sample is in C, it may well be in that call still.
+    /*
+     * It runs too briefly to be caught. If the sample is in C, it may well be in that call still.
      */
     AUTO_RELEASE const struct stack *later =
         builder->frames.count > kernel_depth

@@ -1,4 +1,5 @@
-/* What a thread that sleeps on a futex waits for: the GIL, a lock, a condition or another thread.
+/*
+ * What a thread that sleeps on a futex waits for: the GIL, a lock, a condition or another thread.
  */
 #include <inttypes.h>
 #include <string.h>
@@ -10,7 +11,8 @@
 #define STACK_WORDS_SEARCHED 192
 #define LOWEST_ADDRESS 65536
 
-/* `threading` builds all its waits from plain locks. Only the function tells them from contention.
+/*
+ * `threading` builds all its waits from plain locks. Only the function tells them from contention.
  */
 static const struct {
     const char *function;
@@ -76,7 +78,8 @@ static uint64_t lock_of_semaphore(struct python *python, uint64_t semaphore, uin
 /* The Lock or RLock that a thread sleeps on, or 0. */
 static uint64_t find_lock(struct python *python, uint64_t futex, uint64_t sp)
 {
-    /* From 3.13 a waiter may park on a semaphore of its own, after the address that it waits for.
+    /*
+     * From 3.13 a waiter may park on a semaphore of its own, after the address that it waits for.
      */
     struct py_objects *objects = &python->objects;
     if (objects->layout.minor >= 13) {

@@ -166,7 +166,8 @@ void record_update_wait(const struct period *period, struct thread_state *thread
     const struct peer_process *peer = interval_find_peer(interval, wait->peer.pid);
     if (peer && wait->peer.state != PEER_LOST_IN_FORK)
         shared_replace(&wait->peer.name, shared_retain(peer->title));
-    /* A thread that has moved on since its figures were closed keeps the wait that they ended in.
+    /*
+     * A thread that has moved on since its figures were closed keeps the wait that they ended in.
      */
     bool same_wait = old->idle || old->waits_for.since_ms == wait->since_ms;
     if (same_wait && (draft.idle != old->idle || !wait_equal(wait, &old->waits_for))) {

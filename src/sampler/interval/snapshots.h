@@ -12,7 +12,8 @@ const struct stack *snapshots_catch_asleep(struct target *target, struct thread_
 void snapshots_add_known(const struct period *period, const struct thread_state *thread,
                          struct thread *record);
 
-/* Gives all that the request asks for to the top threads, those in focus, and whom they wait for.
+/*
+ * Gives all that the request asks for to the top threads, those in focus, and whom they wait for.
  */
 void snapshots_add_wanted(const struct period *period, struct on_cpu *on_cpu,
                           struct interval *interval);

@@ -4,6 +4,7 @@
 #include "model/reason.h"
 #include "target/task.h"
 
-/* Without a `call` it goes by wchan. REASON_UNKNOWN for a futex, which could be any kind of wait.
+/*
+ * Without a `call` it goes by wchan. REASON_UNKNOWN for a futex, which could be any kind of wait.
  */
 enum reason call_reason(const struct task *task, const struct syscall_info *call);

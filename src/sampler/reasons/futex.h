@@ -25,7 +25,8 @@ enum futex_use {
     USE_COUNT,
 };
 
-/* Whether the call and its innermost frame say that it is a wait, so that no more need be walked.
+/*
+ * Whether the call and its innermost frame say that it is a wait, so that no more need be walked.
  */
 bool futex_is_plain_wait(const struct futex_wait *futex, const struct stack *site);
 

@@ -6,7 +6,8 @@
 
 #include "target/memory.h"
 
-/* The holder of a locked pthread_mutex_t. 0 for anything else, such as malloc's or stdio's locks.
+/*
+ * The holder of a locked pthread_mutex_t. 0 for anything else, such as malloc's or stdio's locks.
  */
 pid_t glibc_mutex_owner(const struct memory *memory, uint64_t word);
 

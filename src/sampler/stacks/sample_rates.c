@@ -10,8 +10,10 @@
 #define SPARE_SAMPLES 1.5                   /* for each snapshot, since the load varies */
 #define SHORTEST_WEIGHING (5 * MILLISECOND) /* a running thread's counters lag by a tick */
 
-/* Work hops between threads, so one that was hot lately keeps its ring, which is free while it
- * sleeps. */
+/*
+ * Work hops between threads, so one that was hot lately keeps its ring, which is free while it
+ * sleeps.
+ */
 #define PEAK_FADES_IN (10 * SECOND)
 
 #define CROWD 16 /* more busy threads than this take turns at the rings... */

@@ -1,4 +1,5 @@
-/* Following waits into other processes, which are only read, and only with the user's own rights.
+/*
+ * Following waits into other processes, which are only read, and only with the user's own rights.
  */
 #pragma once
 

@@ -161,7 +161,8 @@ static void make_due(struct slot *slot)
     shared_replace(&slot->job.text, label_from("starting"));
 }
 
-/* Frees the slots that are withdrawn, but for one that the worker still has, and starts the next.
+/*
+ * Frees the slots that are withdrawn, but for one that the worker still has, and starts the next.
  */
 static void move_on(struct jobs *jobs)
 {

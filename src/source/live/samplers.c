@@ -175,7 +175,8 @@ void samplers_follow_request(struct samplers *samplers, bool same_sampling)
             sampler_follow_request(watched->sampler, same_sampling);
 }
 
-/* The first of a sampler's descriptors tells of the process's exit; a ring hangs up on a thread's.
+/*
+ * The first of a sampler's descriptors tells of the process's exit; a ring hangs up on a thread's.
  */
 static bool is_alerted(const struct pollfd *fds, size_t count)
 {

@@ -25,6 +25,7 @@ bool selector_resolve(struct selector *selector, struct error *error);
 /* Whether the run should wait for new processes once its own have exited. */
 bool selector_outlives(const struct selector *selector);
 
-/* Brings `pids` up to date. `lacking` says that one has exited. False if they cannot have changed.
+/*
+ * Brings `pids` up to date. `lacking` says that one has exited. False if they cannot have changed.
  */
 bool selector_refresh(struct selector *selector, bool lacking);

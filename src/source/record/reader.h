@@ -1,5 +1,7 @@
-/* The rounds on a line reader, which may hold a recording, a JSON capture, or several of them in a
- * row. */
+/*
+ * The rounds on a line reader, which may hold a recording, a JSON capture, or several of them in a
+ * row.
+ */
 #pragma once
 
 #include "report/json/tables.h"
@@ -22,7 +24,8 @@ enum reading {
     READING_FAULT,    /* the error names the file and the line */
 };
 
-/* Gives a reference to the next round. With `round` NULL it only steps over it, which is quicker.
+/*
+ * Gives a reference to the next round. With `round` NULL it only steps over it, which is quicker.
  */
 enum reading reader_next(const struct reader *reader, struct line_reader *input,
                          const struct round **round, struct error *error);

@@ -144,7 +144,8 @@ static void *use_queue(void *unused)
     return within(4, strcmp(argument, "empty") ? queue_push : queue_take, unused);
 }
 
-/* Producers on a full queue with their consumer stuck or, as a healthy twin, the other way round.
+/*
+ * Producers on a full queue with their consumer stuck or, as a healthy twin, the other way round.
  */
 void queue(void)
 {

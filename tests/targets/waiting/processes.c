@@ -33,7 +33,8 @@ void pipes(void)
     start("parent", await_child, NULL);
 }
 
-/* Waits for a child whose output it does not read. With a thread that ticks, somebody still might.
+/*
+ * Waits for a child whose output it does not read. With a thread that ticks, somebody still might.
  */
 void child_pipe(void)
 {

@@ -6,9 +6,10 @@
 #include "model/analysis/wait_words.h"
 
 #define CONTENDED_BLOCK 50.0 /* percent, summed over a lock's waiters */
-#define CONTENDED_MS 100.0   /* any holder may lose the CPU for less, which a short interval shows \
-                              */
 #define CONTENDED_SAMPLES 4  /* a block figure that rests on fewer is no evidence */
+
+/* Any holder may lose the CPU for less than this, which fills much of a short interval. */
+#define CONTENDED_MS 100.0
 
 static const char *plural(size_t count)
 {

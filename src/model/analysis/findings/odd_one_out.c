@@ -78,7 +78,8 @@ static bool could_be_consumer(const struct interval *interval, const struct thre
     return wait_has_lasted(interval, &wait) || thread->cpu + thread->queue >= SPINNING;
 }
 
-/* Many a healthy program has a sleeper, and a main thread that waits for ever, so those come last.
+/*
+ * Many a healthy program has a sleeper, and a main thread that waits for ever, so those come last.
  */
 enum suspicion {
     WORKER_HELD_UP,

@@ -161,7 +161,8 @@ void find_exhausted_pools(struct inquiry *inquiry)
     }
 }
 
-/* Names alone make no pool of threads that wait: they may just share a lock, or each have a peer.
+/*
+ * Names alone make no pool of threads that wait: they may just share a lock, or each have a peer.
  */
 bool pool_is_saturated(const struct pool *pool)
 {

@@ -142,7 +142,8 @@ static const struct frame *frame_past(const struct stack *stack, const struct fr
     return NULL;
 }
 
-/* A Go mutex does not say who has it. If just one goroutine has got past it, that is a good guess.
+/*
+ * A Go mutex does not say who has it. If just one goroutine has got past it, that is a good guess.
  */
 static void say_likely_holder(struct inquiry *inquiry, const struct tasks *tasks,
                               const struct task_group *crowd)

@@ -41,7 +41,8 @@ struct span_stack {
     double amounts[TYPE_COUNT];
 };
 
-/* One thread under one name. Once the budget is spent, those that have ended share one, of tid 0.
+/*
+ * One thread under one name. Once the budget is spent, those that have ended share one, of tid 0.
  */
 struct span_thread {
     const struct thread *record; /* the figures of its latest interval, without stacks */

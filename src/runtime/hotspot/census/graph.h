@@ -75,7 +75,8 @@ enum graph_outcome graph_build(struct graph *graph, const struct graph_order *or
 /* 0 for an address outside the regions. */
 uint32_t graph_place(struct graph *graph, uint64_t address);
 
-/* Where a word of a stack may point: as a whole, as two compressed references, or as a stale one.
+/*
+ * Where a word of a stack may point: as a whole, as two compressed references, or as a stale one.
  */
 #define GRAPH_GUESSES HEAP_GUESSES_MAX
 void graph_guess_places(struct graph *graph, uint64_t word, uint32_t places[GRAPH_GUESSES]);

@@ -1,4 +1,5 @@
-/* Puts the ways from the roots to a graph's samples into words, and adds up those that are alike.
+/*
+ * Puts the ways from the roots to a graph's samples into words, and adds up those that are alike.
  */
 #pragma once
 

@@ -80,8 +80,10 @@ static inline uint64_t g1_marked_top_offset(unsigned jdk, uint64_t region_size)
     return jdk == 17 && (region_size == 296 || region_size == 304) ? region_size - 72 : 0;
 }
 
-/* The first fields of a marking bitmap (markBitMap.hpp). A pointer to a vtable may come before
- * them. */
+/*
+ * The first fields of a marking bitmap (markBitMap.hpp). A pointer to a vtable may come before
+ * them.
+ */
 struct mark_bitmap {
     uint64_t heap_start, heap_words;
     uint32_t shift; /* a bit stands for 2^shift words */

@@ -134,7 +134,8 @@ static bool read_set(struct listing *listing, const struct thread_set *set, stru
     return true;
 }
 
-/* With -Djdk.trackAllThreads=false those outside executors are in no set, but they are in the heap.
+/*
+ * With -Djdk.trackAllThreads=false those outside executors are in no set, but they are in the heap.
  */
 static bool read_untracked(struct listing *listing, struct heap_watch watch)
 {
@@ -194,8 +195,10 @@ static bool read_until_collection(struct listing *listing)
     return sound && heap_stood_still(heap, watch);
 }
 
-/* For one that is pinned in Object.wait the scheduler starts another carrier; for others it does
- * not. */
+/*
+ * For one that is pinned in Object.wait the scheduler starts another carrier; for others it does
+ * not.
+ */
 static void mark_starved(struct tasks *tasks, size_t carriers)
 {
     size_t pinned = 0;

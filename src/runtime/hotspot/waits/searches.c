@@ -4,7 +4,8 @@
 #include "runtime/hotspot/waits/field_path.h"
 #include "runtime/hotspot/waits/readers.h"
 
-/* A search takes a few milliseconds. This allows a screenful at once, and then about 1% of a CPU.
+/*
+ * A search takes a few milliseconds. This allows a screenful at once, and then about 1% of a CPU.
  */
 #define SEARCH_SPACING (250 * MILLISECOND)
 #define SEARCH_BURST 48

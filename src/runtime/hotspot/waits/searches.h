@@ -25,7 +25,8 @@ void searches_deinit(struct searches *searches);
 void searches_name(struct searches *searches, struct java_thread *thread,
                    const struct awaited *awaited, struct wait *wait);
 
-/* A reader of the read-write lock that `thread` waits for. It is that thread itself, if it is one.
+/*
+ * A reader of the read-write lock that `thread` waits for. It is that thread itself, if it is one.
  */
 struct wait_peer searches_reader(struct searches *searches, struct java_thread *thread,
                                  const struct awaited *awaited);
