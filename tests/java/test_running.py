@@ -75,6 +75,14 @@ def test_samples_in_stubs_and_intrinsics_reach_the_root(jvm, which, flags):
     assert [names for names in whole if "Busy.intrinsics" not in names] == []
 
 
+def test_a_native_method_on_its_way_out_keeps_its_interpreted_caller(jvm):
+    interpreted = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Busy::askTheTime"]
+    stacks = sample(jvm("Busy", "time", flags=interpreted).pid, "busy", 2000)
+    in_call = [names for names in map(java_names, stacks)
+               if names[:1] == ["java.lang.System.nanoTime"]]
+    assert {names[1] for names in in_call if len(names) > 1} == {"Busy.askTheTime"}
+
+
 @pytest.mark.parametrize("which", [8, DEFAULT])
 def test_jni_frames_are_on_top_of_the_native_method(jvm, which):
     stacks = sample(jvm("Busy", "compress", which=which).pid, "busy", 300)

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #define LOOP_TAIL_MAX 256
+#define BRANCH_LENGTH 6
 
 /* How much of a compiled frame is on the stack. */
 enum shape {
@@ -64,6 +65,13 @@ static enum shape shape_in_prologue(struct reader *reader, uint64_t entry, uint6
     return SHAPE_WHOLE;
 }
 
+/* A native method's wrapper ends in leave, a test for an exception, a branch and the return. */
+static bool follows_leave(const uint8_t *at)
+{
+    bool at_branch = at[0] == ESCAPE && (at[1] & 0xf0) == BRANCH && at[BRANCH_LENGTH] == RETURN;
+    return at[-1] == LEAVE || at_branch;
+}
+
 /* A frame is taken down by raising sp and popping fp. A poll may come before the return. */
 static enum shape shape_in_epilogue(struct reader *reader, uint64_t pc, uint32_t size,
                                     bool by_leave)
@@ -75,7 +83,7 @@ static enum shape shape_in_epilogue(struct reader *reader, uint64_t pc, uint32_t
     peek(reader, pc - BEHIND, bytes, sizeof bytes);
     if (bytes[BEHIND] == POP_FP)
         return SHAPE_SAVED_FP;
-    if (bytes[BEHIND] == RETURN || (by_leave && bytes[BEHIND - 1] == LEAVE))
+    if (bytes[BEHIND] == RETURN || (by_leave && follows_leave(bytes + BEHIND)))
         return SHAPE_RETURN_ADDRESS;
     for (size_t i = 0; i < BEHIND; i++) {
         size_t length = stack_adjustment(bytes + i, ADD_TO_SP, size - 16);

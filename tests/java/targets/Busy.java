@@ -71,6 +71,12 @@ public class Busy {
         }
     }
 
+    static void askTheTime() {
+        for (;;) {
+            Stage.sink += System.nanoTime();
+        }
+    }
+
     static void compress() {
         byte[] bytes = new byte[1 << 20];
         new java.util.Random(1).nextBytes(bytes);
@@ -104,6 +110,9 @@ public class Busy {
         switch (arguments[0]) {
         case "intrinsics":
             intrinsics();
+            break;
+        case "time":
+            askTheTime();
             break;
         case "compress":
             compress();
