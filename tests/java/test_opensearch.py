@@ -30,6 +30,18 @@ def test_an_idle_node_shows_next_to_nothing(node):
     assert everything["process"]["name"] == "org.opensearch.bootstrap.OpenSearch"
 
 
+def test_a_healthy_node_has_no_findings_at_rest_or_under_load(node):
+    """A noisy machine may starve any process, and a JVM pauses."""
+    def findings():
+        return [finding["text"] for interval in reports("-p", node.pid, "-d", "40ms", "-n", 100)
+                for finding in interval["findings"]
+                if finding["kind"] not in ("starvation", "pauses")]
+
+    assert findings() == []
+    with node.load("script"):
+        assert findings() == []
+
+
 def test_its_threads_are_as_jstack_shows_them(node):
     node.fill()
     before = jstack(node.jdk, node.pid)

@@ -142,8 +142,10 @@ const pool_list *inquiry_busy_pools(struct inquiry *inquiry)
             continue;
         pool_list spare = {0};
         pool_list all = pools_of(inquiry->interval, TYPE_CPU);
-        array_each (pool, &all)
-            array_push(is_all_busy(inquiry->interval, pool) ? &inquiry->pools : &spare, *pool);
+        array_each (pool, &all) {
+            pool_list *list = is_all_busy(inquiry->interval, pool) ? &inquiry->pools : &spare;
+            array_push(list, *pool);
+        }
         array_free(&all);
         pool_list_free(&spare);
         break;
