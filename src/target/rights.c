@@ -14,6 +14,7 @@
 #include "target/perf.h"
 #include "target/proc_text.h"
 
+#define WCHAN_ATTEMPTS 30
 #define NAP_PATIENCE SECOND /* for a thread of htt's own to get a CPU and fall asleep */
 
 static char *read_own(const char *path)
@@ -122,6 +123,18 @@ static bool is_asleep(pid_t own_tid)
     return strstr(status, "\nState:\tS") != NULL;
 }
 
+/* From Linux 6.12 a sleeper may stay on its run queue for a while, and has no wchan until then. */
+static bool gets_a_wchan(pid_t own_tid)
+{
+    for (int attempt = 0; attempt < WCHAN_ATTEMPTS; attempt++) {
+        AUTO_FREE char *wchan = read_of_own_thread(own_tid, "wchan");
+        if (strcmp(wchan, "0") != 0)
+            return true;
+        clock_poll_until(NULL, 0, clock_now() + MILLISECOND);
+    }
+    return false;
+}
+
 /* Before Linux 5.16, wchan is always 0 on an x86-64 kernel that has no frame pointers. */
 static bool kernel_lacks_wchan(void)
 {
@@ -133,8 +146,7 @@ static bool kernel_lacks_wchan(void)
     int64_t deadline = clock_now() + NAP_PATIENCE;
     while (!is_asleep(napper.tid) && clock_now() < deadline)
         clock_poll_until(NULL, 0, clock_now() + MILLISECOND);
-    AUTO_FREE char *wchan = read_of_own_thread(napper.tid, "wchan");
-    bool lacks = is_asleep(napper.tid) && strcmp(wchan, "0") == 0;
+    bool lacks = is_asleep(napper.tid) && !gets_a_wchan(napper.tid);
     sem_post(&napper.wake);
     pthread_join(thread, NULL);
     return lacks;

@@ -113,7 +113,7 @@ void find_thread_growth(struct inquiry *inquiry)
         return;
     thread_list family = youngest_family(interval);
     double rate = family.count >= LEAKED_MIN ? steady_rate(interval, &family) : 0;
-    if (rate > 0 && !has_a_limit(interval, &family) &&
+    if (family.count > NEWEST && rate > 0 && !has_a_limit(interval, &family) &&
         finding_begin(inquiry, FINDING_THREAD_GROWTH, family.items[0]->tid)) {
         AUTO_RELEASE const char *name = family_of(family.items[0]);
         say(inquiry, "Threads keep growing: %zu are named like '%s', with %.*f more a second",
