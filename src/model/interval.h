@@ -102,9 +102,10 @@ struct interval {
     ARRAY(struct executor) executors;
     const struct task_survey *task_survey; /* NULL if it has no goroutines or virtual threads */
 
-    thread_list threads; /* all of them, idle ones too, by rising tid */
-    size_t omitted;      /* threads that a JSON capture left out of `threads`... */
-    size_t omitted_idle; /* ...and how many of those were idle */
+    thread_list threads;      /* all of them, idle ones too, by rising tid */
+    ARRAY(uint32_t) stirring; /* if not empty, the places there of all that are not dormant */
+    size_t omitted;           /* threads that a JSON capture left out of `threads`... */
+    size_t omitted_idle;      /* ...and how many of those were idle */
     ARRAY(struct pool_count) captured_pools;
     ARRAY(tid_list) deadlocks;    /* confirmed cycles: each waits for the next; lowest tid first */
     ARRAY(wait_node_list) cycles; /* the same, for those that pass through other processes */
@@ -136,6 +137,9 @@ const struct peer_process *interval_find_peer(const struct interval *interval, p
 
 /* Takes over `thread`, and puts it in the place of the one with its id, which must be there. */
 void interval_replace(struct interval *interval, const struct thread *thread);
+
+/* Those that are not dormant, mostly at a cost that follows their number. array_free() it. */
+thread_list interval_stirring(const struct interval *interval);
 
 /* Both count omitted threads too. */
 size_t interval_thread_count(const struct interval *interval);

@@ -47,11 +47,13 @@ struct thread {
     pid_t tid;
     enum reason reason; /* where it was at the interval's end */
     bool idle;
+    bool stuck;   /* it had a rhythm and has missed several beats; never idle */
     bool dormant; /* thread_only_slept() is known to hold, so that a search may pass it by */
     const char *name;
 
     /* Percent of the interval. They sum to 100; block and wait may be unknown. */
     double cpu, queue, block, wait;
+    double alloc_bytes_per_s;
     /* Of `cpu`, by the kernel's ticks: unknown where the interval had too few to tell. */
     double cpu_user, cpu_system;
     /* How many samples split the off-CPU time into block and wait; 0 if the split is exact. */
@@ -59,7 +61,6 @@ struct thread {
     /* Percent of the interval with work: running, queued, blocked, or waiting within a job. */
     double busy;
     uint64_t executor; /* the id of the one of `interval.executors` that it works for, or 0 */
-    double alloc_bytes_per_s;
 
     enum reason off_reason; /* what took most of its off-CPU time; REASON_RUNNING if it had none */
     const char *java_state; /* "RUNNABLE", as Thread.State; NULL if it is no Java thread */
@@ -73,7 +74,6 @@ struct thread {
     int64_t last_ran_ms;    /* a date */
     bool last_ran_is_bound; /* it has not run since htt first looked, at `last_ran_ms` */
     double rhythm_ms;       /* its steady time between wake-ups, if it has or had one */
-    bool stuck;             /* it had a rhythm and has missed several beats; never idle */
 
     /*
      * In the order taken. There are as many as the request asked for, or fewer, if it wanted this

@@ -18,6 +18,9 @@
 /* Checking for an exec or a new library takes two files, and more time than a scan of threads. */
 #define PROGRAM_CHECK_GAP (80 * MILLISECOND)
 
+/* One library can also take the room of another. */
+#define FULL_CHECK_EVERY 8
+
 /* In intervals. Another use would need the same address, call site and depth of stack. */
 #define FUTEX_USES_LAST 8
 
@@ -157,8 +160,13 @@ static void refresh_runtime(struct target *target, bool code_changed)
 }
 
 /* Reading the maps of ten thousand threads is slow, and their stacks change them all the time. */
-static bool code_has_changed(struct target *target, const struct task *live)
+static bool code_has_changed(struct target *target, const struct task *live, uint64_t mapped)
 {
+    /* A library is first reserved and then mapped, so one more look follows each change. */
+    target->quiet_checks = mapped == target->mapped ? target->quiet_checks + 1 : 0;
+    target->mapped = mapped;
+    if (target->code_size && target->quiet_checks > 1 && target->quiet_checks % FULL_CHECK_EVERY)
+        return false;
     char status[4096];
     task_read(live, "status", status, sizeof status);
     int64_t size = parse_field(status, "VmExe:") + parse_field(status, "VmLib:");
@@ -210,7 +218,7 @@ bool target_refresh(struct target *target, bool thorough)
         meet_program(target, &live->task, &stat);
     target->stack_start = stat.stack_start ? stat.stack_start : target->stack_start;
 
-    bool code_changed = target->space && code_has_changed(target, &live->task);
+    bool code_changed = target->space && code_has_changed(target, &live->task, stat.mapped);
     if (code_changed)
         address_space_refresh(target->space, true);
     refresh_runtime(target, code_changed);

@@ -30,9 +30,11 @@ struct target {
 
     int64_t refreshed_at;
     unsigned periods;
-    unsigned program;     /* moves on with each exec, and when a runtime appears */
-    uint64_t stack_start; /* changes with each exec */
-    int64_t code_size;    /* changes with each library */
+    unsigned program;      /* moves on with each exec, and when a runtime appears */
+    uint64_t stack_start;  /* changes with each exec */
+    uint64_t mapped;       /* the size of its address space... */
+    unsigned quiet_checks; /* ...and for how long that has been the same */
+    int64_t code_size;     /* changes with each library */
 };
 
 /* Whether it has a runtime, and that has this one of the optional calls. */

@@ -19,6 +19,7 @@ enum {
     STAT_USER_TICKS = 14,
     STAT_SYSTEM_TICKS = 15,
     STAT_START_TICKS = 22,
+    STAT_MAPPED,
     STAT_STACK_START = 28,
     STAT_PROCESSOR = 39,
 };
@@ -76,6 +77,7 @@ bool parse_stat(const char *text, struct task_stat *stat)
     stat->system_ticks = (int64_t)fields[STAT_SYSTEM_TICKS];
     stat->ticks = (int64_t)fields[STAT_USER_TICKS] + stat->system_ticks;
     stat->start_ticks = (int64_t)MIN(fields[STAT_START_TICKS], START_TICKS_MAX);
+    stat->mapped = fields[STAT_MAPPED];
     stat->stack_start = fields[STAT_STACK_START];
     stat->processor = (int)MIN(fields[STAT_PROCESSOR], INT32_MAX);
     return true;

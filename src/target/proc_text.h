@@ -26,6 +26,7 @@ struct task_stat {
     int64_t ticks, system_ticks; /* all its CPU time, and the kernel's part */
     int64_t start_ticks;         /* since the machine's boot */
     int processor;               /* the CPU that it last ran on */
+    uint64_t mapped;             /* the size of its address space */
     uint64_t stack_start;        /* changes with each exec; 0 without the right to see it */
 };
 

@@ -1,11 +1,9 @@
 """What a census of a large heap costs htt and its target, beside jcmd's histogram."""
 
 import json
-import os
-import subprocess
 from typing import Any
 
-from measure import Wire, cpu_ms, show
+from measure import Wire, cpu_ms, run_and_weigh, show
 from support import java
 from support.heap import jcmd, running
 from support.programs import HTT
@@ -22,11 +20,9 @@ def longest_stall_ms(target: java.Target) -> float:
 
 def run_census(pid: int, *options: str) -> tuple[dict[str, Any], float, float]:
     """The census, and htt's CPU seconds and peak memory in MiB."""
-    command = [str(HTT), "-p", str(pid), "-f", "json", "-d", "10ms", "-s", "0", *options]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        census = json.load(process.stdout)["heap"]
-        usage = os.wait4(process.pid, 0)[2]
-    return census, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    output, _, seconds, peak = run_and_weigh(HTT, "-p", pid, "-f", "json", "-d", "10ms", "-s", 0,
+                                             *options)
+    return json.loads(output)["heap"], seconds, peak
 
 
 def heap() -> None:

@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 from support.native import TARGETS
+from support.programs import need
 
 
 def show(work, htt, peer, unit, goal):
@@ -43,6 +44,15 @@ def cpu_ms(pid):
 
 def memory_mib(pid, field):
     return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
+def run_and_weigh(*command):
+    """Its output, wall seconds, CPU seconds and peak MiB. By GNU time, since a child of Python
+    would start with Python's own peak."""
+    result = subprocess.run([need("time"), "-f", "%e %U %S %M", *map(str, command)], text=True,
+                            capture_output=True, check=True)
+    wall, user, system, peak = map(float, result.stderr.split()[-4:])
+    return result.stdout, wall, user + system, peak / 1024
 
 
 def wall_ms(*commands, runs=11):

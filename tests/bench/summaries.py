@@ -2,14 +2,11 @@
 
 import gzip
 import json
-import os
 import random
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
-from measure import show
+from measure import run_and_weigh, show
 from support.opensearch import LOADS, running_node
 from support.programs import HTT, htt
 
@@ -34,25 +31,15 @@ def stretch(lines, seconds, path):
     return path
 
 
-def cost(*arguments):
-    """Wall seconds, CPU seconds and peak MiB of one run."""
-    began = time.perf_counter()
-    with subprocess.Popen([HTT, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = status
-    assert status == 0, arguments
-    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
 def sum_up(lines, folder):
     hour = stretch(lines, 3600, folder / "hour.gz")
-    wall, cpu, memory = cost("--replay", hour, "--summary")
+    _, wall, cpu, memory = run_and_weigh(HTT, "--replay", hour, "--summary")
     show("summary of an hour of OpenSearch", wall, ("recorded", 3600), "s", 1 / 200)
     show("its CPU time", cpu, None, "s", None)
     show("its peak memory", memory, None, "MiB", 128)
     page = folder / "page.html"
-    show("peak memory for an hour as html", cost("--replay", hour, "-fhtml", "-o", page)[2], None,
-         "MiB", 128)
+    *_, memory = run_and_weigh(HTT, "--replay", hour, "-fhtml", "-o", page)
+    show("peak memory for an hour as html", memory, None, "MiB", 128)
     htt("--replay", hour, "--to", "+10m", "-f", "html", "-o", page)
     show("ten minutes as html", page.stat().st_size / 1e6, None, "MB", 2)
 

@@ -65,6 +65,7 @@ def test_a_full_heap_fires_a_trigger_and_has_the_cause_that_the_log_has(jvm, wat
     log = tmp_path / "gc"
     target = hoard(jvm, 40, 0, "G1", DEFAULT, f"-Xlog:gc:file={log}")
     assert "The heap is full" in htt("-b", "-p", target.pid, "--when", "heap>80", "-n", 1).stdout
+    assert "Largest: byte[]" in report(target.pid, "--heap")["findings"][0]["text"]
 
     next_interval = watch(target.pid, "-s", 0, "-d", "20ms")
     cause = wait_until(lambda: re.fullmatch(

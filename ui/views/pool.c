@@ -93,7 +93,7 @@ static void update(struct view *view)
     array_each (pool, &self->pools)
         if (pool->pattern == self->pattern)
             self->pool = pool;
-    if (self->pool) {
+    if (interval && self->pool) {
         list_members(self, interval);
         gather(self, interval);
         merge_stacks(self);

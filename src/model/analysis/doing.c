@@ -13,6 +13,7 @@
 #define CPU_WORTH_NAMING 5.0
 
 #define AGE_WORTH_NAMING_MS 2000
+#define COARSE_AGE_MS 10000.0
 
 bool stack_has_java(const struct stack *stack)
 {
@@ -225,6 +226,19 @@ static bool is_passing(const struct interval *interval, const struct wait *wait)
            wait_age_ms(interval, wait) < AGE_WORTH_NAMING_MS;
 }
 
+/* A screenful of sleepers must not be sent to the terminal anew each second, for their ages. */
+static struct formatted format_age_in_row(const struct interval *interval, const struct wait *wait)
+{
+    double age = wait_age_ms(interval, wait);
+    double step = age < COARSE_AGE_MS * 6 ? COARSE_AGE_MS : COARSE_AGE_MS * 6;
+    if (wait->kind != WAIT_OTHER || age < COARSE_AGE_MS)
+        return format_wait_age(interval, wait);
+    struct wait coarse = *wait;
+    coarse.since_ms += (int64_t)fmod(age, step);
+    coarse.since_is_bound = true;
+    return format_wait_age(interval, &coarse);
+}
+
 char *thread_doing_briefly(const struct interval *interval, const struct thread *thread,
                            enum brevity brevity)
 {
@@ -235,7 +249,7 @@ char *thread_doing_briefly(const struct interval *interval, const struct thread 
     if (thread->stuck && wait != &thread->lock)
         return text_format("stuck %s: %s", format_last_ran(interval, thread).text, doing);
     if (wait && wait->since_ms && !is_passing(interval, wait))
-        return text_format("%s, %s", doing, format_wait_age(interval, wait).text);
+        return text_format("%s, %s", doing, format_age_in_row(interval, wait).text);
     return text_copy(doing);
 }
 

@@ -27,7 +27,8 @@ void concerns_init(struct concerns *concerns, const struct interval *interval,
         array_each (tid, cycle)
             map_put(&concerns->named, (uint64_t)*tid, (void *)CONCERN_DEADLOCKED);
 
-    array_each (thread, &interval->threads) {
+    thread_list stirring = interval_stirring(interval);
+    array_each (thread, &stirring) {
         uintptr_t stack = (uintptr_t)stack_of(*thread);
         if (!stack)
             continue;
@@ -35,6 +36,7 @@ void concerns_init(struct concerns *concerns, const struct interval *interval,
         map_put(&concerns->crowds, stack, (void *)count);
         concerns->any_crowd = concerns->any_crowd || count >= CROWD_MIN;
     }
+    array_free(&stirring);
 }
 
 void concerns_deinit(struct concerns *concerns)

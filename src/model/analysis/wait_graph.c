@@ -4,8 +4,6 @@
 
 const struct thread *thread_waited_for(const struct interval *interval, const struct thread *thread)
 {
-    if (thread->dormant)
-        return NULL;
     struct wait wait = thread_wait(thread);
     bool own = wait.kind != WAIT_NONE && (!wait.peer.pid || wait.peer.pid == interval->pid);
     return own && wait.peer.tid ? interval_find(interval, wait.peer.tid) : NULL;
@@ -98,7 +96,8 @@ cycle_list wait_cycles(const struct interval *interval)
 {
     cycle_list cycles = {0};
     struct map trails = {0}; /* for each tid, the walk that passed it */
-    array_each (start, &interval->threads) {
+    thread_list stirring = interval_stirring(interval);
+    array_each (start, &stirring) {
         const struct thread *thread = thread_waited_for(interval, *start);
         for (; thread && !map_get(&trails, (uint64_t)thread->tid);
              thread = thread_waited_for(interval, thread))
@@ -107,6 +106,7 @@ cycle_list wait_cycles(const struct interval *interval)
             array_push(&cycles, cycle_through(interval, thread));
     }
     map_clear(&trails, NULL);
+    array_free(&stirring);
     array_sort(&cycles, by_first_tid);
     return cycles;
 }

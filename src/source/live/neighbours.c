@@ -10,6 +10,9 @@
 /* Finding a process's cgroup takes a search of the mounts. */
 #define LIMITS_EVERY (10 * SECOND)
 
+/* On screen, in intervals: most servers never have a child. */
+#define CHILDREN_EVERY 4
+
 /* A baseline that is only just taken gives no figures. */
 #define YOUNGEST_BASELINE (5 * MILLISECOND)
 
@@ -62,12 +65,14 @@ static void find_those_in_need(struct neighbours *neighbours, const struct sampl
 {
     read_limits(neighbours, samplers);
     neighbours->children_are_watched = samplers->request->children;
+    bool asks_for_children = neighbours->overview || neighbours->reviews++ % CHILDREN_EVERY == 0 ||
+                             !samplers->request->quick_start;
     neighbours->in_need.count = 0;
     array_each (watched, &samplers->all) {
         const struct interval *interval = watched->last;
         if (watched->sampler && interval &&
             (lacks_something(neighbours, interval) ||
-             (interval_is_quiet(interval) && has_children(watched->pid))))
+             (asks_for_children && interval_is_quiet(interval) && has_children(watched->pid))))
             array_push(&neighbours->in_need, watched->pid);
     }
     id_list_tidy(&neighbours->in_need);

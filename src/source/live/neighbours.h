@@ -15,6 +15,7 @@ struct neighbours {
     const char *host;
     struct overview *overview; /* NULL while there is no call for one */
     int64_t opened_at, needed_at, limits_read_at;
+    unsigned reviews;
     bool children_are_watched;
     bool scanned;       /* in the last period */
     id_list in_need;    /* the processes that want explaining */

@@ -29,10 +29,10 @@ bool is_near_limit(double memory_used, double memory_limit)
     return memory_used >= memory_limit * MEMORY_SUSPECT / 100;
 }
 
-static double total_queue(const struct interval *interval)
+static double total_queue(const thread_list *threads)
 {
     double sum = 0;
-    array_each (thread, &interval->threads)
+    array_each (thread, threads)
         sum += fmax((*thread)->queue, 0);
     return sum;
 }
@@ -40,23 +40,27 @@ static double total_queue(const struct interval *interval)
 const struct thread *starved_thread(const struct interval *interval)
 {
     const struct thread *worst = NULL;
-    array_each (thread, &interval->threads)
-        if (!(*thread)->dormant && (*thread)->queue > (worst ? worst->queue : 0))
+    thread_list stirring = interval_stirring(interval);
+    array_each (thread, &stirring)
+        if ((*thread)->queue > (worst ? worst->queue : 0))
             worst = *thread;
-    return worst && (worst->queue >= STARVED_THREAD || total_queue(interval) >= STARVED_PROCESS)
-               ? worst
-               : NULL;
+    bool starved =
+        worst && (worst->queue >= STARVED_THREAD || total_queue(&stirring) >= STARVED_PROCESS);
+    array_free(&stirring);
+    return starved ? worst : NULL;
 }
 
 const struct thread *disk_bound_thread(const struct interval *interval)
 {
     const struct thread *worst = NULL;
-    array_each (each, &interval->threads) {
+    thread_list stirring = interval_stirring(interval);
+    array_each (each, &stirring) {
         const struct thread *thread = *each;
-        if (!thread->dormant && thread->off_reason == REASON_DISK && thread->block >= DISK_BOUND &&
+        if (thread->off_reason == REASON_DISK && thread->block >= DISK_BOUND &&
             (!worst || thread->block > worst->block))
             worst = thread;
     }
+    array_free(&stirring);
     return worst;
 }
 
@@ -123,7 +127,7 @@ char *explain_starvation(const struct interval *interval)
     char *text =
         text_format("CPU starvation: %s was ready to run but had no CPU for %s of the time", who,
                     format_percent(worst->queue).text);
-    double sum = total_queue(interval);
+    double sum = total_queue(&interval->threads);
     if (sum - worst->queue >= 1)
         append(&text, " (%s for all threads together)", format_percent(sum).text);
     append(&text, ".");

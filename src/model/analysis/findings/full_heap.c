@@ -3,6 +3,7 @@
 
 #include "model/analysis/findings/finders.h"
 #include "model/analysis/format.h"
+#include "model/heap.h"
 
 /* Percentages of the maximum. Collectors need a tenth or so to copy into. */
 #define FULL_SHARE 85.0
@@ -32,6 +33,20 @@ static void explain_its_effects(struct inquiry *inquiry)
     inquiry_explain_followers(inquiry);
 }
 
+static void say_what_fills(struct inquiry *inquiry, const struct census *census)
+{
+    if (!census || !census->classes.count) {
+        say(inquiry, " --heap, or the view of the heap, shows what fills it.");
+        return;
+    }
+    const struct census_class *largest = &census->classes.items[0];
+    AUTO_FREE char *name = class_short_name(largest->name);
+    AUTO_FREE char *growth = census_describe_growth(census);
+    say(inquiry, " Largest: %s, %s.", name, format_size(largest->bytes).text);
+    if (growth)
+        say(inquiry, " %s", growth);
+}
+
 void find_full_heap(struct inquiry *inquiry)
 {
     const struct jvm_figures *jvm = &inquiry->interval->jvm;
@@ -49,5 +64,6 @@ void find_full_heap(struct inquiry *inquiry)
             format_percent(jvm->pause).text);
         explain_its_effects(inquiry);
     }
-    say(inquiry, ". --heap shows what fills it.");
+    say(inquiry, ".");
+    say_what_fills(inquiry, inquiry->interval->jobs[JOB_HEAP].result);
 }

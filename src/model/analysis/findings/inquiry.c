@@ -16,16 +16,16 @@
 struct inquiry inquiry_begin(const struct interval *interval)
 {
     struct inquiry inquiry = {.interval = interval};
-    array_each (each, &interval->threads) {
+    thread_list stirring = interval_stirring(interval);
+    array_each (each, &stirring) {
         const struct thread *thread = *each;
-        if (thread->dormant)
-            continue;
         bool had_lock = thread->lock.reason != REASON_UNKNOWN;
         inquiry.any_lock = inquiry.any_lock || had_lock;
         if (had_lock || thread->wait != 100 || thread->busy > 0 || thread->stuck ||
             thread->waits_for.kind == WAIT_CONDITION)
             array_push(&inquiry.troubled, thread);
     }
+    array_free(&stirring);
     return inquiry;
 }
 
