@@ -1,6 +1,7 @@
 """What a census of a large heap costs htt and its target, beside jcmd's histogram."""
 
 import json
+import os
 from typing import Any
 
 from measure import Wire, cpu_ms, run_and_weigh, show
