@@ -38,7 +38,7 @@ def python() -> None:
             target.stdout.readline()
             settle(target.pid)
             commands = (
-                [HTT, "-p", target.pid, "-f", "json", "-N", "all", "-i", "-s", 1, "-d", "10ms"],
+                [HTT, "-p", target.pid, "-f", "jstack"],
                 [py_spy, "dump", "-p", target.pid],
             )
             rounds = [[cpu_ms_of(command) for command in commands] for _ in range(7)]

@@ -211,16 +211,27 @@ uint64_t py_dict_value(struct py_objects *objects, const struct py_dict *dict, s
     return peek64(&objects->reader, dict->values + index * dict->value_step);
 }
 
-uint64_t py_dict_get(struct py_objects *objects, const struct py_dict *dict, const char *key)
+uint64_t py_dict_get_again(struct py_objects *objects, const struct py_dict *dict, const char *key,
+                           struct py_key_hint *hint)
 {
+    if (hint->key && hint->index < dict->count &&
+        py_dict_key(objects, dict, hint->index) == hint->key)
+        return py_dict_value(objects, dict, hint->index);
     for (size_t i = 0; i < dict->count; i++) {
         uint64_t candidate = py_dict_key(objects, dict, i);
         char text[PY_NAME_SIZE];
         if (py_first_word(objects, candidate) == strlen(key) &&
-            py_text(objects, candidate, text, sizeof text) && strcmp(text, key) == 0)
+            py_text(objects, candidate, text, sizeof text) && strcmp(text, key) == 0) {
+            *hint = (struct py_key_hint){candidate, i};
             return py_dict_value(objects, dict, i);
+        }
     }
     return 0;
+}
+
+uint64_t py_dict_get(struct py_objects *objects, const struct py_dict *dict, const char *key)
+{
+    return py_dict_get_again(objects, dict, key, &(struct py_key_hint){0});
 }
 
 bool py_dict_key_of(struct py_objects *objects, const struct py_dict *dict, uint64_t value,

@@ -46,6 +46,16 @@ uint64_t py_dict_value(struct py_objects *objects, const struct py_dict *dict, s
 /* The value of a key that is a str. It goes through all keys, since hashes are salted. */
 uint64_t py_dict_get(struct py_objects *objects, const struct py_dict *dict, const char *key);
 
+/* Where a key was last found. Instances of one class have the same strings in the same places. */
+struct py_key_hint {
+    uint64_t key;
+    size_t index;
+};
+
+/* The same, for a key that some code keeps alive and that is sought in many dicts. */
+uint64_t py_dict_get_again(struct py_objects *objects, const struct py_dict *dict, const char *key,
+                           struct py_key_hint *hint);
+
 /* The reverse. False if no such key has the value. */
 bool py_dict_key_of(struct py_objects *objects, const struct py_dict *dict, uint64_t value,
                     char key[PY_NAME_SIZE]);

@@ -190,6 +190,7 @@ static void find_objects(struct py_threads *threads)
 {
     struct py_objects *objects = threads->objects;
     threads->has_objects = true;
+    threads->usual_class = 0;
     if (!threads->active)
         threads->active = find_active(threads);
     struct py_dict active = py_dict_open(objects, threads->active);
@@ -207,12 +208,17 @@ void py_thread_identify(struct py_threads *threads, const struct py_thread *thre
     struct py_objects *objects = threads->objects;
     if (!threads->has_objects)
         find_objects(threads);
+    uint64_t class = thread->object ? py_type_of(objects, thread->object) : 0;
     /* That stands in for a thread that C code started, whose own name says more than "Dummy-1". */
-    if (!thread->object || py_is_a(objects, thread->object, "_DummyThread"))
+    if (!class ||
+        (class != threads->usual_class && py_is_a(objects, thread->object, "_DummyThread")))
         return;
+    threads->usual_class = class;
     struct py_dict attributes = py_attributes(objects, thread->object);
+    uint64_t text = py_dict_get_again(objects, &attributes, "_name", &threads->name_hint);
+    uint64_t daemon = py_dict_get_again(objects, &attributes, "_daemonic", &threads->daemon_hint);
     char name[PY_NAME_SIZE];
-    if (py_text(objects, py_dict_get(objects, &attributes, "_name"), name, sizeof name) && *name)
+    if (py_text(objects, text, name, sizeof name) && *name)
         identity->name = label_from(name);
-    identity->daemon = py_integer(objects, py_dict_get(objects, &attributes, "_daemonic")) != 0;
+    identity->daemon = py_integer(objects, daemon) != 0;
 }

@@ -27,6 +27,8 @@ struct py_threads {
     int64_t listed_at;
     bool may_be_stale, has_objects;
     uint64_t active; /* threading._active */
+    struct py_key_hint name_hint, daemon_hint;
+    uint64_t usual_class; /* of the last Thread that was no dummy, since they were listed */
 };
 
 void py_threads_init(struct py_threads *threads, struct py_objects *objects, uint64_t interpreters,
