@@ -30,7 +30,8 @@ def kinds(interval):
     in_matrix(25, "Shenandoah"),
 ])
 def test_a_sawtooth_is_quiet_and_a_leak_is_found_with_its_trend(jvm, watch, which, collector):
-    target = hoard(jvm, 12, 26, collector, which)
+    # With 26, what a full collection leaves is within 0.1 MiB of the threshold.
+    target = hoard(jvm, 12, 27 if collector in ("Parallel", "Serial") else 26, collector, which)
     next_interval = watch(target.pid, "-s", 0)
     healthy = []
 

@@ -156,8 +156,8 @@ def test_a_sidecar_finds_the_cpu_limit_or_says_that_it_cannot(group, box):
 
 
 @pytest.fixture
-def public_htt(folder, no_leak_check):
-    return *NOBODY, shutil.copy(HTT, folder)
+def public_htt(server_folder, no_leak_check):
+    return *NOBODY, shutil.copy(HTT, server_folder)
 
 
 def test_without_root_the_figures_are_there_with_one_note(box, public_htt, monkeypatch):

@@ -13,6 +13,12 @@
 #define READS_WANTED 8
 #define READS_MAX 40
 
+/*
+ * In a recursion of generators few reads get to the root, and before 3.12 a generator can pass for
+ * one. So there are further reads, of which only those count that end where the last stack did.
+ */
+#define READS_TO_KNOWN_ROOT 160
+
 struct link {
     uint64_t address;
     const struct frame *frame; /* the cache's */
@@ -165,6 +171,11 @@ static size_t common_root(const struct chain *a, const struct chain *b)
     return shared;
 }
 
+static uint64_t root_of(const struct chain *chain)
+{
+    return chain->links.count ? array_last(&chain->links)->address : 0;
+}
+
 const struct stack *py_stack_running(struct py_frames *frames, uint64_t state, struct py_pace *pace)
 {
     start_reading(frames);
@@ -174,10 +185,11 @@ const struct stack *py_stack_running(struct py_frames *frames, uint64_t state, s
     size_t certain = 0;
     bool moved = false;
     size_t wanted = pace->restless ? 2 * READS_WANTED : READS_WANTED;
-    for (size_t reads = 0; reads < READS_MAX && agreeing < wanted; reads++) {
+    for (size_t reads = 0; reads < READS_TO_KNOWN_ROOT && agreeing < wanted; reads++) {
         batch_fetch(&frames->batch, &pace->plan);
         reader_forget(&frames->batched);
-        if (!read_chain(frames, &frames->batched, state, STACK_DEPTH_MAX + 1, &next))
+        if (!read_chain(frames, &frames->batched, state, STACK_DEPTH_MAX + 1, &next) ||
+            (reads >= READS_MAX && root_of(&next) != pace->root))
             continue;
         size_t shared = common_root(&first, &next);
         moved = moved || (agreeing && shared < MAX(first.links.count, next.links.count));
@@ -194,6 +206,7 @@ const struct stack *py_stack_running(struct py_frames *frames, uint64_t state, s
     }
     const struct stack *stack = agreeing >= READS_WANTED ? stack_of(&first, certain) : NULL;
     pace->restless = moved;
+    pace->root = stack ? root_of(&first) : pace->root;
     array_free(&first.links);
     array_free(&next.links);
     return stack;

@@ -13,6 +13,7 @@ struct py_frames {
 
 /* What one read of a running thread passes on to the next. It starts zeroed. */
 struct py_pace {
+    uint64_t root; /* the address of the last stack's outermost frame */
     struct batch_plan plan;
     bool restless;
 };
