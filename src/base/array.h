@@ -40,9 +40,9 @@
 #define array_free(array)                                                                          \
     (free((void *)(array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)
 
-/* -1, 0 or 1, for comparison functions. */
 /*
- * Like MIN and MAX, these evaluate their arguments twice: give them no read of a file or a target.
+ * COMPARE gives -1, 0 or 1, for comparison functions. Like MIN and MAX, both evaluate their
+ * arguments twice: give them no read of a file or a target.
  */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define CLAMP(value, low, high) MIN(MAX(value, low), high)

@@ -12,9 +12,9 @@ struct jvm;
 
 /*
  * `memory` must outlive the result; `maps` need not. On failure the error's kind says what next:
- *   ERROR_GONE         no JVM is loaded, or none has been created: try again when the mappings
- * change ERROR_FAILED       it is still starting: try again soon ERROR_UNSUPPORTED  htt cannot read
- * this one; the error is worded as a note for the user
+ *   ERROR_GONE         no JVM is loaded or created: try again when the mappings change
+ *   ERROR_FAILED       it is still starting: try again soon
+ *   ERROR_UNSUPPORTED  htt cannot read this one; the error is worded as a note for the user
  */
 struct jvm *jvm_open(const struct memory *memory, const struct maps *maps, struct error *error);
 void jvm_close(struct jvm *jvm);
