@@ -48,25 +48,57 @@ static bool parse_line(char *line, struct mapping *mapping)
     return mapping->start < mapping->end;
 }
 
+static bool is_plain_memory(const struct mapping *mapping)
+{
+    return !*mapping->path && !mapping->inode && !mapping->executable;
+}
+
+/* The first of a run stays apart, since it may hold the variables of the file before it. */
+static bool extend_run(struct maps *maps, const struct mapping *next)
+{
+    if (maps->mappings.count < 2 || !is_plain_memory(next))
+        return false;
+    struct mapping *last = array_last(&maps->mappings);
+    if (last->end != next->start || !is_plain_memory(last) || !is_plain_memory(last - 1))
+        return false;
+    last->end = next->end;
+    last->readable = last->readable || next->readable;
+    last->writable = last->writable || next->writable;
+    return true;
+}
+
+static const char *keep_path(struct maps *maps, const char *path)
+{
+    if (!*path)
+        return "";
+    if (!maps->paths.count || strcmp(path, *array_last(&maps->paths)) != 0)
+        array_push(&maps->paths, text_copy(path));
+    return *array_last(&maps->paths);
+}
+
 void maps_parse(struct maps *maps, char *text)
 {
-    *maps = (struct maps){.text = text};
+    *maps = (struct maps){0};
     uint64_t covered = 0;
-    for (char *line; (line = strsep(&text, "\n"));) {
+    for (char *line, *rest = text; (line = strsep(&rest, "\n"));) {
         /* The file is read in pieces while the target runs, so lines can overlap. */
         struct mapping mapping;
-        if (parse_line(line, &mapping) && mapping.start >= covered) {
+        if (!parse_line(line, &mapping) || mapping.start < covered)
+            continue;
+        covered = mapping.end;
+        mapping.path = keep_path(maps, mapping.path);
+        if (!extend_run(maps, &mapping))
             array_push(&maps->mappings, mapping);
-            covered = mapping.end;
-        }
     }
+    free(text);
 }
 
 void maps_deinit(struct maps *maps)
 {
     array_free(&maps->mappings);
-    free(maps->text);
-    maps->text = NULL;
+    array_each (path, &maps->paths)
+        free(*path);
+    array_free(&maps->paths);
 }
 
 static int compare_address(const void *key, const void *element)

@@ -20,10 +20,13 @@ struct mapping {
 
 struct maps {
     ARRAY(struct mapping) mappings; /* by rising address */
-    char *text;                     /* which the paths point into */
+    ARRAY(char *) paths;            /* which they point to */
 };
 
-/* Takes over `text`, which is from malloc. Lines that make no sense are left out. */
+/*
+ * Frees `text`. Lines that make no sense are left out. Each thread adds a stack and a guard page,
+ * so a run of anonymous mappings without code becomes one, with the rights of any of them.
+ */
 void maps_parse(struct maps *maps, char *text);
 void maps_deinit(struct maps *maps);
 

@@ -113,6 +113,26 @@ TEST(maps_keep_spaces_in_paths_and_drop_what_overlaps)
     maps_deinit(&maps);
 }
 
+TEST(thread_stacks_are_one_mapping_but_variables_and_generated_code_are_not)
+{
+    struct maps maps;
+    maps_parse(&maps, text_copy("1000-2000 rw-p 00004000 fe:01 77 /lib.so\n"
+                                "2000-3000 rw-p 00000000 00:00 0 \n"
+                                "3000-4000 ---p 00000000 00:00 0 \n"
+                                "4000-5000 rw-p 00000000 00:00 0 \n"
+                                "5000-6000 ---p 00000000 00:00 0 \n"
+                                "6000-7000 rwxp 00000000 00:00 0 \n"
+                                "7000-8000 rw-p 00000000 00:00 0 \n"
+                                "8000-9000 rw-p 00000000 00:00 0 \n"
+                                "a000-b000 rw-p 00000000 00:00 0 \n"));
+    assert_int_equal(maps_find(&maps, 0x2000)->end, 0x3000);
+    const struct mapping *stacks = maps_find(&maps, 0x4000);
+    assert_true(stacks->start == 0x3000 && stacks->end == 0x6000 && stacks->writable);
+    assert_true(maps_find(&maps, 0x6000)->executable && !stacks->executable);
+    assert_null(maps_find(&maps, 0x9000));
+    maps_deinit(&maps);
+}
+
 TEST(a_file_offset_is_found_in_whichever_segment_maps_it)
 {
     struct maps maps;
@@ -237,6 +257,7 @@ int main(void)
         cmocka_unit_test(status_fields_are_found_at_the_start_of_a_line_only),
         cmocka_unit_test(file_locks_have_holders_and_waiters),
         cmocka_unit_test(maps_keep_spaces_in_paths_and_drop_what_overlaps),
+        cmocka_unit_test(thread_stacks_are_one_mapping_but_variables_and_generated_code_are_not),
         cmocka_unit_test(a_file_offset_is_found_in_whichever_segment_maps_it),
         cmocka_unit_test(without_schedstat_cpu_time_comes_in_ticks),
         cmocka_unit_test(the_cpu_group_is_located_in_either_version),
