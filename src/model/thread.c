@@ -23,8 +23,9 @@ static void release_parts(void *value)
     wait_clear(&thread->waits_for);
     wait_clear(&thread->lock);
     release_stacks(&thread->snapshots);
-    for (size_t i = 0; i < SAMPLED_TYPES; i++)
+    for (size_t i = 0; thread->other_samples && i < SAMPLED_TYPES; i++)
         release_stacks(&thread->other_samples[i]);
+    free(thread->other_samples);
 }
 
 struct thread *thread_create(void)
@@ -40,12 +41,10 @@ struct thread *thread_create(void)
 struct thread *thread_copy_figures(const struct thread *original)
 {
     struct thread *copy = thread_create();
-    struct thread empty = *copy;
     *copy = *original;
-    copy->snapshots = empty.snapshots;
+    copy->snapshots = (stack_list){0};
     copy->sampled = copy->dormant = false;
-    for (size_t i = 0; i < SAMPLED_TYPES; i++)
-        copy->other_samples[i] = empty.snapshots;
+    copy->other_samples = NULL;
     shared_retain(copy->name);
     shared_retain(copy->java_state);
     shared_retain(copy->dump.awaited);
@@ -65,9 +64,22 @@ struct thread *thread_copy(const struct thread *original)
     struct thread *copy = thread_copy_figures(original);
     copy->sampled = original->sampled;
     copy_stacks(&copy->snapshots, &original->snapshots);
-    for (size_t i = 0; i < SAMPLED_TYPES; i++)
-        copy_stacks(&copy->other_samples[i], &original->other_samples[i]);
+    for (enum hot_type type = 0; original->other_samples && type < SAMPLED_TYPES; type++)
+        copy_stacks(thread_edit_other_samples(copy, type), &original->other_samples[type]);
     return copy;
+}
+
+const stack_list *thread_other_samples(const struct thread *thread, enum hot_type type)
+{
+    static const stack_list none;
+    return thread->other_samples ? &thread->other_samples[type] : &none;
+}
+
+stack_list *thread_edit_other_samples(struct thread *thread, enum hot_type type)
+{
+    if (!thread->other_samples)
+        thread->other_samples = alloc_zeroed(SAMPLED_TYPES, sizeof(stack_list));
+    return &thread->other_samples[type];
 }
 
 bool thread_only_slept(const struct thread *thread)

@@ -82,8 +82,8 @@ struct thread {
     stack_list snapshots;
     /* They are samples of its time of the interval's type. If not, they show where it is now. */
     bool sampled;
-    /* With `interval.every_type`, samples of the other types: see thread_samples(). */
-    stack_list other_samples[SAMPLED_TYPES];
+    /* With `interval.every_type`, samples of the other types. NULL for the many that have none. */
+    stack_list *other_samples;
 
     struct dump_details dump; /* with `request.dump` */
 };
@@ -96,6 +96,10 @@ struct thread *thread_copy_figures(const struct thread *original);
 
 /* The same with all its stacks. */
 struct thread *thread_copy(const struct thread *original);
+
+/* Its `other_samples` of one of the SAMPLED_TYPES, to read and to add to. See thread_samples(). */
+const stack_list *thread_other_samples(const struct thread *thread, enum hot_type type);
+stack_list *thread_edit_other_samples(struct thread *thread, enum hot_type type);
 
 /* All through the interval, with no job, and for nothing that anyone else could be holding up. */
 bool thread_only_slept(const struct thread *thread);

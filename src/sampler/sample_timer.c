@@ -20,7 +20,7 @@ static bool needs_fast_ticks(const struct on_cpu *on_cpu, const struct thread_st
 {
     bool snapshots_by_tick = on_cpu->request->type != TYPE_CPU || on_cpu->perf_refused;
     return (thread->interest.focused && snapshots_by_tick) ||
-           (thread->ledger.mixed_at && now - thread->ledger.mixed_at < STAYS_MIXED);
+           (thread->warm->ledger.mixed_at && now - thread->warm->ledger.mixed_at < STAYS_MIXED);
 }
 
 /* Fast for snapshots and for threads that both block and wait; slowest if none has blocked. */
@@ -34,7 +34,7 @@ static int64_t tick_gap(const struct on_cpu *on_cpu, int64_t length, bool first,
         if (!thread->activity.active || thread->activity.ended)
             continue;
         /* A busy thread's ticks also hand out the rings. */
-        if (thread->habit.kind == HABIT_NAPS && habit_spares_probes(on_cpu->request, thread))
+        if (thread->warm->habit.kind == HABIT_NAPS && habit_spares_probes(on_cpu->request, thread))
             continue;
         bool newborn = now - thread->activity.first_seen < length;
         any_active = true;

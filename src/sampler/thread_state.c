@@ -1,15 +1,39 @@
 #include "sampler/thread_state.h"
 
+static struct warm_state *shared_by_the_cold(void)
+{
+    static const struct warm_state nothing;
+    return (struct warm_state *)(uintptr_t)&nothing;
+}
+
 struct thread_state *thread_state_create(const struct process *process, pid_t tid)
 {
     struct thread_state *thread = NEW(struct thread_state);
     task_init(&thread->task, process, tid);
+    thread->warm = shared_by_the_cold();
     return thread;
+}
+
+void thread_state_warm(struct thread_state *thread)
+{
+    thread->warm = NEW(struct warm_state);
+    ledger_set_in_job(&thread->warm->ledger, thread->figures.in_job);
+    if (thread->probe.reason > REASON_RUNNING)
+        thread->warm->ledger.usual = thread->probe.reason;
+}
+
+void thread_state_cool(struct thread_state *thread)
+{
+    on_cpu_state_deinit(&thread->warm->on_cpu);
+    off_cpu_drop_samples(thread);
+    free(thread->warm);
+    thread->warm = shared_by_the_cold();
 }
 
 void thread_state_destroy(struct thread_state *thread)
 {
-    on_cpu_state_deinit(&thread->on_cpu);
+    if (thread->activity.warm)
+        thread_state_cool(thread);
     off_cpu_state_deinit(&thread->off_cpu);
     wait_details_deinit(&thread->details);
     wait_state_deinit(&thread->wait);

@@ -28,6 +28,15 @@ struct interest {
     bool listed;  /* its row is */
 };
 
+/* What only a thread that ran lately needs. Of ten thousand threads, most are without. */
+struct warm_state {
+    struct ledger ledger;
+    struct habit habit;
+    struct cpu_load load;
+    struct on_cpu_state on_cpu;
+    struct off_cpu_samples off_cpu;
+};
+
 struct thread_state {
     /* For a thread that sleeps on, an interval reads only these two, so they share a cache line. */
     struct record_state record;
@@ -35,18 +44,19 @@ struct thread_state {
 
     struct task task;
     struct interest interest;
-    struct ledger ledger;
     struct probe probe;
     struct identity identity;
     struct wait_state wait;
     struct wait_details details;
     struct off_cpu_state off_cpu;
-    struct on_cpu_state on_cpu;
-    struct cpu_load load;
     struct figure_state figures;
-    struct habit habit;
     struct verdict verdict;
+    struct warm_state *warm; /* while the thread is cold, all zero and read-only */
 };
 
 struct thread_state *thread_state_create(const struct process *process, pid_t tid);
 void thread_state_destroy(struct thread_state *thread);
+
+/* For the thread table, as it changes `activity.warm`. */
+void thread_state_warm(struct thread_state *thread);
+void thread_state_cool(struct thread_state *thread);

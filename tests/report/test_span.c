@@ -30,7 +30,8 @@ static double weight_in(const struct span *span, enum hot_type type, const char 
 
 static void add_other_sample(struct thread *thread, enum hot_type type, const char *frames)
 {
-    array_push(&thread->other_samples[type], shared_retain(stack_of(frames)));
+    stack_list *stacks = thread_edit_other_samples(thread, type);
+    array_push(stacks, shared_retain(stack_of(frames)));
 }
 
 /* 20% in two functions, 30% blocked and 50% waiting in two places. */

@@ -29,8 +29,9 @@ const stack_list *thread_samples(const struct interval *interval, const struct t
     const stack_list *snapshots = thread->snapshots.count > 0 ? &thread->snapshots : NULL;
     if (type == sampled_as(interval->type))
         return thread->sampled ? snapshots : NULL;
-    if (thread->other_samples[type].count > 0)
-        return &thread->other_samples[type];
+    const stack_list *others = thread_other_samples(thread, type);
+    if (others->count > 0)
+        return others;
     return !thread->sampled && is_now_in(thread, type) ? snapshots : NULL;
 }
 
@@ -62,7 +63,8 @@ static const struct thread *thread_as_type(const struct interval *interval,
     copy_stacks(&thread->snapshots, samples || original->sampled ? samples : &original->snapshots);
     for (enum hot_type other = 0; other < SAMPLED_TYPES; other++)
         if (other != sampled_as(type))
-            copy_stacks(&thread->other_samples[other], thread_samples(interval, original, other));
+            copy_stacks(thread_edit_other_samples(thread, other),
+                        thread_samples(interval, original, other));
     return thread;
 }
 

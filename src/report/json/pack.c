@@ -68,10 +68,10 @@ static void pack_thread(struct packer *packer, const struct thread *thread,
     fields_write(&packer->out, thread_fields, thread, previous);
     pack_order(packer, KEY_ORDER, stacks_kept(request, thread, &thread->snapshots),
                stacks_kept(request, previous, &previous->snapshots));
-    for (size_t i = 0; i < SAMPLED_TYPES; i++)
+    for (enum hot_type i = 0; i < SAMPLED_TYPES; i++)
         pack_order(packer, other_sample_keys[i],
-                   stacks_kept(request, thread, &thread->other_samples[i]),
-                   stacks_kept(request, previous, &previous->other_samples[i]));
+                   stacks_kept(request, thread, thread_other_samples(thread, i)),
+                   stacks_kept(request, previous, thread_other_samples(previous, i)));
     emit_close(&packer->out, '}');
 }
 

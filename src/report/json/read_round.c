@@ -123,9 +123,10 @@ static bool read_snapshots(struct decoder *decoder, const json_t *object, struct
         return member_is_wrong(decoder->error, KEY_ORDER, "there with the stacks");
     bool read = read_order(decoder, object, KEY_ORDER, &thread->snapshots,
                            previous ? &previous->snapshots : NULL);
-    for (size_t i = 0; read && decoder->packed && i < SAMPLED_TYPES; i++)
-        read = read_order(decoder, object, other_sample_keys[i], &thread->other_samples[i],
-                          previous ? &previous->other_samples[i] : NULL);
+    for (enum hot_type i = 0; read && decoder->packed && i < SAMPLED_TYPES; i++)
+        read =
+            read_order(decoder, object, other_sample_keys[i], thread_edit_other_samples(thread, i),
+                       previous ? thread_other_samples(previous, i) : NULL);
     return read;
 }
 

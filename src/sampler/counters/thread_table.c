@@ -12,16 +12,18 @@
 void thread_table_activate(struct thread_table *table, struct thread_state *thread)
 {
     struct activity *activity = &thread->activity;
-    if (!activity->warm)
+    if (!activity->warm) {
         array_push(&table->warm, thread);
+        thread_state_warm(thread);
+    }
     activity->warm = true;
     if (activity->active)
         return;
     activity->active = true;
     /* Up to the last update it was still where the last probe found it. */
-    ledger_open(&thread->ledger, table->period_start, &activity->counters);
+    ledger_open(&thread->warm->ledger, table->period_start, &activity->counters);
     if (table->verified_at > table->period_start)
-        ledger_sample_until(&thread->ledger,
+        ledger_sample_until(&thread->warm->ledger,
                             thread->probe.state ? thread->probe.reason : REASON_RUNNING,
                             table->verified_at, 1);
 }
@@ -35,6 +37,21 @@ void thread_table_activate_unread(struct thread_table *table, struct thread_stat
 void thread_table_deactivate(struct thread_state *thread)
 {
     thread->activity.active = false;
+}
+
+static void cool(struct thread_state *thread)
+{
+    thread->activity.warm = false;
+    thread_state_cool(thread);
+    task_set_busy(&thread->task, false);
+}
+
+void thread_table_cool_again(struct thread_table *table, struct thread_state *thread)
+{
+    if (thread->activity.active || !thread->activity.warm || *array_last(&table->warm) != thread)
+        return;
+    table->warm.count--;
+    cool(thread);
 }
 
 void thread_table_outdate(struct thread_state *thread)
@@ -248,12 +265,11 @@ void thread_table_begin_period(struct thread_table *table, int64_t start, int64_
     size_t kept = 0;
     array_each (each, &table->warm) {
         struct thread_state *thread = *each;
-        thread->activity.warm = thread->activity.active || thread->on_cpu.ring ||
-                                thread->activity.ran_at >= cold_before;
-        if (thread->activity.warm)
+        if (thread->activity.active || thread->warm->on_cpu.ring ||
+            thread->activity.ran_at >= cold_before)
             table->warm.items[kept++] = thread;
         else
-            task_set_busy(&thread->task, false);
+            cool(thread);
     }
     table->warm.count = kept;
 }

@@ -73,6 +73,12 @@ void thread_table_activate_unread(struct thread_table *table, struct thread_stat
 /* For a thread that has slept through a whole interval. */
 void thread_table_deactivate(struct thread_state *thread);
 
+/*
+ * For a cold thread that was activated only to be given a record. Else all of them would be warm at
+ * once in the first interval, and take the memory for it.
+ */
+void thread_table_cool_again(struct thread_table *table, struct thread_state *thread);
+
 /* Outdates all that was worked out from where a thread slept. */
 void thread_table_outdate(struct thread_state *thread);
 

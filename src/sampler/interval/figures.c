@@ -47,10 +47,11 @@ static int64_t count_sleeps(struct thread_state *thread, int64_t slices)
     bool known = state->knows_sleeps || thread->activity.newborn;
     if (slices == 0 && state->was_runnable == runnable)
         return 0;
-    bool woke_once = slices == 1 && !state->was_runnable && !runnable && !thread->ledger.stops;
-    if (!known || !(woke_once || thread->habit.trusted))
+    bool woke_once =
+        slices == 1 && !state->was_runnable && !runnable && !thread->warm->ledger.stops;
+    if (!known || !(woke_once || thread->warm->habit.trusted))
         return take_sleeps(thread);
-    int64_t sleeps = woke_once || thread->habit.kind == HABIT_NAPS ? slices : 0;
+    int64_t sleeps = woke_once || thread->warm->habit.kind == HABIT_NAPS ? slices : 0;
     state->sleeps += sleeps;
     return sleeps;
 }
@@ -81,7 +82,7 @@ void figures_set_baseline(struct target *target, struct thread_state *thread)
         take_sleeps(thread);
     thread->figures.was_runnable = probe_is_runnable(thread);
     if (thread->activity.warm)
-        ledger_open(&thread->ledger, thread->activity.read_at, &thread->activity.counters);
+        ledger_open(&thread->warm->ledger, thread->activity.read_at, &thread->activity.counters);
 }
 
 /* A pool's worker parks between tasks too. It makes any other wait only within one. */
@@ -97,11 +98,18 @@ static bool is_in_job(struct target *target, struct thread_state *thread)
     return !thread->verdict.loops_in_job;
 }
 
+static void set_in_job(struct thread_state *thread, bool in_job)
+{
+    thread->figures.in_job = in_job;
+    if (thread->activity.warm)
+        ledger_set_in_job(&thread->warm->ledger, in_job);
+}
+
 int64_t figures_sample(struct target *target, struct thread_state *thread, int64_t discount)
 {
-    ledger_set_in_job(&thread->ledger, is_in_job(target, thread));
-    return ledger_sample_until(&thread->ledger, thread->probe.reason, thread->activity.read_at,
-                               discount);
+    set_in_job(thread, is_in_job(target, thread));
+    return ledger_sample_until(&thread->warm->ledger, thread->probe.reason,
+                               thread->activity.read_at, discount);
 }
 
 /*
@@ -111,13 +119,14 @@ int64_t figures_sample(struct target *target, struct thread_state *thread, int64
  */
 bool figures_sample_last(struct target *target, struct thread_state *thread)
 {
-    struct ledger *ledger = &thread->ledger;
     enum reason before = thread->probe.state ? thread->probe.reason : REASON_RUNNING;
-    if (thread->habit.trusted && thread->habit.kind == HABIT_QUEUES && probe_is_runnable(thread))
+    if (thread->warm->habit.trusted && thread->warm->habit.kind == HABIT_QUEUES &&
+        probe_is_runnable(thread))
         probe_carry_on_running(thread);
     else if (!probe_thread(target, thread))
         return false;
     thread_table_activate(&target->threads, thread);
+    struct ledger *ledger = &thread->warm->ledger;
     bool has_better = ledger->off_cpu_samples > 1;
     if (!has_better)
         ledger_sample_until(
@@ -145,7 +154,7 @@ static struct closing closing_of(const struct target *target, const struct threa
 
 int64_t figures_close(struct target *target, struct thread_state *thread, struct thread *record)
 {
-    struct ledger *ledger = &thread->ledger;
+    struct ledger *ledger = &thread->warm->ledger;
     double seconds = (double)MAX(thread->activity.read_at - ledger->opened_at, 1) / SECOND;
     /* A slice begins with each wake-up, but also after each preemption and each stop of htt's. */
     int64_t slices = thread->activity.counters.slices - ledger->opening.slices;
@@ -154,7 +163,7 @@ int64_t figures_close(struct target *target, struct thread_state *thread, struct
     int64_t wakeups = sleeps >= 0 ? MIN(sleeps, slices) : slices;
 
     struct closing closing = closing_of(target, thread, sleeps);
-    if (!thread->habit.trusted)
+    if (!thread->warm->habit.trusted)
         habit_learn(thread, sleeps, closing.never_slept);
     ledger_close(ledger, &closing, record);
     thread->figures.was_runnable = probe_is_runnable(thread);
@@ -189,7 +198,7 @@ void figures_add_job(const struct period *period, struct thread_state *thread,
     bool in_job = waits_in_job(thread, &record->waits_for);
     bool asleep = record->reason > REASON_RUNNING && !reason_is_block(record->reason);
     if (asleep)
-        ledger_set_in_job(&thread->ledger, in_job);
+        set_in_job(thread, in_job);
     if (!in_job || isnan(record->wait))
         return;
     thread->figures.job_place = probe_place(thread);

@@ -9,6 +9,7 @@ struct thread_state;
 struct figure_state {
     bool knows_sleeps, knows_allocated, knows_ticks;
     bool was_runnable;
+    bool in_job;    /* as its ledger was last told, which a cold thread is without */
     int64_t sleeps; /* voluntary context switches */
     int64_t ticks, system_ticks;
     uint64_t allocated;

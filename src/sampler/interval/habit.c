@@ -15,12 +15,12 @@
 void habit_learn(struct thread_state *thread, int64_t sleeps, bool never_slept)
 {
     const struct counters *now = &thread->activity.counters;
-    const struct ledger *ledger = &thread->ledger;
+    const struct ledger *ledger = &thread->warm->ledger;
     int64_t slices = now->slices - ledger->opening.slices;
     enum habit_kind kind = sleeps == slices && slices > 1 ? HABIT_NAPS : HABIT_NONE;
     if (never_slept)
         kind = now->cpu - ledger->opening.cpu < CPU_OF_QUEUER ? HABIT_QUEUES : HABIT_SPINS;
-    thread->habit = (struct habit){
+    thread->warm->habit = (struct habit){
         .kind = kind,
         /* By the id, so that the threads of a crowd are not all read in the same interval. */
         .trusts_left = TRUSTED_INTERVALS - 1 + (unsigned)thread->task.tid % 3,
@@ -41,12 +41,12 @@ static bool never_rested(const struct habit *habit, const struct counters *now, 
 
 static bool is_kept_up(const struct thread_state *thread)
 {
-    const struct habit *habit = &thread->habit;
+    const struct habit *habit = &thread->warm->habit;
     const struct counters *now = &thread->activity.counters;
     int64_t elapsed = thread->activity.read_at - habit->time;
     double slices = (double)(now->slices - habit->counters.slices);
     double expected = habit->slices_per_s * (double)elapsed / SECOND;
-    if (counters_equal(now, &thread->ledger.opening))
+    if (counters_equal(now, &thread->warm->ledger.opening))
         return false;
     if (habit->kind == HABIT_NAPS)
         return fabs(slices - expected) <= expected / 10 + 1;
@@ -61,7 +61,7 @@ static bool is_only_listed(const struct request *request, const struct thread_st
 
 void habit_review(const struct request *request, struct thread_state *thread)
 {
-    struct habit *habit = &thread->habit;
+    struct habit *habit = &thread->warm->habit;
     habit->trusted = habit->kind != HABIT_NONE && habit->trusts_left > 0 &&
                      is_only_listed(request, thread) && is_kept_up(thread);
     habit->trusts_left -= habit->trusted;
@@ -69,7 +69,7 @@ void habit_review(const struct request *request, struct thread_state *thread)
 
 bool habit_spares_probes(const struct request *request, const struct thread_state *thread)
 {
-    const struct habit *habit = &thread->habit;
+    const struct habit *habit = &thread->warm->habit;
     bool naps =
         habit->kind == HABIT_NAPS && habit->trusts_left > 0 && thread->probe.calm >= CALM_NAPS;
     return (naps || habit->kind == HABIT_QUEUES) && is_only_listed(request, thread);

@@ -70,7 +70,7 @@ static void make_anew(struct period *period, struct thread_state *thread)
 {
     struct target *target = period->target;
     struct thread *record = thread_create();
-    bool ran = !counters_equal(&thread->activity.counters, &thread->ledger.opening);
+    bool ran = !counters_equal(&thread->activity.counters, &thread->warm->ledger.opening);
     verdict_note_rhythm(period, thread, record, figures_close(target, thread, record));
     if (ran || !verdict_has_place(period, thread))
         identity_refresh(target, thread);
@@ -117,13 +117,14 @@ static void ask_again(const struct period *period, struct thread_state *thread)
 static bool bring_up_to_date(struct period *period, struct thread_state *thread)
 {
     struct target *target = period->target;
-    habit_review(period->request, thread);
+    if (thread->activity.warm)
+        habit_review(period->request, thread);
     if (thread->activity.active || !probe_is_current(thread)) {
         if (!figures_sample_last(target, thread))
             return false;
     } else {
         thread_table_activate_unread(&target->threads, thread);
-        ledger_sample(&thread->ledger, thread->probe.reason, 1);
+        ledger_sample(&thread->warm->ledger, thread->probe.reason, 1);
     }
     if (thread->record.wait_can_change || thread->wait.latest.kind == WAIT_LOCK)
         ask_again(period, thread);
@@ -146,9 +147,12 @@ const struct thread *record_make(struct period *period, struct thread_state *thr
         if (!state->latest)
             make_unprobed(thread);
     } else if (!settled) {
+        bool was_cold = !thread->activity.warm;
         if (!bring_up_to_date(period, thread))
             return NULL;
         make_anew(period, thread);
+        if (was_cold)
+            thread_table_cool_again(&period->target->threads, thread);
     }
     if (state->wait_can_change)
         array_push(&period->waiting, thread->task.tid);

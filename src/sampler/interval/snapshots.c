@@ -31,8 +31,8 @@ const struct stack *snapshots_catch_asleep(struct target *target, struct thread_
 static const struct samples *samples_for(enum hot_type type, const struct thread_state *thread)
 {
     if (type_is_on_cpu(type))
-        return &thread->on_cpu.samples;
-    return type == TYPE_BLOCK ? &thread->off_cpu.blocked : &thread->off_cpu.waiting;
+        return &thread->warm->on_cpu.samples;
+    return type == TYPE_BLOCK ? &thread->warm->off_cpu.blocked : &thread->warm->off_cpu.waiting;
 }
 
 static const struct samples *samples_of_type(const struct request *request,
@@ -50,12 +50,13 @@ static void add(const struct period *period, const struct thread_state *thread,
     if (record->sampled)
         return;
     if (!asleep) {
-        samples_pick(&thread->on_cpu.samples, count, &record->snapshots);
+        samples_pick(&thread->warm->on_cpu.samples, count, &record->snapshots);
         return;
     }
     /* One that never stirred would have given the same stack at every snapshot. */
     bool all_along = thread->activity.ran_at < period->target->threads.period_start;
-    for (size_t i = 0; i < (all_along ? count : 1); i++)
+    array_reserve(&record->snapshots, all_along ? count : 1);
+    while (record->snapshots.count < record->snapshots.capacity)
         array_push(&record->snapshots, shared_retain(asleep));
     record->sampled = waits_in_type(period->request, thread);
 }
@@ -67,8 +68,8 @@ void snapshots_add_known(const struct period *period, const struct thread_state 
     if (request->snapshots == 0)
         return;
     bool has_samples = samples_of_type(request, thread)->observations;
-    bool passed_over = !has_samples && !thread->on_cpu.ring && !may_be_wanted(request, thread) &&
-                       type_is_on_cpu(request->type);
+    bool passed_over = !has_samples && !thread->warm->on_cpu.ring &&
+                       !may_be_wanted(request, thread) && type_is_on_cpu(request->type);
     const struct samples *glimpse = passed_over ? on_cpu_glimpse(thread, record) : NULL;
     if (glimpse) {
         samples_pick(glimpse, GLIMPSES_MAX, &record->snapshots);
@@ -112,8 +113,8 @@ static void catch_running(const struct period *period, struct on_cpu *on_cpu,
         /* One that has been starved for long is not worth waiting for. */
         bool hopeless = period->now - thread->probe.since > CATCH_PATIENCE_MAX;
         bool shown = thread->identity.managed || !TARGET_SKIPS_NATIVE(period->target);
-        if (probe_is_runnable(thread) && shown && !hopeless &&
-            !thread->on_cpu.samples.observations &&
+        if (thread->activity.warm && probe_is_runnable(thread) && shown && !hopeless &&
+            !thread->warm->on_cpu.samples.observations &&
             !samples_of_type(period->request, thread)->observations)
             array_push(&running, thread);
     }
@@ -128,7 +129,7 @@ static void add_other_samples(const struct period *period, struct thread_state *
 {
     const struct request *request = period->request;
     for (enum hot_type type = 0; type < SAMPLED_TYPES; type++) {
-        stack_list *stacks = &record->other_samples[type];
+        stack_list *stacks = thread_edit_other_samples(record, type);
         if (samples_for(type, thread) == samples_of_type(request, thread))
             continue;
         samples_pick(samples_for(type, thread), request->snapshots, stacks);
@@ -146,7 +147,7 @@ static const struct thread *as_dumped(const struct period *period, struct thread
 {
     struct target *target = period->target;
     struct thread *record = thread_copy_figures(thread->record.latest);
-    samples_pick(&thread->on_cpu.samples, 1, &record->snapshots);
+    samples_pick(&thread->warm->on_cpu.samples, 1, &record->snapshots);
     if (record->snapshots.count == 0) {
         const struct stack *asleep = catch_asleep(target, thread, true, false);
         array_push(&record->snapshots, asleep ? shared_retain(asleep) : stack_missing(excuse));

@@ -34,7 +34,7 @@ bool verdict_judge(struct period *period, struct thread_state *thread)
     bool on_show = thread->interest.listed || thread->interest.focused;
     bool as_before = verdict_has_place(period, thread) && verdict->place == probe_place(thread);
     bool walked = off_cpu_known_stack(thread) && !thread->off_cpu.assumed;
-    bool napping = thread->habit.trusted && !reason_is_block(thread->probe.reason);
+    bool napping = thread->warm->habit.trusted && !reason_is_block(thread->probe.reason);
     if (as_before && !walked && napping && off_cpu_assume_same(thread))
         return false;
     if (as_before && (walked || (!on_show && period->rewalks++ >= REWALKS_MAX)))

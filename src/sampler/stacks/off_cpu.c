@@ -14,8 +14,6 @@ void off_cpu_state_deinit(struct off_cpu_state *state)
 {
     shared_release(state->stack);
     shared_release(state->stack_with_kernel);
-    samples_clear(&state->waiting);
-    samples_clear(&state->blocked);
 }
 
 static const struct stack *copy_and_walk(struct target *target, const struct thread_state *thread,
@@ -104,16 +102,16 @@ const struct stack *off_cpu_stack_in_full(struct target *target, struct thread_s
 void off_cpu_sample(struct target *target, struct thread_state *thread, int64_t span)
 {
     const struct stack *stack = off_cpu_stack_in_full(target, thread);
-    struct off_cpu_state *state = &thread->off_cpu;
+    struct off_cpu_samples *samples = &thread->warm->off_cpu;
     if (stack)
-        samples_add(reason_is_block(thread->probe.reason) ? &state->blocked : &state->waiting,
+        samples_add(reason_is_block(thread->probe.reason) ? &samples->blocked : &samples->waiting,
                     stack, span);
 }
 
 void off_cpu_drop_samples(struct thread_state *thread)
 {
-    samples_clear(&thread->off_cpu.waiting);
-    samples_clear(&thread->off_cpu.blocked);
+    samples_clear(&thread->warm->off_cpu.waiting);
+    samples_clear(&thread->warm->off_cpu.blocked);
 }
 
 const struct stack *stack_missing(const char *why)

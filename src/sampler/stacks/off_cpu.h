@@ -13,6 +13,9 @@ struct off_cpu_state {
     bool has_lines;
     bool repeated; /* the walk before gave the same */
     bool assumed;  /* it was not walked in this generation: see off_cpu_assume_same() */
+};
+
+struct off_cpu_samples {
     struct samples waiting, blocked;
 };
 

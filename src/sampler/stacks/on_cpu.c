@@ -29,7 +29,7 @@ void on_cpu_state_deinit(struct on_cpu_state *state)
 
 void on_cpu_drop_samples(struct thread_state *thread)
 {
-    struct on_cpu_state *state = &thread->on_cpu;
+    struct on_cpu_state *state = &thread->warm->on_cpu;
     const struct thread *record = thread->record.latest;
     if (record && state->samples.observations) {
         samples_clear(&state->glimpse.samples);
@@ -43,7 +43,7 @@ void on_cpu_drop_samples(struct thread_state *thread)
 
 const struct samples *on_cpu_glimpse(const struct thread_state *thread, const struct thread *record)
 {
-    const struct glimpse *glimpse = &thread->on_cpu.glimpse;
+    const struct glimpse *glimpse = &thread->warm->on_cpu.glimpse;
     bool alike = fabs(record->cpu + record->queue - glimpse->load) <= glimpse->load / 4;
     return glimpse->samples.observations && alike && clock_now() - glimpse->taken_at < GLIMPSE_LASTS
                ? &glimpse->samples
@@ -96,7 +96,7 @@ static bool try_to_add(struct on_cpu *on_cpu, struct thread_state *thread,
     bool whole = walk_sample(on_cpu, thread, sample, &builder);
     AUTO_RELEASE const struct stack *stack = stack_builder_finish(&builder);
     if (whole)
-        samples_add(&thread->on_cpu.samples, stack, sample->period);
+        samples_add(&thread->warm->on_cpu.samples, stack, sample->period);
     return whole;
 }
 
@@ -127,7 +127,8 @@ static void drain_ring(struct on_cpu *on_cpu, struct thread_state *thread)
 {
     struct perf_sample sample;
     /* Bounded, since a short period can fill the ring as fast as it is emptied. */
-    for (int i = 0; i < 8 && thread->on_cpu.ring && ring_next(thread->on_cpu.ring, &sample); i++)
+    for (int i = 0;
+         i < 8 && thread->warm->on_cpu.ring && ring_next(thread->warm->on_cpu.ring, &sample); i++)
         if (on_cpu->target->unwinder && clock_now() - sample.capture.time < SAMPLE_AGE_MAX)
             add_capture(on_cpu, thread, &sample);
 }
@@ -138,15 +139,15 @@ static int64_t take_system_time(struct thread_state *thread)
     struct task_stat stat;
     if (!task_stat(&thread->task, &stat))
         return 0;
-    int64_t ticks = stat.system_ticks - thread->on_cpu.system_ticks;
-    thread->on_cpu.system_ticks = stat.system_ticks;
+    int64_t ticks = stat.system_ticks - thread->warm->on_cpu.system_ticks;
+    thread->warm->on_cpu.system_ticks = stat.system_ticks;
     return ticks * (SECOND / sysconf(_SC_CLK_TCK));
 }
 
 /* Samples are also missed when a ring is full or a timer late, and those were not the kernel's. */
 static void add_unsampled_time(struct thread_state *thread)
 {
-    int64_t time = ring_unsampled_time(thread->on_cpu.ring);
+    int64_t time = ring_unsampled_time(thread->warm->on_cpu.ring);
     if (time > 0) {
         int64_t system = take_system_time(thread);
         time = MIN(time, system);
@@ -157,23 +158,24 @@ static void add_unsampled_time(struct thread_state *thread)
     kernel_add_unknown_frame(&builder);
     stack_builder_truncate(&builder, "only root may sample the kernel");
     AUTO_RELEASE const struct stack *stack = stack_builder_finish(&builder);
-    int64_t periods = CLAMP(time / ring_period(thread->on_cpu.ring), 1, REQUEST_SNAPSHOTS_MAX);
+    int64_t periods =
+        CLAMP(time / ring_period(thread->warm->on_cpu.ring), 1, REQUEST_SNAPSHOTS_MAX);
     for (int64_t i = 0; i < periods; i++)
-        samples_add(&thread->on_cpu.samples, stack, time / periods);
+        samples_add(&thread->warm->on_cpu.samples, stack, time / periods);
 }
 
 static void collect(struct on_cpu *on_cpu, struct thread_state *thread)
 {
     drain_ring(on_cpu, thread);
-    if (thread->on_cpu.ring)
+    if (thread->warm->on_cpu.ring)
         add_unsampled_time(thread);
 }
 
 static void release_ring(struct on_cpu *on_cpu, struct thread_state *thread)
 {
     collect(on_cpu, thread);
-    ring_close(thread->on_cpu.ring);
-    thread->on_cpu.ring = NULL;
+    ring_close(thread->warm->on_cpu.ring);
+    thread->warm->on_cpu.ring = NULL;
 }
 
 void on_cpu_drain(struct on_cpu *on_cpu, bool some_hung_up)
@@ -181,7 +183,8 @@ void on_cpu_drain(struct on_cpu *on_cpu, bool some_hung_up)
     on_cpu_work_off_backlog(on_cpu);
     array_each (thread, &on_cpu->target->threads.warm) {
         drain_ring(on_cpu, *thread);
-        if (some_hung_up && (*thread)->on_cpu.ring && ring_has_hung_up((*thread)->on_cpu.ring))
+        if (some_hung_up && (*thread)->warm->on_cpu.ring &&
+            ring_has_hung_up((*thread)->warm->on_cpu.ring))
             release_ring(on_cpu, *thread);
     }
 }
@@ -198,24 +201,25 @@ static size_t count_rings(const struct on_cpu *on_cpu)
 {
     size_t count = 0;
     array_each (thread, &on_cpu->target->threads.warm)
-        count += (*thread)->on_cpu.ring != NULL;
+        count += (*thread)->warm->on_cpu.ring != NULL;
     return count;
 }
 
 static bool take_ring(struct on_cpu *on_cpu, struct thread_state *thread, int64_t period)
 {
+    struct on_cpu_state *state = &thread->warm->on_cpu;
     enum perf_refusal refusal;
-    thread->on_cpu.ring = ring_open(thread->task.tid, period, &refusal);
-    thread->on_cpu.system_ticks = thread->probe.system_ticks;
+    state->ring = ring_open(thread->task.tid, period, &refusal);
+    state->system_ticks = thread->probe.system_ticks;
     if (refusal == PERF_NO_ROOM)
         on_cpu->ring_limit = count_rings(on_cpu);
     on_cpu->perf_refused = refusal == PERF_REFUSED || on_cpu->ring_limit == 0;
     /* perf goes by the id alone. If this fails, the id may be another thread's by now. */
-    if (thread->on_cpu.ring && !thread_table_read(&on_cpu->target->threads, thread)) {
-        ring_close(thread->on_cpu.ring);
-        thread->on_cpu.ring = NULL;
+    if (state->ring && !thread_table_read(&on_cpu->target->threads, thread)) {
+        ring_close(state->ring);
+        state->ring = NULL;
     }
-    return thread->on_cpu.ring != NULL;
+    return state->ring != NULL;
 }
 
 /* A runtime whose frames are not on the stack can read them with no help from the thread. */
@@ -228,7 +232,7 @@ static bool read_live(struct on_cpu *on_cpu, struct thread_state *thread)
         !runtime->type->walk(runtime, thread->activity.inner_tid, &nothing, &builder))
         return false;
     AUTO_RELEASE const struct stack *stack = stack_builder_finish(&builder);
-    samples_add(&thread->on_cpu.samples, stack, 1);
+    samples_add(&thread->warm->on_cpu.samples, stack, 1);
     on_cpu->has_read_live = true;
     return true;
 }
@@ -245,7 +249,7 @@ static void stop_for_sample(struct on_cpu *on_cpu, struct thread_state *thread)
     enum stop_result result =
         stop_and_capture(&thread->task, buffer, STOP_COPY_SIZE, &sample.capture);
     if (result != STOP_DENIED)
-        ledger_note_stop(&thread->ledger, clock_now() - began);
+        ledger_note_stop(&thread->warm->ledger, clock_now() - began);
     on_cpu->ptrace_refused = result == STOP_DENIED;
     on_cpu->has_stopped = on_cpu->has_stopped || result != STOP_DENIED;
     if (result == STOP_CAPTURED)
@@ -255,11 +259,11 @@ static void stop_for_sample(struct on_cpu *on_cpu, struct thread_state *thread)
 /* A new period loses the one under way, so it is set only when the old one is well off. */
 static void tune_ring(struct on_cpu *on_cpu, struct thread_state *thread, int64_t period)
 {
-    int64_t current = ring_period(thread->on_cpu.ring);
+    int64_t current = ring_period(thread->warm->on_cpu.ring);
     if (period * 3 > current * 2 && period < current * 2)
         return;
     drain_ring(on_cpu, thread);
-    ring_set_period(thread->on_cpu.ring, period);
+    ring_set_period(thread->warm->on_cpu.ring, period);
 }
 
 static void plan_rings(struct on_cpu *on_cpu, const candidate_list *candidates, bool at_start)
@@ -280,7 +284,7 @@ static void plan_rings(struct on_cpu *on_cpu, const candidate_list *candidates, 
     for (size_t i = 0; i < candidates->count && !on_cpu->perf_refused; i++) {
         struct thread_state *thread = candidates->items[i].thread;
         int64_t period = candidates->items[i].period;
-        if (thread->on_cpu.ring)
+        if (thread->warm->on_cpu.ring)
             tune_ring(on_cpu, thread, period);
         else if (i < chosen && rings < on_cpu->ring_limit)
             rings += take_ring(on_cpu, thread, period);
@@ -296,7 +300,7 @@ static void plan_stops(struct on_cpu *on_cpu, const candidate_list *candidates, 
     size_t likely = MIN(MIN(request->top, RINGS_MAX) + request->focus.count, candidates->count);
     for (size_t i = 0; i < likely; i++) {
         struct thread_state *thread = candidates->items[i].thread;
-        if (wants_time_on_cpu(request, thread) && thread->on_cpu.samples.observations < due &&
+        if (wants_time_on_cpu(request, thread) && thread->warm->on_cpu.samples.observations < due &&
             !(candidates->items[i].share < GLIMPSE_SHARE))
             stop_for_sample(on_cpu, thread);
     }
@@ -324,19 +328,19 @@ void on_cpu_plan(struct on_cpu *on_cpu, int64_t interval, bool at_start)
 static bool is_caught(struct on_cpu *on_cpu, struct thread_state *thread)
 {
     collect(on_cpu, thread);
-    return thread->on_cpu.samples.observations > 0 || !probe_thread(on_cpu->target, thread) ||
+    return thread->warm->on_cpu.samples.observations > 0 || !probe_thread(on_cpu->target, thread) ||
            !probe_is_runnable(thread);
 }
 
 /* Takes the ring of a thread that has its samples, if there is no other room. */
 static bool start_catching(struct on_cpu *on_cpu, struct thread_state *thread)
 {
-    if (thread->on_cpu.ring) {
-        ring_set_period(thread->on_cpu.ring, CATCH_PERIOD);
+    if (thread->warm->on_cpu.ring) {
+        ring_set_period(thread->warm->on_cpu.ring, CATCH_PERIOD);
         return true;
     }
     array_each (other, &on_cpu->target->threads.warm)
-        if ((*other)->on_cpu.ring && (*other)->on_cpu.samples.observations &&
+        if ((*other)->warm->on_cpu.ring && (*other)->warm->on_cpu.samples.observations &&
             count_rings(on_cpu) >= on_cpu->ring_limit)
             release_ring(on_cpu, *other);
     return !on_cpu->perf_refused && take_ring(on_cpu, thread, CATCH_PERIOD);
@@ -373,13 +377,13 @@ void on_cpu_glimpse_newcomers(struct on_cpu *on_cpu)
     thread_state_list newcomers = {0};
     array_each (each, &on_cpu->target->threads.warm) {
         struct thread_state *thread = *each;
-        double cpu = (double)(thread->activity.counters.cpu - thread->ledger.opening.cpu);
-        bool hot =
-            cpu > GLIMPSE_SHARE * (double)(thread->activity.read_at - thread->ledger.opened_at);
+        double cpu = (double)(thread->activity.counters.cpu - thread->warm->ledger.opening.cpu);
+        bool hot = cpu > GLIMPSE_SHARE *
+                             (double)(thread->activity.read_at - thread->warm->ledger.opened_at);
         const struct thread *last = thread->record.latest;
         bool was_hot = last && last->cpu + last->queue > 100 * GLIMPSE_SHARE;
-        if (thread->activity.active && hot && !was_hot && !thread->on_cpu.ring &&
-            !thread->on_cpu.samples.observations && newcomers.count < CATCH_BATCH &&
+        if (thread->activity.active && hot && !was_hot && !thread->warm->on_cpu.ring &&
+            !thread->warm->on_cpu.samples.observations && newcomers.count < CATCH_BATCH &&
             probe_thread(on_cpu->target, thread) && probe_is_runnable(thread))
             array_push(&newcomers, thread);
     }
@@ -392,9 +396,10 @@ size_t on_cpu_poll_fds(const struct on_cpu *on_cpu, struct pollfd *fds)
 {
     size_t count = 0;
     array_each (thread, &on_cpu->target->threads.warm)
-        if ((*thread)->on_cpu.ring && count < RINGS_MAX &&
+        if ((*thread)->warm->on_cpu.ring && count < RINGS_MAX &&
             (may_be_wanted(on_cpu->request, *thread) || !(*thread)->activity.active))
-            fds[count++] = (struct pollfd){.fd = ring_fd((*thread)->on_cpu.ring), .events = POLLIN};
+            fds[count++] =
+                (struct pollfd){.fd = ring_fd((*thread)->warm->on_cpu.ring), .events = POLLIN};
     return count;
 }
 

@@ -71,7 +71,7 @@ void on_cpu_finish(struct on_cpu *on_cpu);
 /* Unwinds the samples whose names were still loading. Once the interval is over, it waits. */
 void on_cpu_work_off_backlog(struct on_cpu *on_cpu);
 
-/* Waits until `deadline` at most for one sample of each of these running threads. */
+/* Waits until `deadline` at most for one sample of each of these warm, running threads. */
 void on_cpu_catch(struct on_cpu *on_cpu, const thread_state_list *threads, int64_t deadline);
 
 /* The same, briefly, for threads that turned hot since the last plan. */

@@ -49,24 +49,24 @@ static double random_between(uint64_t *random, double low, double high)
 /* Its share of a CPU, over about the last interval. */
 static double weigh(struct thread_state *thread, int64_t interval)
 {
-    if (!thread->load.weighed_at) {
-        thread->load.weighed_at = thread->ledger.opened_at;
-        thread->load.weighed_cpu = thread->ledger.opening.cpu;
+    struct cpu_load *load = &thread->warm->load;
+    if (!load->weighed_at) {
+        load->weighed_at = thread->warm->ledger.opened_at;
+        load->weighed_cpu = thread->warm->ledger.opening.cpu;
     }
-    double span = (double)MAX(thread->activity.read_at - thread->load.weighed_at, 0);
-    double cpu = (double)MAX(thread->activity.counters.cpu - thread->load.weighed_cpu, 0);
+    double span = (double)MAX(thread->activity.read_at - load->weighed_at, 0);
+    double cpu = (double)MAX(thread->activity.counters.cpu - load->weighed_cpu, 0);
     double kept = exp(-span / (double)interval);
-    thread->load.recent_cpu = thread->load.recent_cpu * kept + cpu;
-    thread->load.recent_span = thread->load.recent_span * kept + span;
-    thread->load.weighed_at = thread->activity.read_at;
-    thread->load.weighed_cpu = thread->activity.counters.cpu;
-    bool too_soon =
-        thread->load.recent_span < (double)SHORTEST_WEIGHING || thread->load.recent_cpu <= 0;
+    load->recent_cpu = load->recent_cpu * kept + cpu;
+    load->recent_span = load->recent_span * kept + span;
+    load->weighed_at = thread->activity.read_at;
+    load->weighed_cpu = thread->activity.counters.cpu;
+    bool too_soon = load->recent_span < (double)SHORTEST_WEIGHING || load->recent_cpu <= 0;
     if (too_soon && probe_is_runnable(thread))
         return NAN;
-    double share = thread->load.recent_cpu / (thread->load.recent_span + 1);
-    thread->load.peak_share = fmax(share, thread->load.peak_share * exp(-span / PEAK_FADES_IN));
-    return fmax(share, thread->load.peak_share / 4);
+    double share = load->recent_cpu / (load->recent_span + 1);
+    load->peak_share = fmax(share, load->peak_share * exp(-span / PEAK_FADES_IN));
+    return fmax(share, load->peak_share / 4);
 }
 
 static bool is_candidate(const struct request *request, const struct thread_state *thread,
@@ -75,7 +75,7 @@ static bool is_candidate(const struct request *request, const struct thread_stat
     if (thread->activity.ended || request->snapshots == 0 || request->dump)
         return false;
     bool could_be_sampled = share * (double)interval >= SHORTEST_PERIOD / 2.0;
-    return isnan(share) || thread->load.peak_share >= GLIMPSE_SHARE ||
+    return isnan(share) || thread->warm->load.peak_share >= GLIMPSE_SHARE ||
            (could_be_sampled && wants_time_on_cpu(request, thread));
 }
 
@@ -109,7 +109,7 @@ candidate_list sample_rates_rank(const struct request *request, const thread_sta
             candidate.priority = fmin(candidate.share, 1) * random_between(random, 0.7, 1) +
                                  thread->interest.listed + 2 * thread->interest.focused;
         }
-        if (candidate.period || thread->on_cpu.ring)
+        if (candidate.period || thread->warm->on_cpu.ring)
             array_push(&candidates, candidate);
     }
     array_sort(&candidates, compare_priorities);
@@ -121,12 +121,12 @@ static bool has_turn(const struct candidate *candidate, double mean_share, bool 
                      size_t *turns)
 {
     const struct thread_state *thread = candidate->thread;
-    const struct glimpse *glimpse = &thread->on_cpu.glimpse;
+    const struct glimpse *glimpse = &thread->warm->on_cpu.glimpse;
     bool known = glimpse->samples.observations;
     if (candidate->share > 2 * mean_share || (thread->interest.listed && !known))
         return true;
     if (!at_start)
-        return thread->on_cpu.ring;
+        return thread->warm->on_cpu.ring;
     if (!*turns || (known && clock_now() - glimpse->taken_at < GLIMPSE_LASTS / 2))
         return false;
     --*turns;

@@ -9,10 +9,18 @@
  */
 #define RETRY_CPU_MAX (400 * MICROSECOND)
 
+static void forget_last_lock(struct wait_state *state)
+{
+    if (state->last_lock)
+        wait_clear(state->last_lock);
+    free(state->last_lock);
+    state->last_lock = NULL;
+}
+
 void wait_state_deinit(struct wait_state *state)
 {
     wait_clear(&state->latest);
-    wait_clear(&state->last_lock);
+    forget_last_lock(state);
 }
 
 /* Not by thread_table_read(), since the caller may be going through the warm threads. */
@@ -54,9 +62,10 @@ static bool goes_on(const struct thread_state *thread, const struct wait *found,
 static void begin(struct wait_state *state, const struct thread_state *thread, struct wait *found)
 {
     if (state->latest.kind == WAIT_LOCK && state->seen) {
-        wait_clear(&state->last_lock);
-        state->last_lock = wait_copy(&state->latest);
-        state->last_lock.current = false;
+        forget_last_lock(state);
+        state->last_lock = NEW(struct wait);
+        *state->last_lock = wait_copy(&state->latest);
+        state->last_lock->current = false;
     }
     state->serial++;
     state->began_at = thread->activity.read_at;
@@ -118,11 +127,11 @@ const struct wait *wait_state_lock(const struct wait_state *state)
 {
     if (state->latest.kind == WAIT_LOCK && (state->seen || state->latest.current))
         return &state->latest;
-    return state->last_lock.kind == WAIT_LOCK ? &state->last_lock : NULL;
+    return state->last_lock;
 }
 
 void wait_state_end_period(struct wait_state *state)
 {
-    wait_clear(&state->last_lock);
+    forget_last_lock(state);
     state->seen = false;
 }

@@ -12,8 +12,8 @@ struct thread_state;
 struct wait_state {
     /* Not `current` once the thread is seen to run or stop, after which the wait may yet go on. */
     struct wait latest;
-    struct wait last_lock; /* one that has ended in this interval */
-    uint32_t serial;       /* moves on with each new wait */
+    struct wait *last_lock; /* one that has ended in this interval, or NULL */
+    uint32_t serial;        /* moves on with each new wait */
     bool by_runtime;
     bool seen;          /* `latest` was, in this interval */
     bool interrupted;   /* by a stop signal or a pause of the whole process, and not since seen */
