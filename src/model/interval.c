@@ -8,6 +8,13 @@ double figure_rounded(double figure)
     return round(figure * 1e4) / 1e4 + 0.0; /* which turns -0.0 into 0.0 */
 }
 
+void peer_process_clear(struct peer_process *peer)
+{
+    shared_release(peer->title);
+    wait_clear(&peer->wait);
+    *peer = (struct peer_process){.pid = peer->pid};
+}
+
 static void release_interval_parts(void *value)
 {
     struct interval *interval = value;
@@ -39,10 +46,8 @@ static void release_interval_parts(void *value)
     array_each (cycle, &interval->cycles)
         array_free(cycle);
     array_free(&interval->cycles);
-    array_each (peer, &interval->peers) {
-        shared_release(peer->title);
-        wait_clear(&peer->wait);
-    }
+    array_each (peer, &interval->peers)
+        peer_process_clear(peer);
     array_free(&interval->peers);
     array_each (note, &interval->notes)
         shared_release(*note);

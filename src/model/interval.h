@@ -66,6 +66,9 @@ struct peer_process {
     struct wait wait; /* its `peer.pid` is always set, since this is another process's wait */
 };
 
+/* Releases its labels, and leaves only the id. */
+void peer_process_clear(struct peer_process *peer);
+
 /* A thread or, with a `tid` of 0, a process as a whole. */
 struct wait_node {
     pid_t pid, tid;

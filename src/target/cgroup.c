@@ -208,7 +208,7 @@ static bool read_memory(const char *folder, double *limit, double *used)
     return current >= 0;
 }
 
-bool cgroup_tightest_memory(const char *folder, size_t mount_length, double *limit, double *used)
+static bool tightest_memory(const char *folder, size_t mount_length, double *limit, double *used)
 {
     AUTO_FREE char *path = text_copy(folder);
     bool any = false;
@@ -231,7 +231,7 @@ bool cgroup_read_memory(pid_t pid, double *limit, double *used)
 {
     size_t mount_length;
     AUTO_FREE char *folder = locate_live(pid, "memory", &mount_length);
-    return folder && cgroup_tightest_memory(folder, mount_length, limit, used);
+    return folder && tightest_memory(folder, mount_length, limit, used);
 }
 
 /* A container's id is 64 hexadecimal digits, of which its tools show the first twelve. */

@@ -29,12 +29,9 @@ bool cgroup_read_limit(const char *folder, struct cgroup_limit *limit);
 bool cgroup_is_out_of_sight(pid_t pid);
 
 /*
- * The bytes of the memory limit, at or above `folder`, that has the least room left. `used` leaves
- * out the page cache, which gives way. False if there is no limit.
+ * The bytes of a live process's memory limit: of several, the one with the least room left. `used`
+ * leaves out the page cache, which gives way. False if there is no limit.
  */
-bool cgroup_tightest_memory(const char *folder, size_t mount_length, double *limit, double *used);
-
-/* The same for a live process. */
 bool cgroup_read_memory(pid_t pid, double *limit, double *used);
 
 /* From /proc/PID/cgroup: its container or systemd unit, for the caller to free; or NULL. */

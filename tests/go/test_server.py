@@ -11,16 +11,12 @@ import pytest
 from support import go
 from support.native import Following
 from support.programs import frame_names, need, report
+from support.servers import free_port
 from support.waiting import wait_until
 
 pytestmark = pytest.mark.matrix
 
 CONNECTIONS = 200
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def get(port, path="/"):

@@ -166,16 +166,15 @@ TEST(a_pool_sums_its_threads_and_shows_one_stack_once)
     bunch_list bunches = bunches_of(&pool->threads);
     assert_int_equal(bunches.count, 2);
     assert_int_equal(bunches.items[0].threads.count, 2);
-    size_t snapshots;
     stack_list all = {0};
     array_each (thread, &pool->threads)
         array_each (stack, &(*thread)->snapshots)
             array_push(&all, *stack);
     group_list groups = group_snapshots(all.items, all.count);
-    snapshots = all.count;
     array_free(&all);
-    assert_int_equal(snapshots, 7);
+    assert_int_equal(groups.count, 2);
     assert_int_equal(groups.items[0].count, 5);
+    assert_int_equal(groups.items[1].count, 2);
     group_list_free(&groups);
     bunch_list_free(&bunches);
     pool_list_free(&pools);

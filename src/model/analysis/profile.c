@@ -104,7 +104,9 @@ static void spread(struct profile *profile, const struct thread *thread, double 
     profile->total += weight;
 }
 
-void profile_add_thread(struct profile *profile, const struct thread *thread, enum hot_type type)
+/* Spreads a thread's figure over its snapshots. `type` must be that of its interval. */
+static void profile_add_thread(struct profile *profile, const struct thread *thread,
+                               enum hot_type type)
 {
     double figure = thread_figure(thread, type);
     if (!isfinite(figure) || figure <= 0)

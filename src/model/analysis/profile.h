@@ -40,9 +40,6 @@ double thread_amount(const struct interval *interval, const struct thread *threa
 const struct interval *interval_as_type(const struct interval *interval, enum hot_type type);
 const struct round *round_as_type(const struct round *round, enum hot_type type);
 
-/* Spreads a thread's figure over its snapshots. `type` must be that of its interval. */
-void profile_add_thread(struct profile *profile, const struct thread *thread, enum hot_type type);
-
 /* The same for all threads, less the idle ones unless `show_idle`. */
 void profile_add_interval(struct profile *profile, const struct interval *interval, bool show_idle);
 

@@ -17,7 +17,8 @@
 
 #define PACKED_START "{\"" KEY_VERSION "\":" AS_TEXT(FORMAT_VERSION) ",\"" KEY_INTERVALS "\":[{"
 
-bool json_looks_packed(const char *line, size_t length)
+/* Whether a line begins as json_pack_round() begins one, which is quicker told than read. */
+static bool looks_packed(const char *line, size_t length)
 {
     return length >= strlen(PACKED_START) && memcmp(line, PACKED_START, strlen(PACKED_START)) == 0;
 }
@@ -170,7 +171,7 @@ bool json_read_line(const char *line, size_t length, const struct overrides *ove
     *message = (struct message){0};
     if (!json_check_limits(line, length, error))
         return false;
-    if (overrides->cache && json_looks_packed(line, length) &&
+    if (overrides->cache && looks_packed(line, length) &&
         read_packed_quickly(line, length, overrides, message))
         return true;
     json_error_t fault;

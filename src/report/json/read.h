@@ -53,9 +53,6 @@ bool json_read_line(const char *line, size_t length, const struct overrides *ove
 
 void message_deinit(struct message *message);
 
-/* Whether a line begins as json_pack_round() begins one, which is quicker told than read. */
-bool json_looks_packed(const char *line, size_t length);
-
 /* The start and the end of a packed line's first interval, if they can be told at a glance. */
 bool json_peek_dates(const char *line, size_t length, int64_t *start_ms, int64_t *end_ms);
 

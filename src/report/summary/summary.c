@@ -105,7 +105,8 @@ static struct formatted format_second(int64_t date_ms, bool with_date)
     return cut;
 }
 
-struct formatted format_moment(const struct span_process *process, int64_t date_ms)
+/* "17:50:11Z", with the date before it if the process was watched for long enough to need one. */
+static struct formatted format_moment(const struct span_process *process, int64_t date_ms)
 {
     const struct stretch *time = &process->whole.time;
     return format_second(date_ms, time->to_ms - time->from_ms >= DAY_MS);

@@ -46,9 +46,6 @@ struct figure_row {
 
 extern const struct figure_row figure_rows[SPAN_FIGURE_COUNT];
 
-/* "17:50:11Z", with the date before it if the process was watched for long enough to need one. */
-struct formatted format_moment(const struct span_process *process, int64_t date_ms);
-
 /* "43s from 2026-01-31T15:52:47Z to 15:53:30Z, in 86 intervals", for the caller to free. */
 char *describe_span(const struct span_process *process);
 

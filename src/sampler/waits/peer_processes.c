@@ -16,16 +16,9 @@ struct peer_reading {
     bool doubted;
 };
 
-static void clear_process(struct peer_process *process)
-{
-    shared_release(process->title);
-    wait_clear(&process->wait);
-    *process = (struct peer_process){.pid = process->pid};
-}
-
 static void clear_reading(struct peer_reading *reading)
 {
-    clear_process(&reading->process);
+    peer_process_clear(&reading->process);
     call_object_clear(&reading->object);
 }
 
@@ -170,6 +163,6 @@ void peer_processes_follow(struct target *target, const struct wait *wait,
 void peer_processes_reset(struct interval *interval)
 {
     array_each (peer, &interval->peers)
-        clear_process(peer);
+        peer_process_clear(peer);
     interval->peers.count = 0;
 }
