@@ -36,9 +36,9 @@ def command(main, *arguments, **options):
 
 
 @contextlib.contextmanager
-def running(main, *arguments, which=java.DEFAULT, flags=()):
-    with subprocess.Popen(command(main, *arguments, which=which, flags=flags), text=True,
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+def running(main, *arguments, which=java.DEFAULT, flags=(), prefix=()):
+    with subprocess.Popen([*prefix, *command(main, *arguments, which=which, flags=flags)],
+                          text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         try:
             target = java.Target(process, java.jdk(which))
             assert target.read_line() == "ready"
