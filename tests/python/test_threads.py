@@ -105,6 +105,22 @@ def test_time_on_the_cpu_is_not_put_down_to_a_sleep(start):
     assert share_of(thread, lambda stack: functions(stack)[:1] == ["count"]) > 0.6
 
 
+def test_bytecode_that_outruns_the_reads_is_not_put_down_to_the_sleep_after_it(start):
+    target = start(DEBIANS, SCRIPTS / "running.py", "flickers")
+    seen = collections.Counter()
+
+    def enough_seen(interval):
+        for stack in interval["threads"][0]["stacks"]:
+            # Samples of the sleep itself are in libc or the kernel.
+            if stack["frames"][0]["kind"] == "python":
+                seen[functions(stack)[0]] += stack["count"]
+        return seen["count"] + seen["flickers"] >= 200
+
+    with Following(target.pid, "-d", "300ms", "-s", 40) as following:
+        following.until(enough_seen, lambda: f"more than {seen}")
+    assert seen["count"] > seen["flickers"]
+
+
 def test_without_perf_a_running_thread_is_read_and_not_stopped(start, no_leak_check):
     target = start(DEBIANS, SCRIPTS / "running.py", "chains")
     interval = report(target.pid, "-d", "300ms", prefix=(TARGETS / "deny", "perf"))

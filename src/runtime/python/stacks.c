@@ -14,10 +14,20 @@
 #define HISTORY_LENGTH 32
 #define SAME_INSTANT (500 * MICROSECOND) /* about the time that it takes to be told of a sample */
 #define NEAR_ENOUGH (1 * SECOND)
+#define STAND_IN_AGE_MAX (5 * SECOND)
+#define HELPER_SAMPLES 8 /* at most, in the interpreter's other functions for one in its loop */
 
 struct reading {
     int64_t time;
     const struct stack *stack; /* NULL in a slot that has not been used */
+    bool without_gil;
+};
+
+/* Where a sample's innermost native frame is. */
+enum sampled_in {
+    IN_OTHER_CODE,
+    IN_INTERPRETER,
+    IN_BYTECODE_LOOP,
 };
 
 /* Where one thread was lately found running. */
@@ -26,12 +36,15 @@ struct history {
     struct reading readings[HISTORY_LENGTH];
     size_t taken;
     int64_t used_at;
+    struct reading stand_in; /* a recent one of work: see was_outrun() */
+    unsigned suspects;       /* how many more samples are taken to have been outrun */
 };
 
 static void destroy_history(struct history *history)
 {
     for (size_t i = 0; i < HISTORY_LENGTH; i++)
         shared_release(history->readings[i].stack);
+    shared_release(history->stand_in.stack);
     free(history);
 }
 
@@ -58,6 +71,26 @@ static struct history *history_of(struct python *python, pid_t tid)
     return history;
 }
 
+static bool same_place(const struct reading *a, const struct reading *b)
+{
+    bool same = a && b && a->stack->depth == b->stack->depth;
+    for (size_t i = 0; same && i < a->stack->depth; i++)
+        same = frame_same_place(a->stack->frames[i], b->stack->frames[i]);
+    return same;
+}
+
+/* A thread also has the GIL for an instant where it rests, and that would be a poor stand-in. */
+static void choose_stand_in(struct history *history, const struct reading *reading)
+{
+    if (reading->without_gil)
+        return;
+    const struct reading *previous = &history->readings[(history->taken - 2) % HISTORY_LENGTH];
+    if (previous->without_gil && same_place(previous, reading))
+        return;
+    shared_replace(&history->stand_in.stack, shared_retain(reading->stack));
+    history->stand_in.time = reading->time;
+}
+
 static void take_reading(struct python *python, const struct py_thread *thread)
 {
     struct history *history = history_of(python, thread->tid);
@@ -67,6 +100,10 @@ static void take_reading(struct python *python, const struct py_thread *thread)
     struct reading *slot = &history->readings[history->taken++ % HISTORY_LENGTH];
     shared_replace(&slot->stack, stack);
     slot->time = history->used_at;
+    reader_forget(&python->objects.reader);
+    slot->without_gil =
+        !python->objects.layout.free_threaded && py_gil_holder(python, thread) != thread;
+    choose_stand_in(history, slot);
 }
 
 void py_note_running(struct runtime *runtime, pid_t tid, int64_t now)
@@ -84,12 +121,19 @@ static bool runs_bytecode(const struct frame *frame)
            text_starts_with(frame->name, "_TAIL_CALL_");
 }
 
+static enum sampled_in place_of(const struct python *python, const struct frame *innermost)
+{
+    if (runs_bytecode(innermost))
+        return IN_BYTECODE_LOOP;
+    return innermost->module == python->roots.module ? IN_INTERPRETER : IN_OTHER_CODE;
+}
+
 /* Adds the native frames above the innermost Python one, but for the interpreter's own. */
-static void add_native_top(struct python *python, const struct capture *capture,
-                           struct stack_builder *builder)
+static enum sampled_in add_native_top(struct python *python, const struct capture *capture,
+                                      struct stack_builder *builder)
 {
     if (!registers_know(&capture->registers, CPU_PC))
-        return;
+        return IN_OTHER_CODE;
     struct stack_builder native = {0};
     unwinder_walk_all(python->target.unwinder, capture, &native);
     size_t end = 0;
@@ -103,15 +147,10 @@ static void add_native_top(struct python *python, const struct capture *capture,
         else if (!found)
             break; /* with no name to go by, the first of the interpreter's is the end */
     }
+    enum sampled_in place =
+        native.frames.count ? place_of(python, native.frames.items[0]) : IN_OTHER_CODE;
     stack_builder_discard(&native);
-}
-
-static bool same_place(const struct reading *a, const struct reading *b)
-{
-    bool same = a && b && a->stack->depth == b->stack->depth;
-    for (size_t i = 0; same && i < a->stack->depth; i++)
-        same = frame_same_place(a->stack->frames[i], b->stack->frames[i]);
-    return same;
+    return place;
 }
 
 /* The readings on either side of an instant. Either may be NULL. */
@@ -176,6 +215,41 @@ static bool join(const struct history *history, int64_t time, struct stack_build
     return true;
 }
 
+/*
+ * A brief burst of work is over before it can be read, and the reading shows where the thread went
+ * to rest. Bytecode needs the GIL, so a reading without it is not of a sample in the loop. The
+ * interpreter's other functions may run without it, and are suspected only after a prompt reading
+ * has given such a proof.
+ */
+static bool was_outrun(struct history *history, int64_t time, enum sampled_in place)
+{
+    const struct reading *reading = nearer(find_neighbours(history, time), time);
+    if (place == IN_OTHER_CODE || (reading && !reading->without_gil))
+        return false;
+    if (place == IN_BYTECODE_LOOP) {
+        if (reading && llabs(reading->time - time) < SAME_INSTANT)
+            history->suspects = HELPER_SAMPLES;
+        return true;
+    }
+    bool suspected = history->suspects > 0;
+    history->suspects -= suspected;
+    return suspected;
+}
+
+/* Another burst stands in for the one that was missed. */
+static bool add_other_burst(const struct history *history, int64_t time,
+                            struct stack_builder *builder)
+{
+    const struct stack *stack = history->stand_in.stack;
+    if (!stack || time - history->stand_in.time > STAND_IN_AGE_MAX)
+        return false;
+    for (size_t i = 0; i < stack->depth; i++)
+        py_push_frame(builder, stack->frames[i], false);
+    if (stack->truncated)
+        stack_builder_truncate(builder, stack->truncated);
+    return true;
+}
+
 static bool walk_running(struct python *python, const struct py_thread *thread,
                          const struct capture *capture, struct stack_builder *builder)
 {
@@ -185,7 +259,10 @@ static bool walk_running(struct python *python, const struct py_thread *thread,
         take_reading(python, thread);
     struct history *history = history_of(python, thread->tid);
     size_t kernel_depth = builder->frames.count;
-    add_native_top(python, capture, builder);
+    if (was_outrun(history, capture->time, add_native_top(python, capture, builder))) {
+        stack_builder_rewind(builder, kernel_depth);
+        return add_other_burst(history, capture->time, builder);
+    }
     if (join(history, capture->time, builder))
         return true;
 

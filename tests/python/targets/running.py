@@ -53,8 +53,8 @@ def pack(data):
     zlib.compress(data)
 
 
-def count():
-    for _ in range(100000):
+def count(times=100000):
+    for _ in range(times):
         pass
 
 
@@ -73,6 +73,13 @@ def bursts():
     while True:
         count()
         rest()
+
+
+def flickers():
+    """Each is over before htt can have been told of a sample in it."""
+    while True:
+        count(5000)
+        time.sleep(0.002)
 
 
 print("ready", flush=True)
