@@ -62,6 +62,21 @@ def test_a_healthy_span_says_so(calm):
     assert "\nNo findings.\n" in htt("--replay", calm, "--summary").stdout
 
 
+def test_cpu_time_that_hot_frames_leave_out_gets_a_note(calm, tmp_path):
+    threads = [recordings.thread(41, "main", cpu=1, runs=["main"]),
+               recordings.thread(42, "web", cpu=3, runs=["main serve"], idle=True)]
+    quiet = recordings.write(tmp_path / "quiet", [threads] * 3)
+
+    def notes(*arguments):
+        (summary,) = reports("--summary", "--replay", *arguments)
+        return [note.partition(":")[0] for note in summary["notes"]]
+
+    assert notes(quiet) == ["stacks leave out 75.0% of the CPU time of the span"]
+    assert notes(calm, "--baseline", quiet) == [
+        "stacks leave out 75.0% of the CPU time of the baseline"]
+    assert notes(quiet, "-i") == notes(quiet, "-t", "wait") == notes(calm) == []
+
+
 def test_a_json_summary_is_one_object_with_an_intervals_keys(incident):
     (summary,) = reports("--replay", incident, "--summary")
     assert summary["span"]["intervals"] == 20

@@ -7,6 +7,8 @@
 #include "model/analysis/span/changes.h"
 
 #define DAY_MS INT64_C(86400000)
+#define LEFT_OUT_SHARE_MIN 25 /* percent of the process's CPU time */
+#define LEFT_OUT_RATE_MIN 1   /* percent of one CPU */
 #define DATE_LENGTH ((int)strlen("2026-01-31T"))
 #define CLOCK_LENGTH ((int)strlen("15:52:47"))
 
@@ -71,6 +73,22 @@ static void note_lacks(note_list *notes, const char *whose, const struct span_pr
                  whose, format_percent(100 * merged / total).text, hot_type_names[type]);
 }
 
+/* Or what little the other threads did would pass for all that the process does. */
+static void note_cpu_left_out(note_list *notes, const char *whose,
+                              const struct span_process *process)
+{
+    double counted_ms = 0;
+    map_each (slot, &process->threads)
+        counted_ms += ((const struct span_thread *)slot->value)->amounts[TYPE_CPU];
+    double all = mean_value(&process->whole.figures[SPAN_CPU]);
+    double rest = all - span_rate(process, counted_ms, TYPE_CPU);
+    if (rest >= LEFT_OUT_RATE_MIN && 100 * rest / all >= LEFT_OUT_SHARE_MIN)
+        add_line(notes,
+                 "stacks leave out %s of the CPU time of %s: that of threads that were idle, "
+                 "short-lived or beyond -N",
+                 format_percent(100 * rest / all).text, whose);
+}
+
 note_list section_notes(const struct section *section)
 {
     const struct span_process *process = section->process;
@@ -79,6 +97,10 @@ note_list section_notes(const struct section *section)
     if (section->type == TYPE_MEM && !process->last->jvm.version)
         add_line(&notes, REPORT_NOTE_NO_JVM);
     note_lacks(&notes, "the span", process, section->type);
+    if (section->type == TYPE_CPU)
+        note_cpu_left_out(&notes, "the span", process);
+    if (section->type == TYPE_CPU && section->before)
+        note_cpu_left_out(&notes, "the baseline", section->before);
     if (section->before)
         note_lacks(&notes, "the baseline", section->before, section->type);
     else if (summary->baseline)
