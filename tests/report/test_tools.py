@@ -84,7 +84,8 @@ const seen = {headings: texts("h2"), cells: texts("td"), boxes: texts(".graph di
 const search = document.querySelector("input");
 search.value = "AUD";
 search.dispatchEvent(new Event("input"));
-Object.assign(seen, {found: texts(".found"), readout: texts(".readout")[0]});
+Object.assign(seen, {found: texts(".found"), readout: texts(".readout")[0],
+                     lastReadout: texts(".readout").pop()});
 box("audit").click();
 Object.assign(seen, {zoomed: width("audit"), boxesZoomed: texts(".graph div")});
 press("block");
@@ -119,6 +120,16 @@ def test_the_page_opens_with_findings_and_its_flame_graphs_zoom_and_search(incid
     assert (seen["zoomed"], sorted(seen["boxesZoomed"])) == (100, ["all", "audit", "main"])
     assert seen["boxesBlocked"] == ["all", "main", "withdraw"]
     assert (seen["loaded"], seen["paper"]) == (0, "rgb(255, 255, 255)")
+
+
+def test_an_empty_flame_graph_says_why(tmp_path):
+    idle = [recordings.thread(51, "spare", idle=True)]
+    (tmp_path / "in").write_text(recordings.line(0, recordings.jammed())
+                                 + recordings.line(1, recordings.calm())
+                                 + recordings.line(2, idle, "quiet", 50))
+    seen = browse(htt("--replay", tmp_path / "in", "-f", "html").stdout, tmp_path)
+    assert seen["readout"].endswith("of all cpu matches")
+    assert seen["lastReadout"] == "No stacks of cpu. Idle threads are left out without -i."
 
 
 def test_a_dark_page_shows_differences_and_keeps_hostile_names_as_text(tmp_path):

@@ -170,6 +170,10 @@ class FlameGraph {
   }
 
   sumUp() {
+    if (!(this.root[this.side] > 0)) {
+      this.readout.textContent = `No stacks of ${this.type}. Idle threads are left out without -i.`;
+      return;
+    }
     this.readout.textContent = this.search.value.trim()
       ? `${this.share(this.matched(this.root))} of all ${this.type} matches`
       : "Callers are above their callees. Click a function to zoom in, and one above it to zoom out.";
