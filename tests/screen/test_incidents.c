@@ -240,6 +240,21 @@ TEST(a_process_that_may_not_be_read_is_not_followed_into)
     stage_destroy(stage);
 }
 
+TEST(a_deadlock_through_another_process_is_in_the_header)
+{
+    struct interval *interval = interval_at(0);
+    add_resting(interval, 101, "exec-1", "a.Shop.run")->waits_for =
+        (struct wait){.kind = WAIT_CHILD, .peer.pid = 759, .current = true};
+    wait_node_list cycle = {0};
+    array_push(&cycle, (struct wait_node){100, 101});
+    array_push(&cycle, (struct wait_node){759, 0});
+    array_push(&interval->cycles, cycle);
+    struct stage *stage = stage_create();
+    stage_deliver(stage, sketch_round(interval));
+    assert_shows(stage, "\n! Deadlock across processes: 'exec-1' (101) waits for its child");
+    stage_destroy(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -252,6 +267,7 @@ int main(void)
         cmocka_unit_test(the_locks_view_puts_deadlocks_first),
         cmocka_unit_test(a_wait_is_followed_into_another_process_and_back),
         cmocka_unit_test(a_process_that_may_not_be_read_is_not_followed_into),
+        cmocka_unit_test(a_deadlock_through_another_process_is_in_the_header),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

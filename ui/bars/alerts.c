@@ -1,6 +1,5 @@
 /* The end of the header: what the user must not miss, gravest first, in a few lines. */
 #include "base/text.h"
-#include "model/analysis/locks.h"
 #include "ui/bars/header.h"
 #include "ui/data/fleet.h"
 #include "ui/screen/state.h"
@@ -130,6 +129,17 @@ static alert_list collect(const struct view *view)
     return alerts;
 }
 
+/* A deadlock through another process has none: it takes a sentence to tell. */
+static bool has_alarm(const struct interval *interval, const struct finding *finding)
+{
+    if (finding->kind == FINDING_PAUSES)
+        return interval->jvm.pause_held_up_by && interval->jvm.pausing_ms >= LONG_PAUSE_MS;
+    array_each (cycle, &interval->deadlocks)
+        if (finding->kind == FINDING_DEADLOCK && cycle->count && cycle->items[0] == finding->tid)
+            return true;
+    return false;
+}
+
 /* The likeliest cause that has no alarm of its own, and how many other findings there are. */
 struct headline {
     const struct interval *interval;
@@ -144,7 +154,7 @@ static struct headline headline_of(const struct view *view)
     array_each (interval, &intervals) {
         const finding_list *findings = &ui_diagnosis(view->ui, *interval)->findings;
         array_each (finding, findings) {
-            if (finding->kind == FINDING_DEADLOCK && thread_is_deadlocked(*interval, finding->tid))
+            if (has_alarm(*interval, finding))
                 continue;
             headline.others += headline.finding != NULL;
             /* Kinds only choose among processes: within one, the first is the cause. */
