@@ -255,6 +255,35 @@ TEST(a_deadlock_through_another_process_is_in_the_header)
     stage_destroy(stage);
 }
 
+/* Four workers of which only the last has a connection, and tasks that wait for them. */
+static struct round *short_of_connections(void)
+{
+    struct interval *interval = interval_at(0);
+    array_push(&interval->executors, (struct executor){.id = 1, .busy = 4, .max = 4, .queued = 2});
+    for (pid_t tid = 101; tid <= 104; tid++) {
+        AUTO_FREE char *name = text_format("exec-%d", tid - 100);
+        struct thread *thread = add_resting(interval, tid, name, "a.Shop.reserve");
+        thread->executor = 1;
+        thread->busy = 100;
+        thread->waits_for = (struct wait){.kind = tid < 104 ? WAIT_CONDITION : WAIT_SOCKET,
+                                          .peer.pid = tid < 104 ? 0 : 759,
+                                          .current = true,
+                                          .since_ms = SKETCH_DATE_MS - 40000};
+    }
+    return sketch_round(interval);
+}
+
+TEST(an_exhausted_pool_leads_with_the_thread_that_has_the_connection)
+{
+    struct stage *stage = stage_create();
+    stage_deliver(stage, short_of_connections());
+    assert_shows(stage, "! Pool 'exec' is exhausted");
+    assert_selected(stage, " exec-4 ");
+    stage_press(stage, "e o");
+    assert_true(tid_set_has(&stage->request.visits, 759));
+    stage_destroy(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -268,6 +297,7 @@ int main(void)
         cmocka_unit_test(a_wait_is_followed_into_another_process_and_back),
         cmocka_unit_test(a_process_that_may_not_be_read_is_not_followed_into),
         cmocka_unit_test(a_deadlock_through_another_process_is_in_the_header),
+        cmocka_unit_test(an_exhausted_pool_leads_with_the_thread_that_has_the_connection),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -93,6 +93,11 @@ static wait_group_list group_waits(const struct pool *pool)
     return groups;
 }
 
+static bool is_backend(enum wait_kind kind)
+{
+    return kind == WAIT_SOCKET || kind == WAIT_FILE;
+}
+
 /* Consumers on an empty queue, sleepers, and threads that each serve a client fill pools too. */
 static bool is_held_by_backend(const struct interval *interval, const struct pool *pool,
                                const wait_group_list *groups)
@@ -101,11 +106,11 @@ static bool is_held_by_backend(const struct interval *interval, const struct poo
     size_t behind_those = 0;
     array_each (group, groups) {
         struct wait wait = thread_wait(group->longest);
-        bool backend = wait.kind == WAIT_SOCKET || wait.kind == WAIT_FILE;
         if (!wait_has_lasted(interval, &wait) || !group->one_object)
             continue;
         /* A socket that is no connection to a server has words for a name: "a client of ...". */
-        on_backend += backend && wait.name && !strchr(wait.name, ' ') ? group->count : 0;
+        on_backend +=
+            is_backend(wait.kind) && wait.name && !strchr(wait.name, ' ') ? group->count : 0;
         behind_those += wait.kind == WAIT_CONDITION && pool->executors ? group->count : 0;
     }
     size_t size = pool->threads.count;
@@ -146,6 +151,17 @@ static void tell_exhausted(struct inquiry *inquiry, const struct pool *pool,
         inquiry_explain(inquiry, (*thread)->tid);
 }
 
+/* Those on a condition, as for a pooled connection, queue behind those that wait for a backend. */
+static const struct thread *nearest_to_the_cause(const wait_group_list *groups)
+{
+    const struct thread *of_most = groups->items[0].longest;
+    for (size_t i = 1; i < MIN(groups->count, GROUPS_TOLD); i++)
+        if (of_most->waits_for.kind == WAIT_CONDITION &&
+            is_backend(groups->items[i].longest->waits_for.kind))
+            return groups->items[i].longest;
+    return of_most;
+}
+
 void find_exhausted_pools(struct inquiry *inquiry)
 {
     array_each (pool, inquiry_busy_pools(inquiry)) {
@@ -155,7 +171,7 @@ void find_exhausted_pools(struct inquiry *inquiry)
         wait_group_list groups = group_waits(pool);
         if (groups.count &&
             (pool->queued > 0 || is_held_by_backend(inquiry->interval, pool, &groups)) &&
-            finding_begin(inquiry, FINDING_EXHAUSTED_POOL, groups.items[0].longest->tid))
+            finding_begin(inquiry, FINDING_EXHAUSTED_POOL, nearest_to_the_cause(&groups)->tid))
             tell_exhausted(inquiry, pool, &groups);
         array_free(&groups);
     }
