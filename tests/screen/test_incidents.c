@@ -284,6 +284,25 @@ TEST(an_exhausted_pool_leads_with_the_thread_that_has_the_connection)
     stage_destroy(stage);
 }
 
+TEST(the_bottom_line_offers_only_keys_that_lead_somewhere)
+{
+    struct stage *stage = stage_create();
+    deliver_worker(stage, 0, NULL);
+    stage_press(stage, "e");
+    assert_shows(stage, "\ns save  ");
+    stage_press(stage, "q i Enter");
+    assert_shows(stage, "\nTab tree  v in full  ");
+    stage_destroy(stage);
+
+    stage = stage_create();
+    stage_deliver(stage, short_of_connections());
+    stage_press(stage, "Enter");
+    assert_shows(stage, "\no follow  Tab tree  ");
+    stage_press(stage, "e");
+    assert_shows(stage, "\no follow  Enter the first thread to look at  ");
+    stage_destroy(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -298,6 +317,7 @@ int main(void)
         cmocka_unit_test(a_process_that_may_not_be_read_is_not_followed_into),
         cmocka_unit_test(a_deadlock_through_another_process_is_in_the_header),
         cmocka_unit_test(an_exhausted_pool_leads_with_the_thread_that_has_the_connection),
+        cmocka_unit_test(the_bottom_line_offers_only_keys_that_lead_somewhere),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

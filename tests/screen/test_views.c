@@ -284,6 +284,13 @@ TEST(any_keys_on_any_data_at_any_size_draw_a_clean_screen)
     }
 }
 
+TEST(the_heap_is_offered_on_a_jvm_at_80_columns)
+{
+    struct stage *stage = troubled_stage();
+    assert_shows(stage, "  p/f/l more  M heap  ? help  q quit\n");
+    stage_destroy(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -299,6 +306,7 @@ int main(void)
         cmocka_unit_test(a_long_note_is_whole_one_key_away),
         cmocka_unit_test(help_has_every_key_and_column),
         cmocka_unit_test(any_keys_on_any_data_at_any_size_draw_a_clean_screen),
+        cmocka_unit_test(the_heap_is_offered_on_a_jvm_at_80_columns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -360,19 +360,24 @@ static void want(const struct view *view, struct request *request)
     rows_want_stacks(choose(view), request);
 }
 
-static const struct hint hints[] = {
-    {ACTION_TURN, "tree", 2, 0},
-    {ACTION_HOLDER, "follow", 3, 0},
-    {ACTION_WRAP, "in full", 4, 0},
-    {ACTION_CPU, "type", 6, 3},
-    {ACTION_RESET, "reset", 7, 0},
-    {ACTION_SAVE, "save", 5, 0},
-    {0},
-};
+static const struct hint *hints(const struct view *view)
+{
+    static const struct hint all[] = {
+        {ACTION_HOLDER, "follow", 3, 0},
+        {ACTION_TURN, "tree", 2, 0},
+        {ACTION_WRAP, "in full", 4, 0},
+        {ACTION_CPU, "type", 6, 3},
+        {ACTION_RESET, "reset", 7, 0},
+        {ACTION_SAVE, "save", 5, 0},
+        {0},
+    };
+    const struct detail *self = (const struct detail *)view;
+    return self->interval && has_wait_to_follow(self->interval, self->thread) ? all : all + 1;
+}
 
 static const struct view_type detail_view = {
     .size = sizeof(struct detail),
-    .hints = hints,
+    .hints_now = hints,
     .update = update,
     .draw = draw,
     .obey = obey,

@@ -42,37 +42,51 @@ static void draw(struct view *view, struct pen *pen)
     scroll_draw(&view->scroll, pen, draw_page, view);
 }
 
+/* The first thread that a finding names, with its interval; or NULL. */
+static const struct thread *first_named(const struct view *view, const struct interval **where)
+{
+    struct intervals intervals = view_intervals(view);
+    array_each (interval, &intervals) {
+        *where = *interval;
+        const finding_list *findings = &ui_diagnosis(view->ui, *interval)->findings;
+        array_each (finding, findings) {
+            const struct thread *thread = interval_find(*interval, finding->tid);
+            if (thread)
+                return thread;
+        }
+    }
+    return NULL;
+}
+
 static bool obey(struct view *view, struct command command)
 {
     if (command.action != ACTION_OPEN && command.action != ACTION_HOLDER)
         return scroll_move(&view->scroll, command.action);
-    struct intervals intervals = view_intervals(view);
-    array_each (interval, &intervals) {
-        const finding_list *findings = &ui_diagnosis(view->ui, *interval)->findings;
-        array_each (finding, findings) {
-            const struct thread *thread = interval_find(*interval, finding->tid);
-            if (!thread)
-                continue;
-            if (command.action == ACTION_OPEN)
-                detail_open(view->ui, *interval, thread->tid);
-            else
-                follow_wait(view->ui, *interval, thread);
-            return true;
-        }
-    }
-    return false;
+    const struct interval *interval;
+    const struct thread *thread = first_named(view, &interval);
+    if (thread && command.action == ACTION_OPEN)
+        detail_open(view->ui, interval, thread->tid);
+    else if (thread)
+        follow_wait(view->ui, interval, thread);
+    return thread;
 }
 
-static const struct hint hints[] = {
-    {ACTION_OPEN, "the first thread to look at", 3, 0},
-    {ACTION_HOLDER, "follow its wait", 4, 0},
-    {ACTION_SAVE, "save", 2, 0},
-    {0},
-};
+static const struct hint *hints(const struct view *view)
+{
+    static const struct hint all[] = {
+        {ACTION_HOLDER, "follow", 4, 0},
+        {ACTION_OPEN, "the first thread to look at", 3, 0},
+        {ACTION_SAVE, "save", 2, 0},
+        {0},
+    };
+    const struct interval *interval;
+    const struct thread *thread = first_named(view, &interval);
+    return !thread ? all + 2 : has_wait_to_follow(interval, thread) ? all : all + 1;
+}
 
 const struct view_type findings_view = {
     .size = sizeof(struct view),
-    .hints = hints,
+    .hints_now = hints,
     .placement = OVER_TOP,
     .entry = {ACTION_FINDINGS, "explain", 9, 0},
     .draw = draw,

@@ -2,9 +2,21 @@
 
 #include "ui/views/views.h"
 
-const struct wait *wait_to_follow(const struct thread *thread)
+/* What it waits for now, or else the last lock that held it up. Of WAIT_NONE if neither. */
+static const struct wait *wait_to_follow(const struct thread *thread)
 {
     return thread->waits_for.kind ? &thread->waits_for : &thread->lock;
+}
+
+static bool waits_for_straggler(const struct interval *interval, const struct thread *thread)
+{
+    return thread->reason == REASON_JVM_PAUSE && interval->jvm.pause_held_up_by;
+}
+
+bool has_wait_to_follow(const struct interval *interval, const struct thread *thread)
+{
+    const struct wait_peer *peer = &wait_to_follow(thread)->peer;
+    return peer->pid || peer->tid || waits_for_straggler(interval, thread);
 }
 
 static void explain_unknown_end(struct ui *ui, const struct wait *wait)
@@ -55,7 +67,7 @@ void follow_wait(struct ui *ui, const struct interval *interval, const struct th
     const struct wait *wait = wait_to_follow(thread);
     const struct wait_peer *peer = &wait->peer;
     bool is_gone = peer->state == PEER_ENDED || peer->state == PEER_LOST_IN_FORK;
-    if (thread->reason == REASON_JVM_PAUSE && interval->jvm.pause_held_up_by)
+    if (waits_for_straggler(interval, thread))
         detail_open(ui, interval, interval->jvm.pause_held_up_by);
     else if (is_gone || (!peer->pid && !peer->tid))
         explain_unknown_end(ui, wait);

@@ -3,10 +3,8 @@
 
 #include "ui/screen/state.h"
 
-/*
- * What it waits for now, or else the last lock that held it up. Of WAIT_NONE if there is neither.
- */
-const struct wait *wait_to_follow(const struct thread *thread);
+/* Whether anybody is known at the other end, so that the key is worth offering. */
+bool has_wait_to_follow(const struct interval *interval, const struct thread *thread);
 
 /* Opens a view of the other end, or says why it cannot. */
 void follow_wait(struct ui *ui, const struct interval *interval, const struct thread *thread);

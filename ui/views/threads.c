@@ -153,9 +153,8 @@ static const struct hint *hints(const struct view *view)
         {0},
     };
     const row_list *rows = &((const struct threads *)view)->rows;
-    const struct wait_peer *peer =
-        rows->count ? &wait_to_follow(rows->items[view->cursor.selected].thread)->peer : NULL;
-    return peer && (peer->pid || peer->tid) ? all : all + 1;
+    const struct row *row = rows->count ? &rows->items[view->cursor.selected] : NULL;
+    return row && has_wait_to_follow(row->interval, row->thread) ? all : all + 1;
 }
 
 const struct view_type threads_view = {
