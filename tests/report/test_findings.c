@@ -138,6 +138,10 @@ TEST(pauses_come_with_their_cause_or_the_thread_that_holds_them_up)
     interval->jvm.pause = 34;
     assert_string_equal(sentences_of(interval), "The JVM was paused for 34.0% of the time; the "
                                                 "last pause took 85ms, for G1 young.");
+    interval->jvm.pausing_ms = 99;
+    assert_contains(sentences_of(interval), "time; the last pause took 85ms, for G1 young.");
+    interval->jvm.pausing_ms = 100;
+    assert_contains(sentences_of(interval), "time; a pause has been going on for 100ms.");
     interval->jvm.pausing_ms = 4000;
     interval->jvm.pause_held_up_by = 1;
     assert_contains(sentences_of(interval),

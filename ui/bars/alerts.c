@@ -1,12 +1,10 @@
 /* The end of the header: what the user must not miss, gravest first, in a few lines. */
 #include "base/text.h"
+#include "model/analysis/findings.h"
 #include "ui/bars/header.h"
 #include "ui/data/fleet.h"
 #include "ui/screen/state.h"
 #include "ui/views/views.h"
-
-/* A pause that has lasted this long by the end of an interval is news. */
-#define LONG_PAUSE_MS 100
 
 /* The shares of the window that the first finding, and all else here, may take. */
 #define HEIGHT_PER_FINDING_LINE 3

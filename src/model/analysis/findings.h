@@ -3,6 +3,9 @@
 
 #include "model/interval.h"
 
+/* A pause that has lasted this long by the end of an interval is news. */
+#define LONG_PAUSE_MS 100
+
 /* In no order: the table in findings.c ranks them. */
 enum finding_kind {
     FINDING_STOPPED,

@@ -32,11 +32,14 @@ void find_pauses(struct inquiry *inquiry)
         !finding_begin(inquiry, FINDING_PAUSES, jvm->pause_held_up_by))
         return;
     say(inquiry, "The JVM was paused for %s of the time", format_percent(jvm->pause).text);
-    if (jvm->pausing_ms > 0)
+    /* In a storm of short pauses one is usually going on, and the cause says more than its age. */
+    bool is_long =
+        jvm->pausing_ms >= LONG_PAUSE_MS || (jvm->pausing_ms > 0 && jvm->pause_held_up_by);
+    if (is_long)
         say(inquiry, "; a pause has been going on for %s", format_duration(jvm->pausing_ms).text);
     else if (!isnan(jvm->last_pause_ms))
         say(inquiry, "; the last pause took %s", format_duration(jvm->last_pause_ms).text);
-    if (!(jvm->pausing_ms > 0) && jvm->last_pause_cause)
+    if (!is_long && jvm->last_pause_cause)
         say(inquiry, ", for %s", jvm->last_pause_cause);
     if (jvm->pause_held_up_by) {
         say(inquiry, ", and ");
