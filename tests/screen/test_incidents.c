@@ -256,7 +256,7 @@ TEST(a_deadlock_through_another_process_is_in_the_header)
 }
 
 /* Four workers of which only the last has a connection, and tasks that wait for them. */
-static struct round *short_of_connections(void)
+static struct round *short_of_connections(double queue)
 {
     struct interval *interval = interval_at(0);
     array_push(&interval->executors, (struct executor){.id = 1, .busy = 4, .max = 4, .queued = 2});
@@ -264,19 +264,21 @@ static struct round *short_of_connections(void)
         AUTO_FREE char *name = text_format("exec-%d", tid - 100);
         struct thread *thread = add_resting(interval, tid, name, "a.Shop.reserve");
         thread->executor = 1;
+        thread->queue = queue;
         thread->busy = 100;
         thread->waits_for = (struct wait){.kind = tid < 104 ? WAIT_CONDITION : WAIT_SOCKET,
                                           .peer.pid = tid < 104 ? 0 : 759,
                                           .current = true,
                                           .since_ms = SKETCH_DATE_MS - 40000};
     }
+    sketch_thread(interval, 105, "spare", 0)->idle = true;
     return sketch_round(interval);
 }
 
 TEST(an_exhausted_pool_leads_with_the_thread_that_has_the_connection)
 {
     struct stage *stage = stage_create();
-    stage_deliver(stage, short_of_connections());
+    stage_deliver(stage, short_of_connections(0));
     assert_shows(stage, "! Pool 'exec' is exhausted");
     assert_selected(stage, " exec-4 ");
     stage_press(stage, "e o");
@@ -295,12 +297,24 @@ TEST(the_bottom_line_offers_only_keys_that_lead_somewhere)
     stage_destroy(stage);
 
     stage = stage_create();
-    stage_deliver(stage, short_of_connections());
+    stage_deliver(stage, short_of_connections(0));
     stage_press(stage, "Enter");
     assert_shows(stage, "\no follow  Tab tree  ");
     stage_press(stage, "e");
     assert_shows(stage, "\no follow  Enter the first thread to look at  ");
     stage_destroy(stage);
+}
+
+TEST(a_pool_that_lacks_cpus_shows_that_in_place_of_its_maximum)
+{
+    for (int starved = 0; starved <= 1; starved++) {
+        struct stage *stage = stage_create();
+        stage_deliver(stage, short_of_connections(starved ? 50 : 10));
+        stage_press(stage, "p");
+        assert_selected(stage, starved ? "busy      2     0%   200% " : "busy    4      2     0% ");
+        assert_shows(stage, "\n1 idle pool hidden; i shows all\n");
+        stage_destroy(stage);
+    }
 }
 
 int main(void)
@@ -318,6 +332,7 @@ int main(void)
         cmocka_unit_test(a_deadlock_through_another_process_is_in_the_header),
         cmocka_unit_test(an_exhausted_pool_leads_with_the_thread_that_has_the_connection),
         cmocka_unit_test(the_bottom_line_offers_only_keys_that_lead_somewhere),
+        cmocka_unit_test(a_pool_that_lacks_cpus_shows_that_in_place_of_its_maximum),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

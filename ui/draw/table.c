@@ -23,9 +23,10 @@ static bool drop_a_column(struct table *table)
     int highest = 2;
     for (size_t i = 0; i < table->count; i++) {
         const struct column *column = &table->columns[i];
-        if (table->widths[i] && column->rank >= highest && column != table->sorted) {
+        int rank = table->urgent >> i & 1 ? 3 : column->rank;
+        if (table->widths[i] && rank >= highest && column != table->sorted) {
             victim = &table->widths[i];
-            highest = column->rank;
+            highest = rank;
         }
     }
     if (victim)

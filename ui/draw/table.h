@@ -31,6 +31,7 @@ struct table {
     const struct column *columns;
     size_t count;
     unsigned omitted;            /* a bit for each column that has nothing to say */
+    unsigned urgent;             /* one for each that has news, and so counts as of rank 3 */
     const struct column *sorted; /* NULL if the order is fixed; this one never gives way */
     bool reversed;
     int needs[TABLE_COLUMNS_MAX];  /* if not 0, the most that a column has use for now */

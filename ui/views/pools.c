@@ -14,6 +14,9 @@
 /* A pool that is idle now keeps its row while its mean is this percentage of one CPU. */
 #define CPU_WORTH_A_ROW 1.0
 
+/* A pool that lacks this percentage of one CPU would gain nothing from a higher maximum. */
+#define QUEUE_WORTH_A_COLUMN 50.0
+
 struct entry {
     const struct round *round;
     const struct interval *interval;
@@ -129,19 +132,20 @@ enum {
     FIRST_TYPE,
     WAIT = FIRST_TYPE + TYPE_WAIT,
     ALLOC = FIRST_TYPE + TYPE_MEM,
+    RUNQ = FIRST_TYPE + TYPE_COUNT,
 };
 
 static const struct column columns[] = {
     [WHERE] = {"WHERE", 10, 20, 1, ALIGN_LEFT, .draw = draw_where},
     [NAME] = {"POOL", 16, 40, 1, ALIGN_LEFT, .draw = draw_name},
     [BUSY] = {"THREADS", 15, 19, 1, ALIGN_RIGHT, .draw = draw_busy},
-    [MAXIMUM] = {"MAX", 4, 0, 3, ALIGN_RIGHT, .draw = draw_max},
+    [MAXIMUM] = {"MAX", 4, 0, 4, ALIGN_RIGHT, .draw = draw_max},
     [QUEUED] = {"QUEUED", 6, 0, 2, ALIGN_RIGHT, .draw = draw_queued},
     [FIRST_TYPE + TYPE_CPU] = {"CPU", 6, 0, 1, ALIGN_RIGHT, .draw = draw_cpu},
-    [WAIT] = {"WAIT", 8, 0, 6, ALIGN_RIGHT, .draw = draw_wait, .screen = 100},
-    [FIRST_TYPE + TYPE_BLOCK] = {"BLOCK", 6, 0, 4, ALIGN_RIGHT, .draw = draw_block},
-    [ALLOC] = {"ALLOC/s", 9, 0, 5, ALIGN_RIGHT, .draw = draw_alloc, .screen = 110},
-    {"RUNQ", 6, 0, 5, ALIGN_RIGHT, .draw = draw_queue},
+    [WAIT] = {"WAIT", 8, 0, 7, ALIGN_RIGHT, .draw = draw_wait, .screen = 100},
+    [FIRST_TYPE + TYPE_BLOCK] = {"BLOCK", 6, 0, 5, ALIGN_RIGHT, .draw = draw_block},
+    [ALLOC] = {"ALLOC/s", 9, 0, 6, ALIGN_RIGHT, .draw = draw_alloc, .screen = 110},
+    [RUNQ] = {"RUNQ", 6, 0, 6, ALIGN_RIGHT, .draw = draw_queue},
     {"DOING", 26, 400, 2, ALIGN_LEFT, .draw = draw_doing},
 };
 
@@ -290,6 +294,8 @@ static void draw(struct view *view, struct pen *pen)
     array_each (entry, &self->entries) {
         if (entry->pool->executors)
             self->table.omitted &= ~(1U << MAXIMUM | 1U << QUEUED);
+        if (entry->queue >= QUEUE_WORTH_A_COLUMN)
+            self->table.urgent = 1U << RUNQ;
         int digits = snprintf(NULL, 0, "%zu", entry->pool->threads.count);
         self->table.needs[NAME] = MAX(self->table.needs[NAME], text_width(entry->pool->name));
         self->table.needs[BUSY] =
@@ -302,8 +308,8 @@ static void draw(struct view *view, struct pen *pen)
     table_begin(&self->table, pen);
     cursor_draw(&view->cursor, pen, draw_entry, self);
     if (self->idle_hidden)
-        pen_format(pen, ROLE_FAINT, "%zu idle hidden; %s shows them", self->idle_hidden,
-                   keymap_key(ACTION_IDLE));
+        pen_format(pen, ROLE_FAINT, "%zu idle pool%s hidden; %s shows all", self->idle_hidden,
+                   self->idle_hidden == 1 ? "" : "s", keymap_key(ACTION_IDLE));
     else if (!self->entries.count)
         view_draw_nothing(pen, "No pool matches.");
 }
