@@ -291,6 +291,28 @@ TEST(the_heap_is_offered_on_a_jvm_at_80_columns)
     stage_destroy(stage);
 }
 
+TEST(a_finding_that_the_machines_view_cuts_says_which_key_has_the_rest)
+{
+    AUTO_FREE char *stall = text_format("%0200d is the cause.", 0);
+    struct process_entry entry = no_process;
+    entry.pid = 100;
+    entry.name = "server";
+    entry.stall = stall;
+    struct process_list *list = process_list_create();
+    process_list_add(list, &entry);
+
+    struct stage *stage = stage_create();
+    ui_watch(&stage->ui, NULL);
+    struct event event = {.kind = EVENT_PROCESSES, .processes = list};
+    ui_take_event(&stage->ui, &event);
+    event_deinit(&event);
+    assert_shows(stage, "0… e: more\n");
+    stage_press(stage, "e");
+    assert_shows(stage, "0 is the cause.\n");
+    assert_lacks(stage, "e: more");
+    stage_destroy(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -307,6 +329,7 @@ int main(void)
         cmocka_unit_test(help_has_every_key_and_column),
         cmocka_unit_test(any_keys_on_any_data_at_any_size_draw_a_clean_screen),
         cmocka_unit_test(the_heap_is_offered_on_a_jvm_at_80_columns),
+        cmocka_unit_test(a_finding_that_the_machines_view_cuts_says_which_key_has_the_rest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

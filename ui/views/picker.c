@@ -94,8 +94,14 @@ static void draw_finding(const struct picker *self, struct pen *pen, const char 
 {
     pen_zone(pen, (struct command){ACTION_FINDINGS, 0});
     pen_text(pen, ROLE_ALARM, "! ");
-    pen_paragraph(pen, ROLE_WARNING, sentence,
-                  self->findings_in_full ? MAX(pen_lines(pen) / 2, 1) : FINDING_LINES);
+    int lines = self->findings_in_full ? MAX(pen_lines(pen) / 2, 1) : FINDING_LINES;
+    bool is_cut = paragraph_lines(sentence, pen_room(pen)) > lines;
+    pen_paragraph(pen, ROLE_WARNING, sentence, lines);
+    if (is_cut && !self->findings_in_full) {
+        struct pen last = *pen;
+        last.y--;
+        pen_right(&last, ROLE_KEY, ELLIPSIS " %s: more", keymap_key(ACTION_FINDINGS));
+    }
 }
 
 static void draw_findings(const struct picker *self, struct pen *pen, const char *note)
