@@ -199,6 +199,7 @@ TEST(help_has_every_key_and_column)
         assert_shows(stage, keymap[i].help);
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         assert_shows(stage, thread_columns[i].meaning);
+    assert_shows(stage, "\n bar; the timeline to seek.");
     stage_destroy(stage);
 }
 

@@ -21,11 +21,11 @@ static void draw_page(struct pen *page, __attribute__((unused)) const void *cont
         draw_meaning(page, binding->help);
     }
     pen_rule(page, "Mouse");
-    pen_paragraph(
-        page, ROLE_TEXT,
-        " Click a row to select it, again to open it; a heading to sort; a key in the bar;"
-        " the timeline to seek. The wheel moves. Shift selects text in most terminals.",
-        INT_MAX);
+    page->x = 1;
+    pen_paragraph(page, ROLE_TEXT,
+                  "Click a row to select it, again to open it; a heading to sort; a key in the bar;"
+                  " the timeline to seek. The wheel moves. Shift selects text in most terminals.",
+                  INT_MAX);
     pen_rule(page, "Columns");
     for (enum thread_column column = 0; column < COLUMN_COUNT; column++) {
         pen_format(page, ROLE_STRONG, " %s", column_contents[column].title);
