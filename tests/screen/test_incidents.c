@@ -182,6 +182,7 @@ TEST(the_locks_view_puts_deadlocks_first)
 static struct round *client_and_server(int second, enum peer_state state, bool with_server)
 {
     struct interval *client = interval_at(second);
+    client->jvm.version = label_from("21");
     struct thread *thread = add_resting(client, 101, "exec-1", "a.Shop.fetchPrice");
     thread->reason = REASON_READ;
     thread->waits_for = (struct wait){.kind = WAIT_SOCKET,
@@ -212,8 +213,10 @@ TEST(a_wait_is_followed_into_another_process_and_back)
     stage_deliver(stage, client_and_server(1, PEER_PLAIN, true));
     assert_shows(stage, "heap_update");
     assert_lacks(stage, "exec-1");
+    assert_lacks(stage, "M heap");
 
     stage_press(stage, "Esc");
+    assert_shows(stage, "M heap");
     assert_int_equal(stage->request.visits.count, 0);
     assert_lacks(stage, "2 processes");
     stage_deliver(stage, client_and_server(2, PEER_PLAIN, true)); /* it was on its way */

@@ -32,17 +32,24 @@ static void add_time_hints(struct strip *strip, const struct ui *ui)
     }
 }
 
+/* To the view's own process, if it has one: a JVM's database has no heap to show. */
+static bool applies_to(const struct view_type *type, const struct view *view)
+{
+    const struct interval *own = view->visits ? view_interval(view) : NULL;
+    const struct round alone = {.intervals = {.items = &own, .count = 1}};
+    return ui_round(view->ui) && type->applies(own ? &alone : ui_round(view->ui));
+}
+
 /* In a narrow window the views that every process has share one label. */
 static void add_view_hints(struct strip *strip, const struct view *view, int width)
 {
-    const struct ui *ui = view->ui;
     bool narrow = width < WIDTH_FOR_VIEW_NAMES;
     if (narrow)
         add_hint(strip, &(struct hint){ACTION_POOLS, "more", 4, 2});
     for (const struct binding *binding = keymap; binding < keymap + keymap_count; binding++) {
         const struct view_type *type = binding->view;
         if (type && type->entry.label && !(view->visits && type->placement == OVER_START) &&
-            (type->applies ? ui_round(ui) && type->applies(ui_round(ui)) : !narrow))
+            (type->applies ? applies_to(type, view) : !narrow))
             add_hint(strip, &type->entry);
     }
 }
