@@ -320,6 +320,19 @@ TEST(a_pool_that_lacks_cpus_shows_that_in_place_of_its_maximum)
     }
 }
 
+TEST(a_process_at_the_end_of_a_chain_is_told_by_its_state)
+{
+    struct interval *interval = interval_at(0);
+    add_resting(interval, 101, "exec-1", "a.Shop.run")->waits_for =
+        (struct wait){.kind = WAIT_CHILD, .peer.pid = 759, .current = true};
+    array_push(&interval->peers, (struct peer_process){.pid = 759, .reason = REASON_SLEEP});
+    struct stage *stage = stage_create();
+    stage_deliver(stage, sketch_round(interval));
+    stage_press(stage, "Enter");
+    assert_shows(stage, "its child process 759, which is asleep.");
+    stage_destroy(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -336,6 +349,7 @@ int main(void)
         cmocka_unit_test(an_exhausted_pool_leads_with_the_thread_that_has_the_connection),
         cmocka_unit_test(the_bottom_line_offers_only_keys_that_lead_somewhere),
         cmocka_unit_test(a_pool_that_lacks_cpus_shows_that_in_place_of_its_maximum),
+        cmocka_unit_test(a_process_at_the_end_of_a_chain_is_told_by_its_state),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

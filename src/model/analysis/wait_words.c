@@ -136,6 +136,8 @@ static char *word_process_at_end(const struct peer_process *process)
         return text_copy(", into which htt has no right to look");
     if (process->reason == REASON_UNKNOWN)
         return text_copy("");
+    if (process->reason == REASON_SLEEP)
+        return text_copy(", which is asleep");
     bool is_state = process->reason == REASON_RUNNING || process->reason == REASON_STOPPED;
     return text_format(", which is %s%s", is_state ? "" : "waiting in ",
                        reason_name(process->reason));
