@@ -220,6 +220,31 @@ TEST(repeated_intervals_are_not_counted)
     span_clear(&span);
 }
 
+/* Each pair is an interval's paused time and its last pause, in milliseconds. */
+static double longest_pause(const double (*pauses)[2], size_t count)
+{
+    struct span span = {.settings = everything};
+    for (size_t i = 0; i < count; i++) {
+        struct interval *interval = interval_number((int64_t)i);
+        interval->jvm.pause = 100 * pauses[i][0] / interval->elapsed_ms;
+        interval->jvm.last_pause_ms = pauses[i][1];
+        span_add(&span, interval);
+    }
+    double longest = span.processes.items[0]->longest_pause_ms;
+    span_clear(&span);
+    return longest;
+}
+
+TEST(a_pause_from_before_a_span_is_not_its_longest)
+{
+    static const double stale[][2] = {{0.1, 31}, {40, 31}, {8, 8}};
+    static const double at_once[][2] = {{31, 31}, {8, 8}};
+    static const double straddling[][2] = {{10, NAN}, {21, 31}};
+    assert_near(longest_pause(stale, COUNT_OF(stale)), 8);
+    assert_near(longest_pause(at_once, COUNT_OF(at_once)), 31);
+    assert_near(longest_pause(straddling, COUNT_OF(straddling)), 31);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -229,6 +254,7 @@ int main(void)
         CASE(the_budget_holds_and_keeps_totals_self_shares_and_common_stacks),
         CASE(a_finding_tells_when_and_for_how_long_it_held),
         CASE(tables_and_the_timeline_stay_within_their_limits),
+        CASE(a_pause_from_before_a_span_is_not_its_longest),
         CASE(repeated_intervals_are_not_counted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -168,7 +168,7 @@ static void describe_pauses(note_list *lines, const struct span_process *process
 {
     const struct mean *pause = &process->whole.figures[SPAN_PAUSE];
     const char *cause = process->longest_pause_cause;
-    if (process->longest_pause_ms > 0)
+    if (process->longest_pause_ms >= 1)
         add_line(lines, "Paused for %s in all; the longest seen took %s at %s%s%s.",
                  format_duration(pause->sum / 100).text,
                  format_duration(process->longest_pause_ms).text,

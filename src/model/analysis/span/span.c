@@ -1,6 +1,7 @@
 #include "model/analysis/findings/culprits.h"
 #include "model/analysis/span/parts.h"
 
+#define PAUSE_SLACK 1.1 /* a pause and the paused share come from different counters */
 #define NOTES_MAX 20
 
 double mean_value(const struct mean *mean)
@@ -78,12 +79,22 @@ static void add_to_timeline(struct span_process *process, const struct span_poin
         merge_points(array_last(&process->timeline), point);
 }
 
-/* The last pause may be from before the interval, unless the interval had one. */
+/* An interval's last pause may be a collection from long before it, however much it was paused. */
+static bool last_pause_is_new(const struct span_process *process, const struct interval *interval)
+{
+    const struct jvm_figures *jvm = &interval->jvm;
+    if (process->last_pause_ms != 0)
+        return jvm->last_pause_ms != process->last_pause_ms;
+    return jvm->last_pause_ms <= PAUSE_SLACK * jvm->pause / 100 * interval->elapsed_ms;
+}
+
 static void add_pause(struct span_process *process, const struct interval *interval)
 {
     const struct jvm_figures *jvm = &interval->jvm;
-    bool going_on = jvm->pausing_ms > 0 && !(jvm->pausing_ms < jvm->last_pause_ms);
-    double ms = going_on ? jvm->pausing_ms : jvm->last_pause_ms;
+    double ended = last_pause_is_new(process, interval) ? jvm->last_pause_ms : 0;
+    bool going_on = jvm->pausing_ms > 0 && !(jvm->pausing_ms < ended);
+    double ms = going_on ? jvm->pausing_ms : ended;
+    process->last_pause_ms = jvm->last_pause_ms;
     if (!(jvm->pause > 0 && ms > process->longest_pause_ms))
         return;
     process->longest_pause_ms = ms;

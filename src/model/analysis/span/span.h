@@ -138,6 +138,7 @@ struct span_process {
     ARRAY(struct span_point) timeline; /* each of `stride` intervals */
     uint64_t stride;
 
+    double last_pause_ms;    /* as the interval before had it; 0 at first */
     double longest_pause_ms; /* of those that were an interval's last; 0 if there was none */
     const char *longest_pause_cause;
     int64_t longest_pause_at_ms;
