@@ -230,6 +230,40 @@ TEST(unknown_figures_find_nothing)
     assert_string_equal(sentences_of(interval), "");
 }
 
+TEST(a_lock_with_no_known_holder_is_told_with_where_all_wait_for_it)
+{
+    struct interval *interval = new_interval();
+    struct thread *waiters[2];
+    for (pid_t i = 0; i < 2; i++) {
+        waiters[i] = add_thread(interval, i + 1, "web", 0);
+        block_on(waiters[i], "audit", 0);
+        waiters[i]->lock.function = label_from("transfer");
+    }
+    assert_contains(sentences_of(interval), "of the time waiting in transfer for ");
+    shared_replace(&waiters[1]->lock.function, label_from("report"));
+    assert_contains(sentences_of(interval), "of the time waiting for ");
+}
+
+static const char *sentences_of_pythons(double first_cpu, double other_cpu)
+{
+    struct interval *interval = new_interval();
+    for (pid_t tid = 1; tid <= 4; tid++) {
+        struct thread *thread = add_thread(interval, tid, "web", tid == 1 ? first_cpu : other_cpu);
+        double cpu = thread->cpu;
+        block_on(thread, "GIL", 0);
+        thread->lock.reason = thread->off_reason = REASON_GIL;
+        thread->cpu = cpu;
+        thread->block = 100 - cpu;
+    }
+    return sentences_of(interval);
+}
+
+TEST(most_of_the_gil_goes_only_to_a_thread_with_over_half_of_it)
+{
+    assert_contains(sentences_of_pythons(70, 10), "and most of that went to 'web' (1)");
+    assert_contains(sentences_of_pythons(28, 24), "the largest share of that went to 'web' (1)");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -247,6 +281,8 @@ int main(void)
         CASE(a_storm_of_pauses_is_not_blamed_on_the_jvms_own_lock),
         CASE(a_function_is_hot_if_many_threads_never_leave_it),
         CASE(only_the_first_few_stuck_threads_are_told),
+        CASE(a_lock_with_no_known_holder_is_told_with_where_all_wait_for_it),
+        CASE(most_of_the_gil_goes_only_to_a_thread_with_over_half_of_it),
         CASE(unknown_figures_find_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

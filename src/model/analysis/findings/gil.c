@@ -12,6 +12,7 @@
 
 struct gil_use {
     size_t waiters;
+    double cpu; /* of all that waited for it, however briefly */
     double block;
     double weight;                /* the same, but of the time in which each was not queued */
     const struct thread *keeper;  /* a holder that has slept for long while others wait */
@@ -37,6 +38,7 @@ static struct gil_use gil_use_of(const struct inquiry *inquiry)
     struct gil_use use = {0};
     array_each (each, &interval->threads) {
         const struct thread *thread = *each;
+        use.cpu += waited_for_gil(thread) ? thread->cpu : 0;
         bool measured = thread->split_samples == 0 || thread->split_samples >= GIL_SAMPLES;
         if (!waited_for_gil(thread) || !measured || !(thread->block > 0) ||
             inquiry_explains(inquiry, thread->tid))
@@ -82,9 +84,12 @@ static void tell_keeper(struct inquiry *inquiry, const struct thread *keeper)
     say(inquiry, ", and no other thread can run Python.");
 }
 
-static void tell_busiest(struct inquiry *inquiry, const struct thread *busiest)
+static void tell_busiest(struct inquiry *inquiry, const struct gil_use *use)
 {
-    say(inquiry, "Python runs on one CPU at a time, and most of that went to ");
+    const struct thread *busiest = use->busiest;
+    double others = use->cpu - (waited_for_gil(busiest) ? busiest->cpu : 0);
+    say(inquiry, "Python runs on one CPU at a time, and %s of that went to ",
+        busiest->cpu > others ? "most" : "the largest share");
     say_thread(inquiry, busiest->tid);
     say_python_function(inquiry, ", in ", busiest);
     say(inquiry, ".");
@@ -102,7 +107,7 @@ void find_gil(struct inquiry *inquiry)
     if (use.keeper)
         tell_keeper(inquiry, culprit);
     else
-        tell_busiest(inquiry, culprit);
+        tell_busiest(inquiry, &use);
 
     array_each (thread, &inquiry->interval->threads)
         if ((*thread)->lock.reason == REASON_GIL)

@@ -1,6 +1,7 @@
 /* Locks that hold threads up. */
 #include "model/analysis/locks.h"
 
+#include "base/text.h"
 #include "model/analysis/findings/finders.h"
 #include "model/analysis/format.h"
 #include "model/analysis/wait_words.h"
@@ -99,14 +100,25 @@ static bool follows_from_pauses(const struct inquiry *inquiry, const struct lock
     return pauses_are_told(inquiry) && lock->wait->reason == REASON_MUTEX;
 }
 
+/* With no holder to lead to, the place where all of them wait is the only clue. */
+static char *place_of_waiters(const struct lock *lock)
+{
+    const struct wait *first = &lock->waiters.items[0]->lock;
+    bool is_clue = !lock->wait->peer.tid && !lock->wait->peer.pid && !lock->wait->peer.name;
+    array_each (waiter, &lock->waiters)
+        is_clue = is_clue && (*waiter)->lock.function == first->function;
+    return is_clue ? format_wait_place(first) : text_copy("");
+}
+
 static void tell_contention(struct inquiry *inquiry, const struct lock *lock)
 {
     const struct interval *interval = inquiry->interval;
     const struct thread *first = lock->waiters.items[0];
     size_t count = lock->waiters.count;
-    say(inquiry, "Contended lock: %zu thread%s spent %s%s of the time waiting for ", count,
+    AUTO_FREE char *place = place_of_waiters(lock);
+    say(inquiry, "Contended lock: %zu thread%s spent %s%s of the time waiting%s for ", count,
         plural(count), count == 1 ? "" : "on average ",
-        format_percent(lock->block / (double)count).text);
+        format_percent(lock->block / (double)count).text, place);
     if (first->lock.current && (lock->wait == &first->lock || !lock->holder)) {
         say_chain(inquiry, first);
     } else {
