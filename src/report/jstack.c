@@ -92,6 +92,7 @@ static const char *state_of(const struct thread *thread)
     case REASON_CONDITION:
     case REASON_FUTEX:
     case REASON_JOIN:
+    case REASON_PARK:
         return "WAITING";
     default: /* to Java, a thread in a system call is runnable */
         return reason_is_lock(thread->reason) ? "BLOCKED" : "RUNNABLE";

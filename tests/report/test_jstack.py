@@ -137,6 +137,12 @@ def test_a_native_process_takes_the_same_form(scene):
     assert "\tat cross_locks(scene.c:" in dump and len(set(AWAITED.findall(dump))) == 2
 
 
+def test_a_parked_thread_of_another_runtime_is_not_runnable(tmp_path):
+    threads = [recordings.thread(42, "go", runs=["runtime.stopm@go"], reason="park")]
+    dump = htt("--replay", recordings.write(tmp_path / "in", [threads]), "-fjstack").stdout
+    assert STATE.search(dump)["state"] == "WAITING"
+
+
 def test_a_replay_shows_a_runtimes_own_frames(tmp_path):
     threads = [recordings.thread(41, "py", cpu=9, runs=["main run:3@python read ep_poll@kernel"]),
                recordings.thread(42, "go", cpu=9, runs=["main.serve:6@go"]),
