@@ -200,6 +200,15 @@ TEST(no_innermost_frame_is_lost_and_the_largest_group_is_first)
     }
 }
 
+TEST(lines_tell_cut_frames_apart_only_in_the_programs_own_code)
+{
+    assert_string_equal(
+        GROUPED(group_snapshots, "2 a b c memcpy@libc.so.6:1", "1 a b c memcpy@libc.so.6:2"),
+        "3[a b c]+3memcpy");
+    assert_string_equal(GROUPED(group_snapshots, "2 a b c own:1", "1 a b c own:2"),
+                        "3[a b c]+2own+1own");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -212,6 +221,7 @@ int main(void)
         CASE(distinct_stacks_are_commonest_first_and_remember_the_order),
         CASE(grouping_does_not_depend_on_the_order),
         CASE(both_groupings_count_each_snapshot_once_under_frames_that_it_has),
+        CASE(lines_tell_cut_frames_apart_only_in_the_programs_own_code),
         CASE(no_innermost_frame_is_lost_and_the_largest_group_is_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

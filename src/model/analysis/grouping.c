@@ -113,10 +113,12 @@ static void sum_up_cut_frames(struct stack_group *group)
     array_sort(&group->cut, by_place);
     size_t kept = 0;
     array_each (cut, &group->cut) {
-        if (kept > 0 && by_place(&group->cut.items[kept - 1], cut) == 0)
+        if (kept > 0 && by_place(&group->cut.items[kept - 1], cut) == 0) {
             group->cut.items[kept - 1].count += cut->count;
-        else
+            shared_release(cut->frame);
+        } else {
             group->cut.items[kept++] = *cut;
+        }
     }
     group->cut.count = kept;
     array_sort(&group->cut, commonest_frame_first);
@@ -133,7 +135,10 @@ static struct counted_frame cut_frame_of(const struct counted_stack *member, siz
     const struct stack *stack = member->stack;
     size_t telling = frames_telling_index(stack->frames, stack->depth);
     bool is_lost = telling > 0 && telling < stack->depth - shared;
-    return (struct counted_frame){stack->frames[0], member->count,
+    /* Each line of a library's hot function would take a line of the screen. */
+    struct frame innermost = *stack->frames[0];
+    innermost.line = telling > 0 ? MIN(innermost.line, 0) : innermost.line;
+    return (struct counted_frame){frame_intern(&innermost), member->count,
                                   is_lost ? stack->frames[telling] : NULL};
 }
 
@@ -202,7 +207,10 @@ group_list group_like_elasticsearch(const struct stack *const *snapshots, size_t
 
 void group_list_free(group_list *groups)
 {
-    array_each (group, groups)
+    array_each (group, groups) {
+        array_each (cut, &group->cut)
+            shared_release(cut->frame);
         array_free(&group->cut);
+    }
     array_free(groups);
 }
