@@ -68,6 +68,14 @@ def test_a_second_census_ranks_by_growth_and_is_saved(terminal, stock, tmp_path)
     assert "Growing: Stock$Session +" in saved.read_text()
 
 
+def test_classes_that_have_not_grown_stay_in_the_order_of_their_size(terminal, stock):
+    watch(terminal, stock("variety collect").pid)
+    terminal.press("M")
+    terminal.wait_for_selection(r"MiB .* long\[\]$")
+    terminal.press("M")
+    terminal.wait_for(r"\+BYTES▼.*\n.* long\[\]\n")
+
+
 def test_a_large_heap_shows_an_estimate_and_its_count_can_be_cancelled(terminal, stock, tmp_path):
     target = stock("fill=600", options="+UseSerialGC MaxTenuringThreshold=0",
                    flags=["-Xmx800m", "-Xms800m", "-Xmn32m"])

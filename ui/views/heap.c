@@ -29,6 +29,7 @@ struct entry {
     bool has_fillers;
     double figures[NAME];
     double rank; /* the sorted figure, highest first */
+    double size; /* what decides among those that tie, as most do in growth */
 };
 
 struct heap_list {
@@ -164,7 +165,9 @@ static int compare_entries(const void *first, const void *second)
 {
     const struct entry *a = first;
     const struct entry *b = second;
-    return a->rank != b->rank ? COMPARE(b->rank, a->rank) : strcmp(a->name, b->name);
+    if (a->rank != b->rank)
+        return COMPARE(b->rank, a->rank);
+    return a->size != b->size ? COMPARE(b->size, a->size) : strcmp(a->name, b->name);
 }
 
 /* The rows are kept in the usual order, and read backwards if that is reversed. */
@@ -205,8 +208,10 @@ static void update(struct view *view)
     if (census)
         add_entries(self, census);
     enum heap_column sorted = sorted_column(self);
-    array_each (entry, &self->entries)
+    array_each (entry, &self->entries) {
         entry->rank = sorted == NAME || isnan(figure(entry, sorted)) ? 0 : figure(entry, sorted);
+        entry->size = sorted == NAME ? 0 : entry->figures[self->shows_loaders ? COUNT : BYTES];
+    }
     array_sort(&self->entries, compare_entries);
     cursor_update(&view->cursor, self->entries.count, entry_key, self);
 }
