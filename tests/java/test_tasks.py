@@ -8,6 +8,7 @@ import subprocess
 import pytest
 from support.go import finding_kinds
 from support.programs import htt, report, reports
+from support.terminal import Terminal
 
 MATRIX = pytest.mark.matrix
 HEAPS = [
@@ -127,6 +128,20 @@ def test_pinned_carriers_and_the_holder_that_cannot_run(jvm, tmp_path):
     assert total(interval["tasks"], state="RUNNABLE") == 9
     ran = [group for group in interval["tasks"] if group["frames"]]
     assert by_stack(ran) == dumped(target, tmp_path)
+
+
+def test_the_view_of_tasks_tells_their_findings_and_so_does_e(jvm, tmp_path):
+    target = jvm("Tasks", "pinned", which=21)
+    with Terminal(folder=tmp_path) as terminal:
+        terminal.htt("-p", target.pid, "-d", "200ms")
+        terminal.wait_for("T tasks")
+        terminal.press("T")
+        terminal.wait_for("! All carriers are pinned")
+        terminal.press("e")
+        terminal.wait_for("Findings in")
+        for _ in range(2):  # by then a withdrawn list would be gone
+            terminal.wait_for_no(terminal.wait_for(r"\d\d:\d\d:\d\d")[0])
+        terminal.wait_for("! All carriers are pinned")
 
 
 def test_without_tasks_a_note_points_to_unmounted_threads(jvm):

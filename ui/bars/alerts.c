@@ -240,7 +240,7 @@ void alerts_draw(const struct view *view, struct pen *pen)
     int budget =
         draw_alerts(&alerts, true, MAX(pen->canvas->height / HEIGHT_PER_ALERT_LINE, 1), pen);
     int before = pen->y;
-    if (view->type == &threads_view)
+    if (view->type == &threads_view || view->type == &tasks_view)
         draw_headline(view, pen);
     draw_alerts(&alerts, false, pen->y > before ? MIN(budget, 1) : budget, pen);
     array_each (alert, &alerts)

@@ -71,6 +71,14 @@ static bool obey(struct view *view, struct command command)
     return thread;
 }
 
+/* Some findings come from the list of tasks, which lasts only while it is asked for. */
+static void want(const struct view *view, struct request *request)
+{
+    array_each (below, &view->ui->views)
+        if ((*below)->type == &tasks_view)
+            tasks_view.want(*below, request);
+}
+
 static const struct hint *hints(const struct view *view)
 {
     static const struct hint all[] = {
@@ -91,4 +99,5 @@ const struct view_type findings_view = {
     .entry = {ACTION_FINDINGS, "explain", 9, 0},
     .draw = draw,
     .obey = obey,
+    .want = want,
 };
