@@ -74,6 +74,7 @@ def test_postgresql_sessions_are_told_apart_and_matched_by_their_titles(box, psq
     with Terminal() as terminal:
         terminal.run(*box.prefix, HTT)
         terminal.wait_for("postgres: app .* UPDATE waiting")
+        terminal.wait_for("postgres: app .* …idle in transaction")
     replayed = box.reports("--replay", recording, "-p", "*UPDATE waiting", "-n", 1)
     assert pids(replayed) == pids([line])
 

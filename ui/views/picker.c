@@ -13,6 +13,9 @@
 #define FINDING_LINES 2
 #define STALLS_SHOWN 2
 
+/* A title that is too long for any NAME has its news at the end: "…idle in transaction". */
+#define TITLE_END 20
+
 /* Percentages from which a figure of the header stands out. */
 #define FULL 90.0
 #define STALLED 10.0
@@ -153,6 +156,7 @@ static void draw(struct view *view, struct pen *pen)
         draw_findings(self, pen, list->note);
 
     struct pen body = pen_take_lines(pen, pen_lines(pen));
+    int name_width = widest_name(self, body.height);
     self->table = (struct table){
         .columns = process_columns,
         .count = PROCESS_COLUMN_COUNT,
@@ -160,7 +164,8 @@ static void draw(struct view *view, struct pen *pen)
                    (self->any_unit ? 0 : 1U << PROCESS_UNIT),
         .sorted = self->how.sorted,
         .reversed = self->how.reversed,
-        .needs[PROCESS_NAME] = widest_name(self, body.height),
+        .needs[PROCESS_NAME] = name_width,
+        .wants[PROCESS_DOING] = name_width > process_columns[PROCESS_NAME].widest ? TITLE_END : 0,
     };
     table_begin(&self->table, &body);
     cursor_draw(&view->cursor, &body, draw_row, self);
