@@ -237,16 +237,13 @@ static bool check_combination(const struct options *options, struct error *error
     if (options->holders && strlen(options->holders) >= JOB_ARGUMENT_MAX)
         return contradiction(error, "the name after --holders is too long",
                              "leave out its package");
-    if (options->heap && !options->record && options->format != FORMAT_TEXT &&
-        options->format != FORMAT_JSON)
-        return contradiction(error, "this format has no place for the heap", "use text or json");
     if (!options->batch && options_typed(options, "count"))
         return contradiction(error, "-n counts reports, and the screen prints none", "add -b");
     return true;
 }
 
-static bool check_format(const struct options *options, bool output_is_terminal,
-                         struct error *error)
+/* A recording keeps the heap and the tasks, whatever the reports do. */
+static bool check_format_fits(const struct options *options, struct error *error)
 {
     const struct format_traits *format = report_format((enum report_format)options->format);
     if (options->baseline && !format->compares)
@@ -254,6 +251,19 @@ static bool check_format(const struct options *options, bool output_is_terminal,
                              "use -f text, json or html");
     if (options->summary && !format->sums)
         return contradiction(error, "this format has no summary", "use -f text, json or html");
+    if (options->heap && !options->record && !format->holds_heap)
+        return contradiction(error, "this format has no place for the heap", "use -f text or json");
+    if (options->tasks && !options->record && !format->holds_tasks)
+        return contradiction(error, "this format has no place for tasks", "use -f text or json");
+    return true;
+}
+
+static bool check_format(const struct options *options, bool output_is_terminal,
+                         struct error *error)
+{
+    if (!check_format_fits(options, error))
+        return false;
+    const struct format_traits *format = report_format((enum report_format)options->format);
     bool to_standard_output = !options->output || strcmp(options->output, "-") == 0;
     if (options->batch && format->binary && to_standard_output && output_is_terminal)
         return contradiction(error, "this format is not fit for a terminal", "add -o FILE");
@@ -263,11 +273,10 @@ static bool check_format(const struct options *options, bool output_is_terminal,
 /* A format from the config file gives way to what is typed, and is nothing to the screen. */
 static void settle_format(struct options *options)
 {
-    const struct format_traits *format = report_format((enum report_format)options->format);
-    bool unfit = options->baseline ? !format->compares : options->summary && !format->sums;
+    bool unfit = !check_format_fits(options, &(struct error){0});
     if (!options_typed(options, "format") && (unfit || !options->batch))
         options->format = FORMAT_TEXT;
-    format = report_format((enum report_format)options->format);
+    const struct format_traits *format = report_format((enum report_format)options->format);
     options->summary = options->summary || format->only_sums;
     options->show_idle = options->show_idle || format->dump;
     if ((options->summary || format->all_threads) && !options_typed(options, "threads"))

@@ -57,6 +57,8 @@ struct format_traits {
     bool sums;        /* it can give a summary... */
     bool only_sums;   /* ...and nothing else */
     bool compares;    /* a summary can have a baseline */
+    bool holds_heap;
+    bool holds_tasks; /* or at least their findings */
     bool binary;
 };
 

@@ -109,6 +109,21 @@ TEST(the_command_line_beats_every_switch_in_the_file)
     assert_true(options_typed(&options, "theme"));
 }
 
+TEST(a_format_with_no_place_for_what_is_asked_is_refused_or_gives_way)
+{
+    static const char *const formats[] = {"es", "folded", "table", "jstack", "pprof"};
+    static const char *const extras[] = {"--heap", "--holders=Session", "--tasks"};
+    for (size_t i = 0; i < COUNT_OF(formats) * COUNT_OF(extras); i++) {
+        const char *format = formats[i / COUNT_OF(extras)];
+        const char *line = kept(text_format("-p1|-ox|%s", extras[i % COUNT_OF(extras)]));
+        assert_contains(refusal("", kept(text_format("%s|-f%s", line, format))), "no place for");
+        parsed("", kept(text_format("%s|-f%s|--record=r", line, format)));
+        assert_int_equal(parsed(kept(text_format("format=%s", format)), line)->format, FORMAT_TEXT);
+    }
+    assert_int_equal(parsed("format = json", "-p1|--heap|--tasks")->format, FORMAT_JSON);
+    assert_int_equal(parsed("", "-p1|--tasks|-fhtml")->format, FORMAT_HTML);
+}
+
 TEST(the_file_is_read_as_people_write_it)
 {
     parsed("\xef\xbb\xbf[HTT]\r\n\r\n  Show_Idle = Yes \r\n--theme = \"my theme\"\r\n"
@@ -174,6 +189,7 @@ int main(void)
         CASE(faults_name_the_option),
         CASE(every_abbreviation_of_version_1_keeps_its_meaning),
         CASE(the_command_line_beats_every_switch_in_the_file),
+        CASE(a_format_with_no_place_for_what_is_asked_is_refused_or_gives_way),
         CASE(the_file_is_read_as_people_write_it),
         CASE(faults_in_the_file_name_the_line),
         CASE(no_two_options_share_a_name_or_a_letter),
