@@ -283,8 +283,18 @@ static void settle_format(struct options *options)
         options->threads = OPTION_ALL;
 }
 
+/* pgrep prints a line for each id, and pidof puts spaces between them. Names may have spaces. */
+static void separate_ids(char *targets)
+{
+    if (!targets || targets[strspn(targets, "0123456789, \t\r\n")])
+        return;
+    for (char *gap = targets; (gap = strpbrk(gap, " \t\r\n"));)
+        *gap = ',';
+}
+
 bool options_settle(struct options *options, bool output_is_terminal, struct error *error)
 {
+    separate_ids(options->targets);
     options->heap |= options->holders != NULL;
     options->summary |= options->baseline != NULL;
     options->batch |= options->heap || options->tasks || options->summary;

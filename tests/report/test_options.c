@@ -72,6 +72,8 @@ TEST(words_may_be_in_any_case_and_lists_add_up)
     assert_int_equal(options.threads, OPTION_ALL);
     assert_int_equal(options.format, FORMAT_JSON);
     assert_string_equal(options.targets, "1,2,3");
+    assert_string_equal(parsed("", "-p|1 2|-p|3\n4\n")->targets, "1,2,3,4");
+    assert_string_equal(parsed("", "-p|worker 2")->targets, "worker 2");
 }
 
 TEST(a_command_starts_after_the_dashes_and_keeps_its_own_options)
