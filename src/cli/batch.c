@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/baseline.h"
 #include "cli/interruption.h"
+#include "model/heap.h"
 #include "report/report.h"
 
 #define REMARKS_REMEMBERED 1000
@@ -17,6 +18,7 @@ struct batch {
     struct report_settings settings;
     struct map remarks; /* the labels of what stderr has been told */
     int64_t written;
+    bool had_result[JOB_KIND_COUNT], had_holders;
     bool over, write_failed, shows_progress;
     enum exit_status status;
 };
@@ -72,12 +74,60 @@ static void show_progress(struct batch *batch, const char *text)
     batch->shows_progress = text;
 }
 
+static bool has_holders_of(const struct census *census, const char *typed)
+{
+    const struct census_class *class = census && typed ? census_match_class(census, typed) : NULL;
+    return class && class->name == census->held;
+}
+
+static void note_results(struct batch *batch, const struct round *round)
+{
+    array_each (interval, &round->intervals) {
+        const struct job *jobs = (*interval)->jobs;
+        for (size_t i = 0; i < JOB_KIND_COUNT; i++)
+            batch->had_result[i] |= jobs[i].result != NULL;
+        batch->had_holders =
+            batch->had_holders || has_holders_of(jobs[JOB_HEAP].result, batch->options->holders);
+    }
+}
+
+/* A replay can take no census and list no tasks: it has only what was asked for at the time. */
+static void remark_on_unrecorded_jobs(struct batch *batch)
+{
+    const struct options *options = batch->options;
+    const struct {
+        bool lacking;
+        const char *what, *option;
+    } wishes[] = {
+        {options->heap && !options->holders && !batch->had_result[JOB_HEAP], job_name(JOB_HEAP),
+         "--heap"},
+        {options->holders && !batch->had_holders, "holders of that class", "--holders"},
+        {options->tasks && !batch->had_result[JOB_TASKS], job_name(JOB_TASKS), "--tasks"},
+    };
+    for (size_t i = 0; i < COUNT_OF(wishes); i++) {
+        if (!wishes[i].lacking)
+            continue;
+        message("these intervals of %s have no %s; give %s when you record", options->replay,
+                wishes[i].what, wishes[i].option);
+        batch->status = STATUS_FAILED;
+    }
+}
+
+/* Of the processes that htt picks, such as a JVM's start script, not all can have what is asked. */
+static bool is_bystander(const struct batch *batch, const struct interval *interval,
+                         enum job_kind kind)
+{
+    bool could = kind == JOB_HEAP ? interval->jvm.version != NULL : interval->task_survey != NULL;
+    return (batch->options->machine || batch->options->children) && batch->had_result[kind] &&
+           !could;
+}
+
 static void remark_on_failed_jobs(struct batch *batch, const struct round *round)
 {
     array_each (interval, &round->intervals) {
-        for (size_t i = 0; i < JOB_KIND_COUNT; i++) {
-            const struct job *job = &(*interval)->jobs[i];
-            if (job->state != JOB_FAILED)
+        for (enum job_kind kind = 0; kind < JOB_KIND_COUNT; kind++) {
+            const struct job *job = &(*interval)->jobs[kind];
+            if (job->state != JOB_FAILED || is_bystander(batch, *interval, kind))
                 continue;
             batch->status = STATUS_FAILED;
             /* Other formats have had it on stderr already, as a note. */
@@ -105,6 +155,7 @@ static void write_round(struct batch *batch, const struct round *round)
                                    absence->why ? absence->why : "no report"));
         batch->status = STATUS_FAILED;
     }
+    note_results(batch, round);
     if (!options->replay)
         remark_on_failed_jobs(batch, round);
     if (batch->written == 0 && options->summary && options->count == 0 && !options->replay)
@@ -178,6 +229,8 @@ static void finish(struct batch *batch)
         message("no interval met the condition, so there is nothing to add up");
     } else if (!batch->over && options->summary && options->replay) {
         message("interrupted; this is only the start of the recording");
+    } else if (batch->over && options->replay && batch->written > 0 && !batch->write_failed) {
+        remark_on_unrecorded_jobs(batch);
     }
     struct error error;
     bool has_output = batch->written > 0 || batch->status == STATUS_DONE;

@@ -97,7 +97,7 @@ def test_text_recording_and_capture_say_the_same(start, tmp_path):
     (live,), (recorded,) = reports("--replay", capture), reports("--replay", recording)
     assert live["tasks"] == recorded["tasks"] == tasks_of(target.pid)
     assert live["task_survey"] == recorded["task_survey"] and live["task_survey"]["count"] == 33
-    text = htt("--replay", recording, "-b").stdout
+    text = htt("--replay", recording, "--tasks").stdout
     assert re.search(r"\n30 goroutines \[\S+\]: #\d+, .*, \.\.\.\n  waiting for mutex ", text)
     assert "  created by main.main (scene.go:" in text
 
@@ -105,6 +105,18 @@ def test_text_recording_and_capture_say_the_same(start, tmp_path):
 def test_a_process_without_tasks_says_so(start):
     target = start("cat", ready=False)
     assert re.search("Note: .*tasks", htt("-p", target.pid, "--tasks", status=1).stdout)
+
+
+def test_a_process_that_htt_picked_need_not_have_tasks(start):
+    script = start("sh", "-c", '"$0" receive; :', go.scene())
+    family = ("-p", script.pid, "--children", "-d", "10ms")
+    shell, program = sorted(reports(*family, "--tasks"), key=lambda each: bool(each.get("tasks")))
+    assert program["tasks"]
+    assert f"process {script.pid} is neither a Go program nor a JVM" in str(shell["notes"])
+    pids = [each["process"]["pid"] for each in (shell, program)]
+    htt("-p", pids[0], "-p", pids[1], "--tasks", "-d", "10ms", status=1)
+    refusals = htt(*family, "--heap", status=1).stderr
+    assert all(f"process {pid} is no JVM" in refusals for pid in pids)
 
 
 def test_the_view_lists_groups_and_their_stacks(start, tmp_path):

@@ -103,6 +103,9 @@ def test_a_recorded_census_replays_with_its_holders(terminal, stock, tmp_path):
     recording = tmp_path / "recording.jsonl"
     htt("-p", stock("holders").pid, "--holders", "Session", "-d", "10ms", "-n", 1, "--record",
         recording)
+    htt("--replay", recording, "--heap")
+    htt("--replay", recording, "--holders", "stock.session")
+    assert "no holders of" in htt("--replay", recording, "--holders", "String", status=1).stderr
     terminal.htt("--replay", recording)
     terminal.wait_for(r"^Threads \d+:")
     terminal.press("M")

@@ -144,6 +144,14 @@ def test_a_condition_picks_intervals_out_of_a_recording(replay):
     assert [json.loads(line)["threads"][0]["name"] for line in lines] == ["round-3.", "round-11."]
 
 
+@pytest.mark.parametrize("option", ["--heap", "--holders=Session", "--tasks"])
+@pytest.mark.parametrize("form", ["-b", "--summary"])
+def test_what_was_not_recorded_is_named(replay, option, form):
+    result = replay(RECORDING, option, form, status=1)
+    assert result.stdout == replay(RECORDING, form).stdout
+    assert result.stderr.endswith(f"; give {option.partition('=')[0]} when you record\n")
+
+
 def test_memory_does_not_grow_with_the_length(tmp_path, monkeypatch):
     monkeypatch.setenv("ASAN_OPTIONS", "quarantine_size_mb=0:thread_local_quarantine_size_kb=0")
 

@@ -71,6 +71,15 @@ static bool check_rights(const struct process *process, struct error *error)
     return error_set(error, ERROR_DENIED, "%s", why);
 }
 
+static void refuse_process(struct workshop *shop)
+{
+    static const char *const kinds[JOB_KIND_COUNT] = {
+        [JOB_HEAP] = "no JVM",
+        [JOB_TASKS] = "neither a Go program nor a JVM",
+    };
+    error_set(&shop->error, ERROR_UNSUPPORTED, "process %d is %s", shop->pid, kinds[shop->kind]);
+}
+
 static bool open_workshop(struct workshop *shop)
 {
     struct runtime_target *target = &shop->target;
@@ -88,8 +97,8 @@ static bool open_workshop(struct workshop *shop)
     address_space_refresh(target->space, true);
     if (!shop->runtime)
         shop->runtime = runtime_open(target, &shop->error);
-    if (!shop->runtime && shop->kind == JOB_HEAP && shop->error.kind == ERROR_GONE)
-        error_set(&shop->error, ERROR_GONE, "process %d is no JVM", shop->pid);
+    if (!shop->runtime && shop->error.kind == ERROR_GONE)
+        refuse_process(shop);
     return shop->runtime;
 }
 
@@ -101,7 +110,7 @@ static void run_job(void *context, struct progress *progress)
         return;
     const struct runtime_type *type = shop->runtime->type;
     if (!type->jobs[shop->kind]) {
-        error_set(&shop->error, ERROR_UNSUPPORTED, "htt takes none of a %s program", type->name);
+        refuse_process(shop);
         return;
     }
     if (type->refresh)
