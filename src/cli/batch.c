@@ -1,5 +1,6 @@
 #include "cli/batch.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "base/map.h"
@@ -218,20 +219,27 @@ bool batch_prepare(const struct options *options, const struct request *request,
                                   baseline_load(options->baseline, &settings, baseline, error));
 }
 
-static void finish(struct batch *batch)
+static void remark_on_outcome(struct batch *batch)
 {
     const struct options *options = batch->options;
-    show_progress(batch, NULL);
     if (batch->written == 0 && !batch->over && (options->count > 0 || options->summary)) {
         message("interrupted before the first report");
         batch->status = STATUS_FAILED;
-    } else if (batch->written == 0 && options->summary && batch->status == STATUS_DONE) {
-        message("no interval met the condition, so there is nothing to add up");
+    } else if (batch->written == 0 && batch->status == STATUS_DONE &&
+               (options->summary || (options->replay && batch->over))) {
+        message("no interval met the condition, so there is nothing to %s",
+                options->summary ? "add up" : "report");
     } else if (!batch->over && options->summary && options->replay) {
         message("interrupted; this is only the start of the recording");
     } else if (batch->over && options->replay && batch->written > 0 && !batch->write_failed) {
         remark_on_unrecorded_jobs(batch);
     }
+}
+
+static void finish(struct batch *batch)
+{
+    show_progress(batch, NULL);
+    remark_on_outcome(batch);
     struct error error;
     bool has_output = batch->written > 0 || batch->status == STATUS_DONE;
     if (has_output && !output_begin(batch->output, &error))
@@ -240,6 +248,20 @@ static void finish(struct batch *batch)
         fail_to_write(batch, &error);
     if (!output_close(batch->output, &error))
         fail_to_write(batch, &error);
+}
+
+/* A name does not choose the format, since scripts have had text in report.json from the start. */
+static void remark_on_file_name(const struct options *options)
+{
+    const char *dot = options->output ? strrchr(options->output, '.') : NULL;
+    if (!dot || options_typed(options, "format"))
+        return;
+    for (enum report_format format = 0; format < FORMAT_COUNT; format++) {
+        const char *name = report_format(format)->name;
+        if (format != options->format && strcasecmp(dot + 1, name) == 0)
+            message("%s gets the format %s, whatever its name; for %s, add -f %s", options->output,
+                    report_format((enum report_format)options->format)->name, name, name);
+    }
 }
 
 enum exit_status batch_run(struct source *source, const struct request *request,
@@ -254,6 +276,7 @@ enum exit_status batch_run(struct source *source, const struct request *request,
     };
     if (options->summary)
         report_summarise(batch.report, options->baseline ? baseline : NULL);
+    remark_on_file_name(options);
     interruption_catch(fileno(output->stream));
     source_request(source, request);
     take_events(&batch, source);

@@ -142,6 +142,16 @@ def test_a_condition_picks_intervals_out_of_a_recording(replay):
     data = b"".join(long_recording(20, spikes=(3, 11, 12)))
     lines = replay(data, "-f", "json", "--when", "cpu>80", "-n", 2).stdout.splitlines()
     assert [json.loads(line)["threads"][0]["name"] for line in lines] == ["round-3.", "round-11."]
+    never = replay(data, "-b", "--when", "pause>99")
+    assert never.stdout == "" and "no interval met the condition" in never.stderr
+
+
+def test_a_file_named_for_another_format_gets_a_warning(replay, tmp_path):
+    page = tmp_path / "night.HTML"
+    assert replay(RECORDING, "-o", page).stderr.endswith("; for html, add -f html\n")
+    assert page.read_text().startswith(":::")
+    assert replay(RECORDING, "-o", page, "-f", "text").stderr == ""
+    assert replay(RECORDING, "-o", tmp_path / "night.txt").stderr == ""
 
 
 @pytest.mark.parametrize("option", ["--heap", "--holders=Session", "--tasks"])
