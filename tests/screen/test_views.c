@@ -314,6 +314,38 @@ TEST(a_finding_that_the_machines_view_cuts_says_which_key_has_the_rest)
     stage_destroy(stage);
 }
 
+TEST(tasks_are_said_to_be_coming_only_while_they_can_come)
+{
+    struct stage *stage = troubled_stage();
+    stage_press(stage, "Space T");
+    assert_shows(stage, "Listing tasks...");
+    assert_lacks(stage, "PAUSED");
+    stage_press(stage, "Space");
+    assert_shows(stage, "not listed in this interval; r lists them now");
+    stage_press(stage, "r");
+    assert_shows(stage, "Listing tasks...");
+    assert_lacks(stage, "PAUSED");
+
+    ui_take_event(&stage->ui, &(struct event){.kind = EVENT_END});
+    assert_shows(stage, "no process left to read");
+    stage_press(stage, "Esc M");
+    assert_shows(stage, "no process left to read");
+    stage_destroy(stage);
+}
+
+TEST(several_processes_without_tasks_say_why)
+{
+    struct interval *first = sketch_interval("db1", 100);
+    first->jobs[JOB_TASKS] = (struct job){JOB_FAILED, .text = label_from("run htt with sudo")};
+    struct round *round = sketch_round(first);
+    array_push(&round->intervals, sketch_interval("db1", 200));
+    struct stage *stage = stage_create();
+    stage_deliver(stage, round);
+    stage_press(stage, "T");
+    assert_shows(stage, "server 100: run htt with sudo\n");
+    stage_destroy(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -331,6 +363,8 @@ int main(void)
         cmocka_unit_test(any_keys_on_any_data_at_any_size_draw_a_clean_screen),
         cmocka_unit_test(the_heap_is_offered_on_a_jvm_at_80_columns),
         cmocka_unit_test(a_finding_that_the_machines_view_cuts_says_which_key_has_the_rest),
+        cmocka_unit_test(tasks_are_said_to_be_coming_only_while_they_can_come),
+        cmocka_unit_test(several_processes_without_tasks_say_why),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

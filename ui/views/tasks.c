@@ -108,11 +108,20 @@ static void forget(struct view *view)
     array_free(&((struct tasks_view *)view)->entries);
 }
 
+/* The list comes with a later interval, which a paused screen would never show. */
+static void order_list(struct tasks_view *self)
+{
+    struct ui *ui = self->view.ui;
+    self->ticket = (uint64_t)clock_now();
+    if (!ui->playback.active && !ui->ended)
+        timeline_release(&ui->timeline);
+}
+
 static void update(struct view *view)
 {
     struct tasks_view *self = (struct tasks_view *)view;
     if (!self->ticket)
-        self->ticket = (uint64_t)clock_now();
+        order_list(self);
     forget(view);
     struct intervals intervals = view_intervals(view);
     array_each (interval, &intervals) {
@@ -156,25 +165,50 @@ static void draw_entry(struct pen *line, const void *context, size_t index)
     table_draw_row(&self->table, line, &self->entries.items[index]);
 }
 
+/* Why a process has no list, when none is on its way either; else NULL. */
+static const char *why_no_list(const struct ui *ui)
+{
+    if (ui->playback.active)
+        return "No list of tasks was recorded; --tasks records one.";
+    if (ui->ended)
+        return "There is no process left to read.";
+    return ui->timeline.held ? "Tasks were not listed in this interval; r lists them now." : NULL;
+}
+
 static void draw_status(struct pen *pen, const struct tasks_view *self,
                         const struct interval *interval)
 {
     const struct job *job = &interval->jobs[JOB_TASKS];
     const struct tasks *tasks = job->result;
-    bool replaying = self->view.ui->playback.active;
+    const char *why_none = why_no_list(self->view.ui);
     if (job->state == JOB_FAILED) {
         pen_paragraph(pen, ROLE_WARNING, job->text ? job->text : "-", INT_MAX);
         return;
     }
-    if (!replaying && (job->state != JOB_DONE || job->ticket != self->ticket))
+    if (!why_none && (!tasks || job->state != JOB_DONE || job->ticket != self->ticket))
         pen_format(pen, ROLE_FAINT, "Listing tasks... %s",
                    job->state == JOB_RUNNING ? format_percent(job->percent).text : "");
     else if (!tasks)
-        pen_text(pen, ROLE_WARNING, "No list of tasks was recorded; --tasks records one.");
+        pen_text(pen, ROLE_WARNING, why_none);
     else
         pen_format(pen, ROLE_TEXT, "Tasks when last listed: %zu, in %zu group%s",
                    tasks_count(tasks), tasks->groups.count, tasks->groups.count == 1 ? "" : "s");
     pen_newline(pen);
+}
+
+/* Of several processes, the first says why there are no rows. */
+static void draw_no_rows(struct pen *pen, const struct tasks_view *self)
+{
+    struct intervals intervals = view_intervals(&self->view);
+    if (intervals.count > 1) {
+        AUTO_FREE char *caption = process_caption(ui_round(self->view.ui), intervals.items[0]);
+        pen_format(pen, ROLE_TEXT, "%s: ", caption);
+        draw_status(pen, self, intervals.items[0]);
+    }
+    if (*self->view.filter)
+        view_draw_nothing(pen, "No task matches.");
+    else if (intervals.count != 1)
+        view_draw_nothing(pen, "No tasks so far.");
 }
 
 static void draw_rows(struct tasks_view *self, struct pen *pen)
@@ -207,8 +241,8 @@ static void draw(struct view *view, struct pen *pen)
         draw_status(pen, self, only);
     if (self->entries.count)
         draw_rows(self, pen);
-    else if (*view->filter || !only)
-        view_draw_nothing(pen, *view->filter ? "No task matches." : "No tasks so far.");
+    else
+        draw_no_rows(pen, self);
 }
 
 static bool obey(struct view *view, struct command command)
@@ -217,7 +251,8 @@ static bool obey(struct view *view, struct command command)
     if (self->stack_only ? scroll_move(&view->scroll, command.action)
                          : cursor_move(&view->cursor, &command))
         return true;
-    if (command.action != ACTION_OPEN && !(command.action == ACTION_BACK && self->stack_only))
+    bool goes_back = command.action == ACTION_BACK || command.action == ACTION_CLOSE;
+    if (command.action != ACTION_OPEN && !(goes_back && self->stack_only))
         return false;
     self->stack_only = !self->stack_only && self->entries.count;
     view->scroll.top = 0;
@@ -226,7 +261,7 @@ static bool obey(struct view *view, struct command command)
 
 static void restart(struct view *view)
 {
-    ((struct tasks_view *)view)->ticket++;
+    order_list((struct tasks_view *)view);
 }
 
 static void want(const struct view *view, struct request *request)
@@ -247,6 +282,7 @@ static const struct hint hints[] = {
     {ACTION_OPEN, "whole stack", 2, 0},
     {ACTION_RESET, "list again", 3, 0},
     {ACTION_FILTER, "filter", 4, 0},
+    {ACTION_SAVE, "save", 5, 0},
     {0},
 };
 
