@@ -346,6 +346,29 @@ TEST(several_processes_without_tasks_say_why)
     stage_destroy(stage);
 }
 
+TEST(waits_that_cannot_be_seen_are_not_said_to_be_none)
+{
+    struct interval *interval = sketch_interval("db1", 100);
+    for (pid_t tid = 101; tid <= 102; tid++) {
+        struct thread *thread = sketch_thread(interval, tid, tid == 101 ? "web-1" : "web-2", 0);
+        thread->reason = thread->off_reason = REASON_UNKNOWN;
+        thread->block = thread->wait = NAN;
+    }
+    struct stage *stage = stage_create();
+    stage_deliver(stage, sketch_round(interval));
+    assert_shows(stage, "Threads 2: 0 running, 2 unknown, 0 idle");
+    stage_press(stage, "p");
+    assert_shows(stage, "- of 2 busy");
+    stage_press(stage, "l");
+    assert_shows(stage, "cannot see what the threads wait for");
+
+    interval = sketch_interval("db1", 100);
+    sketch_thread(interval, 101, "web-1", 0)->reason = REASON_STOPPED;
+    stage_deliver(stage, sketch_round(interval));
+    assert_shows(stage, "a stopped thread does not show");
+    stage_destroy(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -365,6 +388,7 @@ int main(void)
         cmocka_unit_test(a_finding_that_the_machines_view_cuts_says_which_key_has_the_rest),
         cmocka_unit_test(tasks_are_said_to_be_coming_only_while_they_can_come),
         cmocka_unit_test(several_processes_without_tasks_say_why),
+        cmocka_unit_test(waits_that_cannot_be_seen_are_not_said_to_be_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

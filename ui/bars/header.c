@@ -131,7 +131,10 @@ static void add_threads(struct strip *strip, const struct ui *ui, const struct t
     strip_add(strip, ROLE_TEXT, ": ");
     strip_add(strip, tally->running ? ROLE_CPU : ROLE_TEXT, "%zu running", tally->running);
     strip_add(strip, ROLE_TEXT, ", ");
-    strip_add(strip, tally->blocked ? ROLE_BLOCK : ROLE_TEXT, "%zu blocked", tally->blocked);
+    if (tally_is_blind(tally))
+        strip_add(strip, ROLE_TEXT, "%zu unknown", tally->unseen);
+    else
+        strip_add(strip, tally->blocked ? ROLE_BLOCK : ROLE_TEXT, "%zu blocked", tally->blocked);
     strip_link(strip, ACTION_LOCKS);
     if (tally->stuck) {
         strip_add(strip, ROLE_TEXT, ", ");

@@ -30,10 +30,16 @@ struct tally tally_of(const struct interval *interval)
         tally.running += thread->reason == REASON_RUNNING;
         tally.blocked += reason_is_block(thread->reason);
         tally.stuck += thread->stuck;
+        tally.unseen += thread->reason == REASON_UNKNOWN && isnan(thread->block);
         add_known(&tally.block, thread->block);
         add_known(&tally.alloc_bytes_per_s, thread->alloc_bytes_per_s);
     }
     return tally;
+}
+
+bool tally_is_blind(const struct tally *tally)
+{
+    return tally->unseen && tally->unseen + tally->running + tally->idle == tally->threads;
 }
 
 enum hot_type fleet_type(enum hot_type type)
@@ -76,6 +82,7 @@ struct tally fleet_sum(const tally_list *tallies)
         sum.running += tally->running;
         sum.blocked += tally->blocked;
         sum.stuck += tally->stuck;
+        sum.unseen += tally->unseen;
         sum.idle += tally->idle;
         add_known(&sum.cpu, tally->cpu);
     }
@@ -128,4 +135,14 @@ char *process_caption(const struct round *round, const struct interval *interval
         return text_format("%s %d", interval->name ? interval->name : "-", interval->pid);
     return on_host > 1 ? text_format("%s %d", interval->host, interval->pid)
                        : text_copy(interval->host);
+}
+
+struct formatted format_pool_use(const struct pool *pool)
+{
+    struct formatted use;
+    if (!pool->busy && isnan(pool->block) && pool->idle < pool->threads.count)
+        snprintf(use.text, sizeof use.text, "- of %zu busy", pool->threads.count);
+    else
+        snprintf(use.text, sizeof use.text, "%zu of %zu busy", pool->busy, pool->threads.count);
+    return use;
 }

@@ -1,12 +1,15 @@
 /* Processes at a glance, and side by side. */
 #pragma once
 
+#include "model/analysis/format.h"
+#include "model/analysis/pools.h"
 #include "model/interval.h"
 
 struct tally {
     const struct interval *interval; /* NULL in a sum */
     bool fresh;                      /* it has not exited, nor is its host stale */
     size_t threads, running, blocked, stuck, idle;
+    size_t unseen; /* threads that are off the CPU for an unknown reason, and not idle */
     double cpu, block, alloc_bytes_per_s;
     double figure; /* what the list is ranked by */
 };
@@ -14,6 +17,9 @@ struct tally {
 typedef ARRAY(struct tally) tally_list;
 
 struct tally tally_of(const struct interval *interval);
+
+/* No wait is known, as without the right to read the process: so none can be said to be blocked. */
+bool tally_is_blind(const struct tally *tally);
 
 /*
  * One for each process: the fresh ones first, by falling figure. Wait says nothing of a whole
@@ -29,6 +35,9 @@ struct tally fleet_sum(const tally_list *tallies);
 bool fleet_has_outlier(const tally_list *tallies, enum hot_type type, double *median);
 
 size_t round_host_count(const struct round *round);
+
+/* "2 of 8 busy", or "- of 8 busy" if nothing is known of what they wait for. */
+struct formatted format_pool_use(const struct pool *pool);
 
 #define MEM_NEEDS_A_JVM "Ranking by allocation needs a JVM, and htt sees none here."
 

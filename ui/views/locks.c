@@ -194,6 +194,22 @@ static void draw_line(struct pen *pen, const void *context, size_t index)
     }
 }
 
+static const char *why_no_locks(const struct view *view)
+{
+    if (*view->filter)
+        return "No contended lock matches.";
+    struct intervals intervals = view_intervals(view);
+    array_each (interval, &intervals) {
+        struct tally tally = tally_of(*interval);
+        if (tally_is_blind(&tally))
+            return "None is known: htt cannot see what the threads wait for, and e says why.";
+        array_each (thread, &(*interval)->threads)
+            if ((*thread)->reason == REASON_STOPPED)
+                return "None is known: a stopped thread does not show what it waited for.";
+    }
+    return "No thread was held up by a lock in this interval.";
+}
+
 static void draw(struct view *view, struct pen *pen)
 {
     const struct locks *self = (struct locks *)view;
@@ -202,8 +218,7 @@ static void draw(struct view *view, struct pen *pen)
     pen_paint(pen, ROLE_HEADING);
     pen_newline(pen);
     if (!self->lines.count) {
-        view_draw_nothing(pen, *view->filter ? "No contended lock matches."
-                                             : "No thread was held up by a lock in this interval.");
+        view_draw_nothing(pen, "%s", why_no_locks(view));
         return;
     }
     const struct line *selected = &self->lines.items[view->cursor.selected];

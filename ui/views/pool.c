@@ -1,6 +1,7 @@
 /* One pool: its threads, those with one stack shown once, over their merged stacks. */
 #include "model/analysis/format.h"
 #include "model/analysis/pools.h"
+#include "ui/data/fleet.h"
 #include "ui/data/snapshots.h"
 #include "ui/screen/gathering.h"
 #include "ui/stacks/stacks.h"
@@ -119,7 +120,7 @@ static void draw(struct view *view, struct pen *pen)
         return;
     }
     pen_format(pen, ROLE_TITLE, "%s", pool->name);
-    pen_format(pen, ROLE_TEXT, "  %zu of %zu busy", pool->busy, pool->threads.count);
+    pen_format(pen, ROLE_TEXT, "  %s", format_pool_use(pool).text);
     if (!isnan(pool->max))
         pen_format(pen, ROLE_TEXT, ", max %.0f", pool->max);
     if (!isnan(pool->queued))

@@ -71,7 +71,7 @@ static void draw_busy(struct pen *cell, const void *row)
               saturated    ? ROLE_WARNING
               : pool->busy ? ROLE_TEXT
                            : ROLE_FAINT,
-              "%zu of %zu busy", pool->busy, pool->threads.count);
+              "%s", format_pool_use(pool).text);
 }
 
 static void draw_max(struct pen *cell, const void *row)
