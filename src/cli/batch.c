@@ -187,6 +187,8 @@ static void take_event(struct batch *batch, const struct event *event)
         write_round(batch, event->round);
     else if (event->kind == EVENT_TROUBLE)
         batch->status = message_error(&event->error);
+    else if (event->kind == EVENT_WARNING)
+        message_error(&event->error);
     else if (event->kind == EVENT_END)
         end_with(batch, &event->error);
 }

@@ -1,10 +1,12 @@
 """--when, on real processes."""
 
+import select
 import time
 
 import pytest
 
 from support.programs import frame_names, htt, reports, thread_named
+from support.terminal import Terminal
 from support.waiting import PATIENCE, wait_until
 
 
@@ -61,10 +63,22 @@ def test_the_report_that_a_condition_sets_off_has_its_job(scene):
 
 def test_a_recording_keeps_the_intervals_that_do_not_meet_it(scene, stream, tmp_path):
     recording = tmp_path / "r"
-    run = stream("-f", "json", "-p", scene().pid, "-d", "20ms", "--when", "pause>1",
+    run = stream("-f", "json", "-p", scene().pid, "-d", "20ms", "--when", "block>99",
                  "--record", recording)
     wait_until(lambda: recording.exists() and recording.read_text().count("\n") > 3, "intervals")
     assert run.finish() == (0, "") and run.lines.empty()
+
+
+@pytest.mark.parametrize("figure", ["pause", "heap"])
+def test_a_condition_that_the_process_cannot_meet_gets_one_warning(scene, stream, figure):
+    arguments = ("-p", scene().pid, "-d", "20ms", "--when", f"{figure}>1")
+    run = stream(*arguments, "-n", 0)
+    with Terminal() as terminal:
+        terminal.htt(*arguments)
+        terminal.wait_for(f"'{figure}' is unknown; it needs a JVM")
+    assert select.select([run.process.stderr], [], [], PATIENCE)[0]
+    status, messages = run.finish()
+    assert status == 0 and messages.count("it needs a JVM") == 1
 
 
 @pytest.mark.parametrize("condition", ["cpu", "cpu<80", "heat>1", "cpu>", "cpu>8,5", "cpu>nan",

@@ -141,6 +141,9 @@ bool ui_take_event(struct ui *ui, const struct event *event)
         ui_say_error(ui, &event->error);
         visit_fail(ui);
         break;
+    case EVENT_WARNING:
+        ui_say_error(ui, &event->error);
+        break;
     case EVENT_END:
         ui->ended = true;
         ui->end = event->error;

@@ -8,6 +8,8 @@
 #include "model/analysis/findings/culprits.h"
 #include "model/analysis/pools.h"
 
+#define READABLE_JVM "a JVM whose counters htt can read"
+
 /* The highest value of a member of `struct thread`, among the threads that a report would show. */
 static double highest(const struct interval *interval, bool show_idle, size_t member)
 {
@@ -43,6 +45,12 @@ static double measure_heap(const struct interval *interval, __attribute__((unuse
     return 100 * interval->jvm.heap_live / interval->jvm.heap_max;
 }
 
+static double measure_heap_max(const struct interval *interval,
+                               __attribute__((unused)) bool show_idle)
+{
+    return interval->jvm.heap_max;
+}
+
 /* A lone thread is a pool to pools_of(), but one that is busy is no news. */
 static double measure_busy(const struct interval *interval, __attribute__((unused)) bool show_idle)
 {
@@ -71,11 +79,12 @@ static double count_findings(const struct interval *interval,
 
 static const struct condition_type types[] = {
     {"cpu", measure_cpu, .ranks_by = TYPE_CPU},
-    {"block", measure_block, .ranks_by = TYPE_BLOCK},
+    {"block", measure_block, .ranks_by = TYPE_BLOCK,
+     .needs = "the right to read the process: be its user, or use sudo"},
     {"queue", measure_queue, .ranks_by = TYPE_CPU},
-    {"pause", measure_pause, .ranks_by = TYPE_CPU},
+    {"pause", measure_pause, .ranks_by = TYPE_CPU, .needs = READABLE_JVM},
     {"busy", measure_busy, .ranks_by = TYPE_CPU},
-    {"heap", measure_heap, .ranks_by = TYPE_CPU},
+    {"heap", measure_heap, .ranks_by = TYPE_CPU, .needs = READABLE_JVM, .basis = measure_heap_max},
     {"finding", count_findings, .bare = true},
 };
 
@@ -151,4 +160,18 @@ bool condition_is_met(const struct condition *condition, const struct interval *
                       bool show_idle)
 {
     return !interval->exited && passes(condition, condition->type->measure(interval, show_idle));
+}
+
+bool condition_applies(const struct condition *condition, const struct round *round,
+                       struct error *error)
+{
+    const struct condition_type *type = condition->type;
+    if (!type->needs)
+        return true;
+    array_each (interval, &round->intervals)
+        if (!isnan((type->basis ? type->basis : type->measure)(*interval, true)))
+            return true;
+    error_set(error, ERROR_UNSUPPORTED, "--when cannot be met so far, since '%s' is unknown",
+              type->name);
+    return error_suggest(error, "it needs %s", type->needs);
 }

@@ -10,12 +10,16 @@
 /* Spikes come in groups, and one that is too brief to wake up for is caught if it comes again. */
 #define CALM_BEFORE_DOZING (30 * SECOND)
 
+/* The first rounds may come before a JVM has been read. */
+#define BLIND_ROUNDS_TO_WARN 3
+
 struct trigger {
     struct condition condition;
     struct request request;
     bool batch, may_doze, dozing;
     bool has_jobs, jobs_on; /* jobs for each round are dear, so they run only while it is met */
     int64_t last_met_at;
+    uint64_t blind_rounds; /* in a row, without the condition's figure */
     const struct round *previous;
     const struct round *alarm; /* what woke it, in case the spike is over before it has stacks */
 };
@@ -106,6 +110,17 @@ static void tell_new_absences(struct trigger *trigger, const struct relay *relay
     shared_replace(&trigger->previous, shared_retain(round));
 }
 
+/* Here too silence would pass for calm. It waits on, since a JVM may yet start. */
+static void warn_if_blind(struct trigger *trigger, const struct relay *relay,
+                          const struct round *round)
+{
+    struct event event = {.kind = EVENT_WARNING};
+    if (condition_applies(&trigger->condition, round, &event.error))
+        trigger->blind_rounds = 0;
+    else if (++trigger->blind_rounds == BLIND_ROUNDS_TO_WARN)
+        port_deliver(relay->port, &event);
+}
+
 static void set_dozing(struct trigger *trigger, const struct relay *relay, bool dozing)
 {
     if (trigger->dozing != dozing) {
@@ -134,6 +149,7 @@ static bool take_round(void *context, const struct relay *relay, const struct ro
         tell_new_absences(trigger, relay, round);
     if (round->intervals.count == 0)
         return trigger->batch || relay_deliver(relay, round);
+    warn_if_blind(trigger, relay, round);
 
     struct filter filter = {&trigger->condition, trigger->request.show_idle, NULL};
     AUTO_RELEASE const struct round *met = filter_round(&filter, round);
