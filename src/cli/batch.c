@@ -175,6 +175,13 @@ static void end_with(struct batch *batch, const struct error *error)
     bool done = error->kind == ERROR_GONE && batch->options->count == 0 && batch->written > 0;
     if (done && batch->options->command)
         return;
+    if (error->kind == ERROR_GONE && batch->options->command && batch->written == 0) {
+        message("the command ended before %s", batch->options->when
+                                                   ? "the condition was met"
+                                                   : "its first interval did; give a shorter -d");
+        batch->status = STATUS_FAILED;
+        return;
+    }
     enum exit_status status = message_error(error);
     if (!done)
         batch->status = status;

@@ -180,6 +180,11 @@ def test_an_endless_run_ends_with_its_command_and_tells_its_status(start, logs, 
     assert list(logs.iterdir()) == [], "an empty log is removed"
 
 
+def test_a_command_too_brief_for_a_report_is_named_as_that(logs):
+    result = htt("-d", "1m", "--summary", "--", "true", status=1)
+    assert result.stderr.startswith("htt: the command ended before its first interval did; ")
+
+
 def test_a_command_that_cannot_start_is_a_failure(logs):
     assert "cannot start no-such-program: " in htt("--", "no-such-program", status=1).stderr
     assert list(logs.iterdir()) == []
