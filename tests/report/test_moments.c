@@ -29,6 +29,7 @@ TEST(one_instant_can_be_typed_in_many_ways)
         " 17:00:00\r\n",
         "16:00Z",
         "16:00:00.000z",
+        "2026-01-31 17:00:00,000",
         "16:00 UTC",
         "11:00-05:00",
         "21:30 +0530",
@@ -49,6 +50,7 @@ TEST(a_time_counts_if_its_last_digit_reaches_the_recording)
 {
     assert_int_equal(placed("16:52", hour), START_MS - 47270);
     assert_int_equal(placed("16:52:47", hour), START_MS - 270);
+    assert_int_equal(placed("16:52:47,05", hour), START_MS - 220);
     assert_int_equal(placed("2026-01-31", hour), at_16_utc - 17 * HOUR_MS);
     static const char *const outside[] = {"16:52:46", "16:51", "17:53",     "17:00Z",
                                           "+61m",     "-2h",   "2026-02-01"};
@@ -79,9 +81,10 @@ TEST(the_hour_that_clocks_repeat_needs_a_zone)
 TEST(what_is_no_time_is_refused)
 {
     static const char *const wrong[] = {
-        "",           "90",     "90s",      "+",          "+1x",  "+1 2",          "24:00",
-        "12:60",      "12:00:", "12:00 pm", "2026-02-30", "+1e9", "+99999999999d", "12:00+",
-        "2026-00-10", "+1.2.3"};
+        "",           "90",        "90s",           "+",      "+1x",
+        "+1 2",       "24:00",     "12:60",         "12:00:", "12:00 pm",
+        "2026-02-30", "+1e9",      "+99999999999d", "12:00+", "2026-00-10",
+        "+1.2.3",     "12:00:00,", "12:00:00.5,5",  "+1,5m"};
     for (size_t i = 0; i < COUNT_OF(wrong); i++) {
         struct moment moment;
         struct error error;

@@ -1,6 +1,7 @@
 #include "source/record/moment.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +45,21 @@ static bool take_decimal(const char **at, double *number)
     *number = strtod(digits, &end);
     *at += length;
     return length > 0 && !*end;
+}
+
+/* Log4j and Python's logging write 14:05:30,123. */
+static bool take_seconds(const char **at, double *seconds)
+{
+    if (!take_decimal(at, seconds))
+        return false;
+    if (take(at, ",")) {
+        const char *start = *at;
+        int digits;
+        if (*seconds != floor(*seconds) || !take_number(at, 9, INT_MAX, &digits))
+            return false;
+        *seconds += digits / pow(10, (double)(*at - start));
+    }
+    return *seconds < 60;
 }
 
 /* Seconds, if none is named. */
@@ -103,7 +119,7 @@ static bool take_clock(const char **at, struct moment *moment)
     if (!take_number(at, 2, 23, &hours) || !take(at, ":") || !take_number(at, 2, 59, &minutes))
         return false;
     bool has_seconds = take(at, ":");
-    if (has_seconds && (!take_decimal(at, &seconds) || seconds >= 60))
+    if (has_seconds && !take_seconds(at, &seconds))
         return false;
     moment->ms = hours * HOUR_MS + minutes * MINUTE_MS + llround(seconds * SECOND_MS);
     moment->precision_ms = has_seconds ? SECOND_MS : MINUTE_MS;
