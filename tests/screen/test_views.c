@@ -292,21 +292,40 @@ TEST(the_heap_is_offered_on_a_jvm_at_80_columns)
     stage_destroy(stage);
 }
 
-TEST(a_finding_that_the_machines_view_cuts_says_which_key_has_the_rest)
+static struct stage *machine_stage(const char *stall, int processes)
 {
-    AUTO_FREE char *stall = text_format("%0200d is the cause.", 0);
-    struct process_entry entry = no_process;
-    entry.pid = 100;
-    entry.name = "server";
-    entry.stall = stall;
     struct process_list *list = process_list_create();
-    process_list_add(list, &entry);
+    for (int i = 0; i < processes; i++) {
+        struct process_entry entry = no_process;
+        entry.pid = 100 + i;
+        entry.name = "server";
+        entry.stall = stall;
+        process_list_add(list, &entry);
+    }
 
     struct stage *stage = stage_create();
     ui_watch(&stage->ui, NULL);
     struct event event = {.kind = EVENT_PROCESSES, .processes = list};
     ui_take_event(&stage->ui, &event);
     event_deinit(&event);
+    return stage;
+}
+
+TEST(keys_that_need_a_process_say_so_in_the_machines_view)
+{
+    static const char *const keys[] = {"s", "S", "M", "T", "p", "f", "l"};
+    struct stage *stage = machine_stage(NULL, 1);
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        stage_press(stage, keys[i]);
+        assert_shows(stage, "That key is for a process");
+    }
+    stage_destroy(stage);
+}
+
+TEST(a_finding_that_the_machines_view_cuts_says_which_key_has_the_rest)
+{
+    AUTO_FREE char *stall = text_format("%0200d is the cause.", 0);
+    struct stage *stage = machine_stage(stall, 1);
     assert_shows(stage, "0… e: more\n");
     stage_press(stage, "e");
     assert_shows(stage, "0 is the cause.\n");
@@ -369,6 +388,18 @@ TEST(waits_that_cannot_be_seen_are_not_said_to_be_none)
     stage_destroy(stage);
 }
 
+TEST(the_machines_view_counts_the_stalls_that_it_has_no_room_for)
+{
+    struct stage *stage = machine_stage("Deadlock.", 3);
+    assert_shows(stage, "  and 1 more; e shows all\n");
+    stage_press(stage, "e");
+    for (int pid = 100; pid <= 102; pid++) {
+        AUTO_FREE char *line = text_format("! server (%d): Deadlock.\n", pid);
+        assert_shows(stage, line);
+    }
+    stage_destroy(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -385,10 +416,12 @@ int main(void)
         cmocka_unit_test(help_has_every_key_and_column),
         cmocka_unit_test(any_keys_on_any_data_at_any_size_draw_a_clean_screen),
         cmocka_unit_test(the_heap_is_offered_on_a_jvm_at_80_columns),
+        cmocka_unit_test(keys_that_need_a_process_say_so_in_the_machines_view),
         cmocka_unit_test(a_finding_that_the_machines_view_cuts_says_which_key_has_the_rest),
         cmocka_unit_test(tasks_are_said_to_be_coming_only_while_they_can_come),
         cmocka_unit_test(several_processes_without_tasks_say_why),
         cmocka_unit_test(waits_that_cannot_be_seen_are_not_said_to_be_none),
+        cmocka_unit_test(the_machines_view_counts_the_stalls_that_it_has_no_room_for),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

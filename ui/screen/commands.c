@@ -203,6 +203,11 @@ static void obey_on_process(struct ui *ui, struct view *view, struct command com
         playback_obey(ui, command);
 }
 
+static bool needs_process(enum action action)
+{
+    return keymap_view(action) || action == ACTION_SAVE || action == ACTION_SAVE_ALL;
+}
+
 void ui_obey(struct ui *ui, struct command command)
 {
     if (command.action == ACTION_NONE)
@@ -219,6 +224,11 @@ void ui_obey(struct ui *ui, struct command command)
     }
     if (view->type->obey && view->type->obey(view, command))
         return;
-    if (!obey_anywhere(ui, view, command.action) && ui_round(ui) && !ui->processes)
+    if (obey_anywhere(ui, view, command.action))
+        return;
+    if (ui->processes && needs_process(command.action))
+        ui_say(ui, ROLE_WARNING, "That key is for a process; in the list, %s opens one.",
+               keymap_key(ACTION_OPEN));
+    else if (!ui->processes && ui_round(ui))
         obey_on_process(ui, view, command);
 }
