@@ -161,6 +161,8 @@ def test_the_screen_picks_up_a_restarted_service(box):
         terminal.wait_for(" old ")
         os.kill(first.outer, signal.SIGKILL)
         terminal.wait_for("exited")
+        terminal.press("s")
+        terminal.wait_for(rf"Saved htt-{first.inner}-")
         second = box.start(SCENE, "tick=new")
         terminal.wait_for(rf"^htt  scene {second.inner} (.*\n)*.* new ")
         terminal.wait_for_no("exited")

@@ -400,6 +400,28 @@ TEST(the_machines_view_counts_the_stalls_that_it_has_no_room_for)
     stage_destroy(stage);
 }
 
+TEST(nothing_is_awaited_from_a_process_that_has_exited)
+{
+    struct interval *interval = sketch_troubled_jvm("db1", 100);
+    interval->exited = true;
+    struct stage *stage = stage_create();
+    stage_deliver(stage, sketch_round(interval));
+    stage_press(stage, "T");
+    assert_shows(stage, "no process left to read");
+    stage_press(stage, "Esc M");
+    assert_shows(stage, "no process left to read");
+    assert_lacks(stage, "starting");
+
+    for (pid_t restarted = 200; restarted <= 300; restarted += 100) {
+        stage_deliver(stage, sketch_round(sketch_troubled_jvm("db1", restarted)));
+        assert_shows(stage, "There is no census; M takes one.");
+        stage_press(stage, "M");
+        assert_shows(stage, "starting");
+        assert_int_equal(stage->ui.request.jobs[JOB_HEAP].pid, restarted);
+    }
+    stage_destroy(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -422,6 +444,7 @@ int main(void)
         cmocka_unit_test(several_processes_without_tasks_say_why),
         cmocka_unit_test(waits_that_cannot_be_seen_are_not_said_to_be_none),
         cmocka_unit_test(the_machines_view_counts_the_stalls_that_it_has_no_room_for),
+        cmocka_unit_test(nothing_is_awaited_from_a_process_that_has_exited),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

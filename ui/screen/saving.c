@@ -30,6 +30,14 @@ static void start_writing(struct saving *saving, const struct round *round)
     saving->writer = worker_start(write_files, saving);
 }
 
+static bool has_fresh_process(const struct round *round)
+{
+    array_each (interval, &round->intervals)
+        if (report_is_fresh(round, *interval))
+            return true;
+    return false;
+}
+
 void saving_start(struct ui *ui, bool everything)
 {
     struct saving *saving = &ui->saving;
@@ -54,7 +62,7 @@ void saving_start(struct ui *ui, bool everything)
     for (size_t i = 0; rows && i < rows->count; i++)
         map_put(&saving->keys, row_key(rows, i), saving);
 
-    if (ui->playback.active || ui->timeline.held || ui->ended) {
+    if (ui->playback.active || ui->timeline.held || ui->ended || !has_fresh_process(ui_round(ui))) {
         start_writing(saving, ui_round(ui));
         return;
     }

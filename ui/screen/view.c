@@ -73,6 +73,12 @@ const struct interval *view_subject(const struct view *view)
     return view->pid ? view_interval(view) : NULL;
 }
 
+bool view_has_ended(const struct view *view)
+{
+    const struct interval *interval = view_interval(view);
+    return view->ui->ended || (interval && interval->exited);
+}
+
 struct row view_row(const struct view *view, const struct interval *interval,
                     const struct thread *thread)
 {

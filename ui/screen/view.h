@@ -93,6 +93,9 @@ const struct interval *view_interval(const struct view *view);
 /* The same, but NULL for a view of all processes: to open another about the same. */
 const struct interval *view_subject(const struct view *view);
 
+/* Nothing more will come of its process. A screen that follows a name outlives that. */
+bool view_has_ended(const struct view *view);
+
 /* The row for one of the threads on show. */
 struct row view_row(const struct view *view, const struct interval *interval,
                     const struct thread *thread);

@@ -266,7 +266,7 @@ static void draw_no_census(const struct view *view, struct pen *pen)
                           keymap_key(ACTION_PROCESSES));
     else if (view->ui->playback.active)
         view_draw_nothing(pen, "The recording has no census at this point.");
-    else if (view->ui->ended)
+    else if (view_has_ended(view))
         view_draw_nothing(pen, "There is no process left to read.");
     else if (!heap_is_awaited(view) && !heap_failure(view))
         view_draw_nothing(pen, "There is no census; %s takes one.", keymap_key(ACTION_HEAP));

@@ -74,7 +74,7 @@ static void draw(struct view *view, struct pen *pen)
         scroll_draw(&view->scroll, pen, draw_page, view);
     else if (view->ui->playback.active)
         view_draw_nothing(pen, "The recording does not have them. --holders records them.");
-    else if (view->ui->ended)
+    else if (view_has_ended(view) || !view_interval(view))
         view_draw_nothing(pen, "There is no process left to read.");
 }
 

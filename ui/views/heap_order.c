@@ -30,7 +30,7 @@ void heap_order(const struct view *view, const char *held, bool quick)
 {
     struct ui *ui = view->ui;
     const struct interval *interval = view_interval(view);
-    if (!interval || ui->playback.active || ui->ended)
+    if (!interval || ui->playback.active || view_has_ended(view))
         return;
     struct job_order *order = order_of(view);
     *order = (struct job_order){.ticket = order->ticket + 1, .pid = interval->pid, .quick = quick};
@@ -42,7 +42,10 @@ bool heap_is_awaited(const struct view *view)
 {
     const struct job_order *order = order_of(view);
     const struct job *job = answer_to(view);
-    return order->ticket && !order->stop && !view->ui->ended && (!job || job->state == JOB_RUNNING);
+    const struct interval *interval = view_interval(view);
+    /* A restarted service takes the place of the process that the order was for. */
+    bool stands = interval && interval->pid == order->pid && !view_has_ended(view);
+    return stands && order->ticket && !order->stop && (!job || job->state == JOB_RUNNING);
 }
 
 bool heap_cancel(const struct view *view)

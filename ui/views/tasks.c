@@ -113,7 +113,7 @@ static void order_list(struct tasks_view *self)
 {
     struct ui *ui = self->view.ui;
     self->ticket = (uint64_t)clock_now();
-    if (!ui->playback.active && !ui->ended)
+    if (!ui->playback.active && !view_has_ended(&self->view))
         timeline_release(&ui->timeline);
 }
 
@@ -166,11 +166,11 @@ static void draw_entry(struct pen *line, const void *context, size_t index)
 }
 
 /* Why a process has no list, when none is on its way either; else NULL. */
-static const char *why_no_list(const struct ui *ui)
+static const char *why_no_list(const struct ui *ui, const struct interval *interval)
 {
     if (ui->playback.active)
         return "No list of tasks was recorded; --tasks records one.";
-    if (ui->ended)
+    if (ui->ended || interval->exited)
         return "There is no process left to read.";
     return ui->timeline.held ? "Tasks were not listed in this interval; r lists them now." : NULL;
 }
@@ -180,7 +180,7 @@ static void draw_status(struct pen *pen, const struct tasks_view *self,
 {
     const struct job *job = &interval->jobs[JOB_TASKS];
     const struct tasks *tasks = job->result;
-    const char *why_none = why_no_list(self->view.ui);
+    const char *why_none = why_no_list(self->view.ui, interval);
     if (job->state == JOB_FAILED) {
         pen_paragraph(pen, ROLE_WARNING, job->text ? job->text : "-", INT_MAX);
         return;
