@@ -123,14 +123,16 @@ def test_a_stopped_jvm_is_counted_and_stays_stopped(stock):
     assert ") T " in stat.read_text()
 
 
-@configurations([(DEFAULT, "+UseParallelGC")],
-                [(8, "+UseSerialGC"), (DEFAULT, "+UseG1GC"), (25, f"+UseG1GC {COMPACT}")])
+@configurations([(DEFAULT, "+UseParallelGC"), (DEFAULT, "+UseG1GC")],
+                [(8, "+UseSerialGC"), (11, "+UseG1GC"), (25, f"+UseG1GC {COMPACT}")])
 def test_back_to_back_full_collections_give_an_approximate_answer(stock, which, options):
     target = stock("variety holders collect storm", which, f"{options} ParallelGCThreads=1")
     heap = census(target.pid, "--holders", "Keeper")
-    counted = row_named(heap["classes"], "Stock$Keeper")["instances"]
-    assert counted == pytest.approx(KEEPERS, rel=0.05 if heap["approximate"] else 0)
     assert heap["holders"][0]["path"][0] == "static Stock.keepers"
+    # Several, since a collection can end at any point of the walk.
+    for each in [heap, *(census(target.pid) for _ in range(3))]:
+        counted = row_named(each["classes"], "Stock$Keeper")["instances"]
+        assert counted == pytest.approx(KEEPERS, rel=0.05 if each["approximate"] else 0)
 
 
 def test_a_census_causes_no_safepoint(stock, tmp_path):

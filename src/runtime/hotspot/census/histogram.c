@@ -143,6 +143,8 @@ static bool resurvey(struct count *count)
     walker_survey(count->walker);
     count->work += (map->regions.count + map->holes.count + PROBES) * SURVEY_COST;
     count->heedless = is_out_of_patience(count) || region_map_moves_concurrently(map);
+    if (count->heedless)
+        region_map_drop_marks(&count->walker->map);
 
     account_list old = count->accounts;
     count->accounts = (account_list){0};

@@ -61,6 +61,8 @@ static enum graph_outcome attempt(struct walker *walker, const struct graph_orde
     struct graph graph;
     struct roots roots;
     walker_survey_between_pauses(walker);
+    if (order->heedless)
+        region_map_drop_marks(&walker->map);
     graph_init(&graph, walker);
     roots_init(&roots, &graph);
     enum graph_outcome outcome = graph_build(&graph, order);

@@ -104,6 +104,12 @@ static void read_holes(struct region_map *map)
     array_sort(&map->holes, compare_holes);
 }
 
+void region_map_drop_marks(struct region_map *map)
+{
+    array_each (region, &map->regions)
+        region->marked_top = 0;
+}
+
 /* Tops come first: a buffer that is handed out later then lies above them, and is not walked. */
 void region_map_read(struct region_map *map)
 {
@@ -112,6 +118,8 @@ void region_map_read(struct region_map *map)
     spaces_read(map);
     order_regions(map);
     read_holes(map);
+    if (map->epoch.collecting)
+        region_map_drop_marks(map);
 }
 
 static int compare_address(const void *key, const void *item)

@@ -55,6 +55,12 @@ void region_map_deinit(struct region_map *map);
 /* Reads it afresh. */
 void region_map_read(struct region_map *map);
 
+/*
+ * For a walk that goes on through collections. One of them may clear the bitmap, and all that is
+ * old would then pass for dead: better to count the garbage too.
+ */
+void region_map_drop_marks(struct region_map *map);
+
 struct epoch region_map_epoch_now(const struct region_map *map);
 
 /* Whether no collection has run since the reading began. */
