@@ -198,10 +198,21 @@ static bool ends_loosely(const char *name, const char *typed)
     return tail == name || loosely(tail[-1]) == '.';
 }
 
+/* As it is pasted from jmap, "[B (java.base@21)", or from source: "byte []", "String.class". */
+static char *read_typed_class(const char *typed)
+{
+    AUTO_FREE char *name = alloc_zeroed(strlen(typed) + 1, 1);
+    for (char *end = name; *typed && *typed != '('; typed++)
+        if (!isspace((unsigned char)*typed))
+            *end++ = *typed;
+    if (text_ends_with(name, ".class"))
+        name[strlen(name) - strlen(".class")] = '\0';
+    return class_source_name(name);
+}
+
 const struct census_class *census_match_class(const struct census *census, const char *typed)
 {
-    AUTO_FREE char *copy = text_copy(typed);
-    AUTO_FREE char *wanted = class_source_name(text_trim(copy));
+    AUTO_FREE char *wanted = read_typed_class(typed);
     const struct census_class *fitting = NULL;
     array_each (class, &census->classes) {
         AUTO_FREE char *name = class_source_name(class->name);

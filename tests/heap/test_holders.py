@@ -59,6 +59,7 @@ def test_other_ways_of_holding(holders, name, path):
 
 def test_a_class_may_be_typed_in_any_spelling(holders):
     for typed, name in [("[B", "[B"), ("byte[]", "[B"), (" stock.session ", "Stock$Session"),
+                        ("[B (java.base@21.0.1)", "[B"), ("Session .class", "Stock$Session"),
                         ("java/util/HashMap$Node[]", "[Ljava.util.HashMap$Node;")]:
         heap = holders(typed)
         assert heap["holders_of"] == name
