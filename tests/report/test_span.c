@@ -245,6 +245,16 @@ TEST(a_pause_from_before_a_span_is_not_its_longest)
     assert_near(longest_pause(straddling, COUNT_OF(straddling)), 31);
 }
 
+TEST(intervals_out_of_order_make_no_span_that_ends_before_it_starts)
+{
+    struct span span = {.settings = everything};
+    span_add(&span, interval_number(10));
+    span_add(&span, interval_number(2));
+    assert_int_equal(span.processes.items[0]->whole.time.from_ms, START_MS + 1000);
+    assert_int_equal(span.processes.items[0]->whole.time.to_ms, START_MS + 5500);
+    span_clear(&span);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -255,6 +265,7 @@ int main(void)
         CASE(a_finding_tells_when_and_for_how_long_it_held),
         CASE(tables_and_the_timeline_stay_within_their_limits),
         CASE(a_pause_from_before_a_span_is_not_its_longest),
+        CASE(intervals_out_of_order_make_no_span_that_ends_before_it_starts),
         CASE(repeated_intervals_are_not_counted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,8 +16,10 @@ double mean_peak(const struct mean *mean)
 
 static void merge_points(struct span_point *point, const struct span_point *later)
 {
-    point->time.from_ms = point->time.from_ms ? point->time.from_ms : later->time.from_ms;
-    point->time.to_ms = later->time.to_ms;
+    /* Recordings can be joined in any order, and clocks are set back. */
+    int64_t from_ms = point->time.from_ms ? point->time.from_ms : later->time.from_ms;
+    point->time.from_ms = MIN(from_ms, later->time.from_ms);
+    point->time.to_ms = MAX(point->time.to_ms, later->time.to_ms);
     for (size_t i = 0; i < SPAN_FIGURE_COUNT; i++) {
         point->figures[i].sum += later->figures[i].sum;
         point->figures[i].ms += later->figures[i].ms;
