@@ -219,6 +219,9 @@ static enum idle_match match_frames(const struct idle_rules *rules, enum reason 
 enum idle_match idle_rules_match(const struct idle_rules *rules, const char *name,
                                  enum reason reason, const struct stack *stack)
 {
+    /* Nobody waits for work in a write. A collector whose log is not read halts a whole JVM. */
+    if (reason == REASON_WRITE)
+        return IDLE_AT_WORK;
     if (patterns_match(&rules->lists[THREADS], name) || waits_in_idle_place(rules, stack))
         return IDLE_BY_NAME;
     enum idle_match match = match_frames(rules, reason, stack);
