@@ -45,6 +45,14 @@ def test_threads_at_rest_have_pythons_frames_and_reasons(start, python):
     }
 
 
+def test_the_threads_that_tend_a_process_pool_are_idle(start):
+    script = "import multiprocessing as m; pool = m.Pool(1); print('ready', flush=True); input()"
+    target = start(DEBIANS, "-c", script)
+    settle(target.pid)
+    threads = report(target.pid, "-d", "20ms")["threads"]
+    assert [thread["idle"] for thread in threads if thread["tid"] != target.pid] == [True] * 3
+
+
 def test_python_in_a_library_under_any_name(start, tmp_path):
     (tmp_path / "main.c").write_text(
         "int Py_BytesMain(int, char **); int main(int n, char **a) { return Py_BytesMain(n, a); }"

@@ -81,6 +81,10 @@ TEST(idle_rules_tell_a_thread_without_work_from_one_that_waits_within_it)
         {"w", SELECT " a.B.loop " RUN_WORKER, REASON_EPOLL, IDLE_UNLESS_PEER},
         {"process reaper", "a.B.waitFor " RUN_WORKER, REASON_CHILD, IDLE_BY_NAME},
         {"VM Thread", "write@libc.so.6 fflush@libc.so.6", REASON_WRITE, IDLE_AT_WORK},
+        {"t", "java.lang.Object.wait java.util.TimerThread.mainLoop", REASON_OBJECT_WAIT,
+         IDLE_BY_NAME},
+        {"t", "java.lang.Object.wait a.B.run java.util.TimerThread.mainLoop", REASON_OBJECT_WAIT,
+         IDLE_NO_MATCH},
         {"postgres", "epoll_wait ProcSleep heap_update main", REASON_EPOLL, IDLE_AT_WORK},
     };
     struct idle_rules *rules = idle_rules_create();
