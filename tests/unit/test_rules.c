@@ -167,6 +167,7 @@ TEST(a_futex_wait_is_a_lock_only_by_its_caller_or_by_the_memory_around_it)
         {0x80, 0xffffffff, "unknown", REASON_RWLOCK, 0, 0, {0xffffffff, 1}},
         {0x80, 0xffffffff, "unknown", REASON_FUTEX, 0, 0, {0xffffffff, 1, 128}},
         {0x189, 0, "syscall absl::Mutex::Block absl::Mutex::LockSlow", REASON_MUTEX, 0, 0, {0}},
+        {0, 0x10100, "syscall __cxa_guard_acquire config", REASON_MUTEX, 0, 0, {0x10100}},
         {0x189, 0, "syscall absl::CondVar::WaitCommon", REASON_CONDITION, 0, 0, {0}},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

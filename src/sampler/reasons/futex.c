@@ -25,6 +25,7 @@ static const struct {
     {"*pthread_once*", USE_CONDITION},
     {"*pthread_*join*", USE_JOIN},
     {"*sem_*wait*", USE_CONDITION},
+    {"__cxa_guard_acquire", USE_OTHER_MUTEX}, /* another thread initialises a local static */
     {"g_mutex_lock*", USE_OTHER_MUTEX},
     {"g_cond_wait*", USE_CONDITION},
     {"*Mutex*::lock_contended", USE_OTHER_MUTEX},
