@@ -8,7 +8,7 @@ import pytest
 
 from support.namespace import only_child
 from support.native import TARGETS, build, settle, tell, thread_states
-from support.programs import missing, report, thread_named
+from support.programs import HTT, missing, report, thread_named
 from support.waiting import wait_until
 
 
@@ -86,6 +86,16 @@ def test_so_is_one_that_did_not_survive_a_fork(waits, look):
     status = open(f"/proc/{child}/status").read()
     (finding,) = look(status.partition("NSpid:")[2].partition("\n")[0].split()[-1])["findings"]
     assert f"'logger', a thread of the parent ({parent.inner})" in finding["text"]
+
+
+def test_a_holder_is_not_idle_while_its_lock_is_wanted(waits, look):
+    assert not thread_named(look(waits("resting-holder").inner), "holder")["idle"]
+    assert thread_named(look(waits("resting-holder", "unwanted").inner), "holder")["idle"]
+
+
+def test_another_processs_mutex_is_no_file_lock(box, waits):
+    table = box.run(HTT, "-f", "table", "-d", "100ms", "-p", waits("shared-mutex").inner).stdout
+    assert "lock held by holder" in table
 
 
 def test_a_join_and_a_mutex_are_a_deadlock(any_libc, waits, look):

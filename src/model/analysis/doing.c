@@ -164,7 +164,8 @@ static char *describe_lock(const struct interval *interval, const struct thread 
     if (holder && lock->reason == REASON_GIL)
         return text_format("GIL held by %s", holder);
     if (holder)
-        return text_format("%s by %s", lock->peer.pid ? "file locked" : "lock held", holder);
+        return text_format("%s by %s",
+                           lock->reason == REASON_FILE_LOCK ? "file locked" : "lock held", holder);
     return what_and_where(reason_name(lock->reason), thread_telling_frame(thread), false);
 }
 

@@ -43,12 +43,14 @@ static void follow_wait(const struct period *period, struct thread_state *thread
         record_update_wait(period, thread, interval); /* for the peer's title as it is now */
 
     const struct wait *wait = &thread->record.latest->waits_for;
-    struct thread_state *joined =
-        wait->kind == WAIT_THREAD && interval_find(interval, wait->peer.tid)
-            ? thread_table_find(&target->threads, wait->peer.tid)
-            : NULL;
-    if (joined && verdict_note_joined(period, joined))
-        record_update_wait(period, joined, interval);
+    struct thread_state *awaited = interval_find(interval, wait->peer.tid)
+                                       ? thread_table_find(&target->threads, wait->peer.tid)
+                                       : NULL;
+    if (!awaited)
+        return;
+    if ((wait->kind == WAIT_THREAD && verdict_note_joined(period, awaited)) ||
+        (wait->kind == WAIT_LOCK && verdict_note_holding(awaited, &thread->wait)))
+        record_update_wait(period, awaited, interval);
 }
 
 /* Each search may lead into further processes, whose own waits then need another. */

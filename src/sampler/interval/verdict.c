@@ -71,7 +71,19 @@ bool verdict_note_joined(const struct period *period, struct thread_state *threa
         if (*other != thread && ((*other)->wait.latest.id == thread->wait.latest.id ||
                                  stack_same_functions((*other)->off_cpu.stack, stack)))
             return false;
-    verdict->joined_in = thread->activity.generation;
+    verdict->awaited_in = thread->activity.generation;
+    return true;
+}
+
+/* A holder that has run since it was found to be one may have let go, and be idle by now. */
+bool verdict_note_holding(struct thread_state *thread, const struct wait_state *wait)
+{
+    struct verdict *verdict = &thread->verdict;
+    if (!idle_match_is_idle(verdict->match) || wait->latest.reason == REASON_GIL ||
+        wait->holder_cpu != thread->activity.counters.cpu ||
+        verdict->awaited_in == thread->activity.generation)
+        return false;
+    verdict->awaited_in = thread->activity.generation;
     return true;
 }
 
@@ -97,7 +109,7 @@ bool verdict_is_idle(const struct thread_state *thread, const struct thread *rec
                      bool has_one_peer)
 {
     const struct verdict *verdict = &thread->verdict;
-    bool overruled = verdict->joined_in == thread->activity.generation ||
+    bool overruled = verdict->awaited_in == thread->activity.generation ||
                      (verdict->match == IDLE_UNLESS_PEER && has_one_peer);
     return idle_match_is_idle(verdict->match) && !overruled && is_light(record) && !record->stuck;
 }

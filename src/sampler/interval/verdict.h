@@ -5,6 +5,7 @@
 #include "sampler/interval/period.h"
 
 struct thread_state;
+struct wait_state;
 
 struct verdict {
     enum idle_match match;
@@ -15,7 +16,7 @@ struct verdict {
     const void *name;
     unsigned program;
 
-    uint32_t joined_in; /* the generation in which it was found to be joined, and alone */
+    uint32_t awaited_in; /* the generation in which it was found to hold another thread up */
     uint32_t compared_in;
     struct rhythm rhythm;
 };
@@ -32,6 +33,9 @@ bool verdict_has_place(const struct period *period, const struct thread_state *t
 
 /* Another thread waits for this one's end. Returns whether that changes its verdict. */
 bool verdict_note_joined(const struct period *period, struct thread_state *thread);
+
+/* The same for one whose lock `wait` is for. */
+bool verdict_note_holding(struct thread_state *thread, const struct wait_state *wait);
 
 bool verdict_is_stuck(const struct period *period, const struct thread_state *thread);
 

@@ -31,6 +31,43 @@ void forked(void)
         take_mutex(AS_ARGUMENT(0));
 }
 
+/* The holder waits as a pool's idle worker does. */
+static void *hold_and_await(void *unused)
+{
+    take_mutex(AS_ARGUMENT(1));
+    take_mutex(AS_ARGUMENT(0));
+    pass_baton();
+    for (;;)
+        pthread_cond_wait(&signalled, &mutexes[0]);
+    return unused;
+}
+
+void resting_holder(void)
+{
+    start("holder", hold_and_await, NULL);
+    take_baton();
+    if (strcmp(argument, "unwanted"))
+        start("waiter", take_mutex, AS_ARGUMENT(1));
+}
+
+void shared_mutex(void)
+{
+    pthread_mutex_t *mutex =
+        mmap(NULL, sizeof *mutex, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pthread_mutexattr_t shared;
+    pthread_mutexattr_init(&shared);
+    pthread_mutexattr_setpshared(&shared, PTHREAD_PROCESS_SHARED);
+    pthread_mutex_init(mutex, &shared);
+    if (spawn("holder")) {
+        pthread_mutex_lock(mutex);
+        pass_baton();
+        rest();
+    }
+    take_baton();
+    say_ready();
+    pthread_mutex_lock(mutex);
+}
+
 void join_and_mutex(void)
 {
     take_mutex(AS_ARGUMENT(0));

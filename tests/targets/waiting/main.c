@@ -80,6 +80,8 @@ static const struct {
     {"socket-and-lock", socket_and_lock},
     {"forked", forked},
     {"dead-holder", dead_holder},
+    {"resting-holder", resting_holder},
+    {"shared-mutex", shared_mutex},
     {"hop", hop},
     {"join-and-mutex", join_and_mutex},
     {"backoff", backoff},

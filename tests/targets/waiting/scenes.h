@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -58,6 +59,8 @@ void inherited(void);
 void socket_and_lock(void);
 void forked(void);
 void dead_holder(void);
+void resting_holder(void);
+void shared_mutex(void);
 void hop(void);
 void join_and_mutex(void);
 void backoff(void);
