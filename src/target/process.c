@@ -188,6 +188,23 @@ int64_t process_cpu_time_by_id(pid_t pid)
     return clock_getcpuclockid(pid, &clock) == 0 ? clock_read(clock) : -1;
 }
 
+pid_t process_live_thread(pid_t pid)
+{
+    AUTO_FREE char *root = text_format("/proc/%d/root", pid);
+    if (readlink(root, &(char){0}, 1) >= 0 || errno != ENOENT)
+        return pid;
+    AUTO_FREE char *path = text_format("/proc/%d/task", pid);
+    DIR *tasks = opendir(path);
+    int64_t tid;
+    pid_t live = pid;
+    for (const struct dirent *entry; tasks && live == pid && (entry = readdir(tasks));)
+        if (text_to_integer(entry->d_name, 1, INT32_MAX, &tid))
+            live = (pid_t)tid;
+    if (tasks)
+        closedir(tasks);
+    return live;
+}
+
 static char *path_of(const struct process *process, const char *name)
 {
     return text_format("%d/%s", process->live.tid, name);

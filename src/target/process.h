@@ -38,6 +38,9 @@ const char *process_title(pid_t pid);
 /* The process that a thread belongs to. A process's own id is that of its main thread. */
 bool process_of_thread(pid_t id, pid_t *pid, struct error *error);
 
+/* `pid`, or another of its threads if the main one has ended and taken its files from /proc. */
+pid_t process_live_thread(pid_t pid);
+
 /* Whether /proc is mounted so as to hide other users' processes from htt. */
 bool processes_are_hidden(void);
 

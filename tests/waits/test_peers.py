@@ -45,6 +45,13 @@ def test_a_socket_has_the_address_and_process_that_ss_shows(box, waits, look, fa
     assert kinds(interval) == []
 
 
+def test_a_process_keeps_its_sockets_when_its_main_thread_ends(box, look):
+    target = box.start(TARGETS / "waits", "headless")
+    wait_until(lambda: "State:\tZ" in open(f"/proc/{target.outer}/status").read(), "its end")
+    wait = wait_of(look(target.inner), "reader")
+    assert wait["name"].startswith("127.0.0.1:") and wait["process"] == "backend"
+
+
 def test_a_datagram_socket_has_its_peer(box, waits, look):
     wait = wait_of(look(waits("datagrams").inner), "reader")
     assert (wait["name"], wait["pid"]) == listening(box, "backend", "-u")

@@ -49,7 +49,8 @@ static void add_holder(struct seeker *seeker, pid_t pid, const char *fd)
 static char *read_proc(pid_t pid, const char *folder, const char *name)
 {
     struct error ignored;
-    AUTO_FREE char *path = text_format("/proc/%d/%s%s", pid, folder, name);
+    AUTO_FREE char *path =
+        text_format("/proc/%d/%s%s", *folder ? process_live_thread(pid) : pid, folder, name);
     return file_read(AT_FDCWD, path, INFO_MAX, NULL, &ignored);
 }
 
@@ -111,7 +112,7 @@ static void visit_descriptor(struct scan *scan, pid_t pid, int folder, const cha
 
 static void visit_descriptors(struct scan *scan, pid_t pid, const atomic_bool *cancelled)
 {
-    AUTO_FREE char *path = text_format("/proc/%d/fd", pid);
+    AUTO_FREE char *path = text_format("/proc/%d/fd", process_live_thread(pid));
     DIR *folder = opendir(path);
     if (!folder) {
         scan->denied = scan->denied || errno != ENOENT;

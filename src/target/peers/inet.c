@@ -60,7 +60,8 @@ bool parse_inet_socket(const char *line, struct inet_socket *socket)
 
 static void read_family(struct inet_table *table, const char *protocol, const char *suffix)
 {
-    AUTO_FREE char *path = text_format("/proc/%d/net/%s%s", table->pid, protocol, suffix);
+    AUTO_FREE char *path =
+        text_format("/proc/%d/net/%s%s", process_live_thread(table->pid), protocol, suffix);
     FILE *file = fopen(path, "re");
     char line[256];
     struct inet_socket socket;

@@ -39,7 +39,7 @@ static void namespace_clear(struct namespace *namespace)
 static void namespace_enter(struct namespace *namespace, pid_t pid)
 {
     char name[sizeof namespace->name] = "";
-    AUTO_FREE char *path = text_format("/proc/%d/ns/net", pid);
+    AUTO_FREE char *path = text_format("/proc/%d/ns/net", process_live_thread(pid));
     if (readlink(path, name, sizeof name - 1) < 0 || strcmp(name, namespace->name) != 0)
         namespace_clear(namespace);
     text_store(namespace->name, sizeof namespace->name, name);

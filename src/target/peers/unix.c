@@ -45,7 +45,7 @@ static int open_diag(void)
 /* A netlink socket stays in the namespace in which it was made. */
 static int open_diag_beside(pid_t pid)
 {
-    AUTO_FREE char *path = text_format("/proc/%d/ns/net", pid);
+    AUTO_FREE char *path = text_format("/proc/%d/ns/net", process_live_thread(pid));
     AUTO_CLOSE int theirs = open(path, O_RDONLY | O_CLOEXEC);
     AUTO_CLOSE int ours = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
     struct stat there;

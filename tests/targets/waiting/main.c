@@ -74,6 +74,7 @@ static const struct {
     {"workers", workers},
     {"pipes", pipes},
     {"child-pipe", child_pipe},
+    {"headless", headless},
     {"ranges", ranges},
     {"devices", devices},
     {"inherited", inherited},

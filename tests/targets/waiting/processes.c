@@ -51,6 +51,33 @@ void child_pipe(void)
     await_child(NULL);
 }
 
+static pthread_t main_thread;
+
+static void *serve_until_closed(void *fd)
+{
+    pthread_join(main_thread, NULL);
+    pass_baton();
+    _exit((int)read(AS_NUMBER(fd), &(char){0}, 1));
+}
+
+/* At both ends of a connection, the main thread has ended. */
+void headless(void)
+{
+    struct address address;
+    int listener = bind_new(AF_INET, SOCK_STREAM, &address);
+    if (spawn("backend")) {
+        prctl(PR_SET_PDEATHSIG, 0); /* which the end of the parent's main thread would send */
+        main_thread = pthread_self();
+        start("server", serve_until_closed, AS_ARGUMENT(must(accept(listener, NULL, NULL))));
+        pthread_exit(NULL);
+    }
+    close(listener);
+    start("reader", fetch_reply, AS_ARGUMENT(dial(&address, SOCK_STREAM)));
+    take_baton();
+    say_ready();
+    pthread_exit(NULL);
+}
+
 /* File locks */
 
 static void lock_byte(const char *path, int command, int byte)

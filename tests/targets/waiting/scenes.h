@@ -53,6 +53,7 @@ void reused(void);
 void workers(void);
 void pipes(void);
 void child_pipe(void);
+void headless(void);
 void ranges(void);
 void devices(void);
 void inherited(void);
