@@ -231,5 +231,8 @@ enum idle_match idle_rules_match(const struct idle_rules *rules, const char *nam
         return IDLE_BY_NAME;
     bool rests_idly =
         rules->anywhere[reason] || (rules->in_outer_loop[reason] && stack && is_outer_loop(stack));
-    return rests_idly && !(stack && stack_is_managed(stack)) ? IDLE_BY_REST : IDLE_NO_MATCH;
+    if (!rests_idly || (stack && stack_is_managed(stack)))
+        return IDLE_NO_MATCH;
+    /* To poll one connected socket is to read it with a timeout. */
+    return reason == REASON_POLL && !rules->anywhere[reason] ? IDLE_UNLESS_PEER : IDLE_BY_REST;
 }

@@ -42,6 +42,7 @@ def test_a_socket_has_the_address_and_process_that_ss_shows(box, waits, look, fa
     assert wait_of(interval, "reader")["function"] == "fetch_reply"
     several = wait_of(interval, "several")
     assert (several["name"], several["pid"]) == ("2 descriptors", None)
+    assert thread_named(interval, "loop")["idle"] and not thread_named(interval, "poller")["idle"]
     assert kinds(interval) == []
 
 

@@ -82,11 +82,6 @@ APART void *within(int depth, void *(*role)(void *), void *with)
     return result;
 }
 
-static void *poll_within(void *fd)
-{
-    return within(4, poll_one, fd);
-}
-
 static void *select_within(void *fd)
 {
     return within(4, select_one, fd);
@@ -116,9 +111,10 @@ void sockets(void)
     take_baton();
     start("reader", fetch_reply, AS_ARGUMENT(fds[0]));
     start("writer", send_much, AS_ARGUMENT(fds[1]));
-    start("poller", poll_within, AS_ARGUMENT(fds[2]));
+    start("poller", poll_one, AS_ARGUMENT(fds[2]));
     start("selector", select_within, AS_ARGUMENT(fds[3]));
     start("several", poll_two_within, AS_ARGUMENT(fds[4]));
+    start("loop", poll_two, AS_ARGUMENT(fds[4]));
     start("unaccepted", fetch_reply, AS_ARGUMENT(fds[6]));
 }
 
