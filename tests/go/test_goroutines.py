@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from support import go
+from support import go, recordings
 from support.native import Following
 from support.programs import htt, report, reports
 from support.terminal import Terminal
@@ -139,6 +139,17 @@ def test_the_view_lists_groups_and_their_stacks(start, tmp_path):
         terminal.press("Enter")
         terminal.filter("post")
         terminal.wait_for_no("chan receive")
+
+
+def test_a_program_whose_goroutines_all_wait_is_not_just_called_idle(tmp_path):
+    survey = {"kind": "goroutine", "count": 3}
+    path = tmp_path / "hung"
+    threads = [recordings.thread(41, "go", idle=True)]
+    path.write_text(recordings.line(0, threads, task_survey=survey))
+    assert "A goroutine waits without a thread; --tasks" in htt("--replay", path).stdout
+    with Terminal(folder=tmp_path) as terminal:
+        terminal.htt("--replay", path)
+        terminal.wait_for("but a goroutine waits without one: T lists them")
 
 
 def test_a_stack_is_split_by_its_most_crowded_locks_only(start):

@@ -62,6 +62,8 @@ static void draw_nothing(const struct threads *self, struct pen *pen)
 {
     const struct view *view = &self->view;
     const char *key = keymap_key(ACTION_IDLE);
+    const struct task_survey *survey =
+        view_interval(view) ? view_interval(view)->task_survey : NULL;
     if (!view_intervals(view).count)
         view_draw_nothing(pen, view->pid && !view->visits ? "The process is not in this interval."
                                                           : "Waiting for the first figures…");
@@ -70,6 +72,9 @@ static void draw_nothing(const struct threads *self, struct pen *pen)
                           key);
     else if (*view->filter)
         view_draw_nothing(pen, "No thread has that in its name or its stack.");
+    else if (self->idle_hidden && survey && survey->count)
+        view_draw_nothing(pen, "Every thread is idle, but a %s waits without one: %s lists them.",
+                          task_kind_names[survey->kind], keymap_key(ACTION_TASKS));
     else if (self->idle_hidden)
         view_draw_nothing(pen, "Every thread is idle; %s shows them.", key);
 }

@@ -149,6 +149,19 @@ static void write_witnesses(const struct page *page, const finding_list *finding
     map_clear(&shown, NULL);
 }
 
+static void write_if_all_idle(const struct page *page, size_t hidden)
+{
+    const struct interval *interval = page->interval;
+    const struct task_survey *survey = interval->task_survey;
+    if (hidden == 0 || hidden != interval_thread_count(interval))
+        return;
+    page_end_line(page);
+    page_line(page, "All threads are idle; -i shows them.");
+    if (survey && survey->count && !interval->jobs[JOB_TASKS].result)
+        page_line(page, "A %s waits without a thread; --tasks lists them.",
+                  task_kind_names[survey->kind]);
+}
+
 static void write_process(FILE *out, const struct interval *interval,
                           const struct report_settings *settings)
 {
@@ -164,9 +177,7 @@ static void write_process(FILE *out, const struct interval *interval,
     write_title(&page);
     write_findings(&page, &findings);
     write_summary(&page);
-    size_t hidden = report_idle_hidden(interval, settings);
-    if (hidden > 0 && hidden == interval_thread_count(interval))
-        fputs("\nAll threads are idle; -i shows them.\n", out);
+    write_if_all_idle(&page, report_idle_hidden(interval, settings));
     page_write_threads(&page, &threads);
     write_witnesses(&page, &findings, &threads);
     page_write_tasks(&page);
