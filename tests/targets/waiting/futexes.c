@@ -46,14 +46,14 @@ void resting_holder(void)
 {
     start("holder", hold_and_await, NULL);
     take_baton();
-    if (strcmp(argument, "unwanted"))
+    if (strcmp(argument, "unwanted") != 0)
         start("waiter", take_mutex, AS_ARGUMENT(1));
 }
 
 void shared_mutex(void)
 {
-    pthread_mutex_t *mutex =
-        mmap(NULL, sizeof *mutex, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pthread_mutex_t *mutex = mmap(NULL, sizeof(pthread_mutex_t), PROT_READ | PROT_WRITE,
+                                  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pthread_mutexattr_t shared;
     pthread_mutexattr_init(&shared);
     pthread_mutexattr_setpshared(&shared, PTHREAD_PROCESS_SHARED);
