@@ -325,9 +325,14 @@ bool heap_stood_still(struct heap *heap, struct heap_watch since)
     return !since.collecting && !now.collecting && now.collections == since.collections;
 }
 
+bool heap_moves_concurrently(const struct heap *heap)
+{
+    return uses_zgc(heap) || heap->vm->collector == COLLECTOR_SHENANDOAH;
+}
+
 uint64_t heap_epoch(struct heap *heap)
 {
-    if (uses_zgc(heap) || heap->vm->collector == COLLECTOR_SHENANDOAH)
+    if (heap_moves_concurrently(heap))
         return (uint64_t)(clock_now() / CONCURRENT_EPOCH);
     return (uint64_t)vm_collections(heap->vm) << 1 | vm_is_collecting(heap->vm);
 }

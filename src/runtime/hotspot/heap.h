@@ -120,6 +120,9 @@ struct heap_watch {
 struct heap_watch heap_watch(struct heap *heap);
 bool heap_stood_still(struct heap *heap, struct heap_watch since);
 
+/* Whether an object can move, and its old place be freed, with no pause for a watch to see. */
+bool heap_moves_concurrently(const struct heap *heap);
+
 /* A number that changes when objects may have moved. */
 uint64_t heap_epoch(struct heap *heap);
 

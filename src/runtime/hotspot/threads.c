@@ -5,6 +5,7 @@
 #include "runtime/hotspot/unexported.h"
 
 #define THREADS_MAX 100000
+#define IDENTITY_TRIES 3
 
 /* A linked list is read whole when one known thread in this many has ended. */
 #define STALE_SHARE 16
@@ -182,6 +183,10 @@ uint64_t thread_object(struct heap *heap, struct java_thread *thread)
     if (object)
         return object;
     thread->object_slot = object_slot(heap->vm, thread->address + heap->vm->at.thread_object);
+    object = object_in_slot(heap, thread);
+    if (object || !heap_moves_concurrently(heap))
+        return object;
+    reader_forget(&heap->vm->reader); /* it may have moved between two reads */
     return object_in_slot(heap, thread);
 }
 
@@ -258,14 +263,8 @@ struct wait_peer thread_as_peer(struct heap *heap, uint64_t object)
     return (struct wait_peer){0};
 }
 
-void thread_read_identity(struct heap *heap, struct java_thread *thread)
+static void read_identity(struct heap *heap, struct java_thread *thread)
 {
-    /* Only a change is worth the reads that make sure of it. */
-    AUTO_RELEASE const char *glimpse =
-        thread->name ? read_name(heap, thread_object(heap, thread)) : NULL;
-    if (thread->name && glimpse == thread->name)
-        return;
-
     struct heap_watch watch = heap_watch(heap);
     if (tid_at(heap->vm, thread->address) != thread->tid)
         return;
@@ -278,6 +277,19 @@ void thread_read_identity(struct heap *heap, struct java_thread *thread)
         shared_replace(&thread->name, shared_retain(name));
         thread->daemon = daemon;
     }
+}
+
+void thread_read_identity(struct heap *heap, struct java_thread *thread)
+{
+    /* Only a change is worth the reads that make sure of it. */
+    AUTO_RELEASE const char *glimpse =
+        thread->name ? read_name(heap, thread_object(heap, thread)) : NULL;
+    if (thread->name && glimpse == thread->name)
+        return;
+    read_identity(heap, thread);
+    /* A concurrent collector can move the name between two reads. */
+    for (int tries = 1; tries < IDENTITY_TRIES && !thread->name; tries++)
+        read_identity(heap, thread);
 }
 
 void thread_read_status(struct heap *heap, struct java_thread *thread)

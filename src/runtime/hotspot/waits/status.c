@@ -199,6 +199,13 @@ static bool is_of_monitor(struct vm *vm, const struct awaited *awaited)
     return peek64(&vm->reader, awaited->object) == (awaited->monitor | MARK_INFLATED);
 }
 
+/* A lock that moved while it was read would pass for a plain park. */
+static bool reads_the_same(struct heap *heap, struct java_thread *thread,
+                           const struct awaited *awaited)
+{
+    return !heap_moves_concurrently(heap) || awaited_read(heap, thread).class == awaited->class;
+}
+
 static void explain_wait(struct jvm *jvm, struct java_thread *thread, struct heap_watch watch,
                          struct thread_status *status)
 {
@@ -206,7 +213,7 @@ static void explain_wait(struct jvm *jvm, struct java_thread *thread, struct hea
     struct wait *wait = &status->wait;
     struct awaited awaited = awaited_read(heap, thread);
     explain_awaited(jvm, thread, &awaited, wait);
-    bool disturbed = !heap_stood_still(heap, watch);
+    bool disturbed = !heap_stood_still(heap, watch) || !reads_the_same(heap, thread, &awaited);
     if (disturbed && (awaited_still(&jvm->vm, thread) ||
                       !stands_despite_collection(heap, thread, &awaited, wait))) {
         status->unreadable = true;
