@@ -1,5 +1,6 @@
 """What Java threads wait for, and who is at the other end."""
 
+import time
 from pathlib import Path
 
 import pytest
@@ -107,6 +108,26 @@ def test_a_deadlock_stays_in_sight_while_full_collections_move_it(jvm, watch, wh
     waiters = [thread_named(interval, "cycle-a") for interval in intervals]
     assert {(waiter["reason"], waiter["block"]) for waiter in waiters} == {("lock", 100)}
     assert len({(waiter["lock"]["id"], waiter["lock"]["since"]) for waiter in waiters}) == 1
+
+
+def test_a_report_that_begins_in_a_collection_reads_its_threads_afterwards(jvm, watch):
+    target = jvm("Moving", "squalls", flags=["-XX:+UseParallelGC"])
+    seen = []
+
+    def begin_in_a_storm_and_end_in_calm():
+        target.ask("go")
+        next_interval = watch(target.pid, "-i", "-d", "800ms", "-n", 1)
+        earliest_end = time.monotonic() + 0.7
+        report(target.pid, "-d", "10ms")  # a later htt, in whose lifetime the first has begun
+        target.ask("go")
+        calm_in_time = time.monotonic() < earliest_end
+        bystander = thread_named(next_interval(), "bystander")
+        if calm_in_time:
+            seen.append((bystander["java_state"], bystander["reason"], bystander["wait"]))
+        return len(seen) == 6
+
+    wait_until(begin_in_a_storm_and_end_in_calm, "storms that end within a report")
+    assert set(seen) == {("WAITING", "park", 100)}
 
 
 def test_an_age_ends_with_its_lock_though_the_next_has_the_same_holder(jvm, watch):

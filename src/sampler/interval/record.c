@@ -123,6 +123,8 @@ static bool bring_up_to_date(struct period *period, struct thread_state *thread)
         if (!figures_sample_last(target, thread))
             return false;
     } else {
+        if (thread->probe.unreadable) /* it has not run since, so a later answer holds for all */
+            probe_reason_again(target, thread);
         thread_table_activate_unread(&target->threads, thread);
         ledger_sample(&thread->warm->ledger, thread->probe.reason, 1);
     }

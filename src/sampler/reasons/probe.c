@@ -32,6 +32,7 @@ static void find_reason(struct target *target, struct thread_state *thread)
     bool answered = ask_runtime(target, thread, &status);
     probe->too_new = !answered && thread->activity.newborn && !thread->record.latest;
     probe->unreadable = status.unreadable;
+    probe->runtime_state = status.state;
     if (status.unreadable && probe->state != 'R') {
         probe->reason = probe->unhalted = wait_state_carry_on(thread);
         wait_clear(&status.wait);
@@ -45,7 +46,6 @@ static void find_reason(struct target *target, struct thread_state *thread)
         wait_clear(&found);
         found = native_wait(target, thread);
     }
-    probe->runtime_state = status.state;
     probe->unhalted = probe->state == 'R' ? REASON_RUNNING : found.reason;
     probe->reason = probe->state == 'T' || probe->state == 't' ? REASON_STOPPED : probe->unhalted;
     wait_state_note(target, thread, &found, by_runtime);

@@ -5,6 +5,7 @@ import java.util.concurrent.locks.ReentrantLock;
 public class Moving {
     static final Object[] spacers = new Object[2000];
     static final Object[] ballast = new Object[300_000];
+    static volatile boolean storming;
 
     static void both(Lock first, ReentrantLock second) {
         first.lock();
@@ -15,12 +16,13 @@ public class Moving {
     }
 
     /** Each collection closes a new gap below the locks. */
-    static void storm() {
+    static Thread storm() {
         for (int i = 0; i < ballast.length; i++) {
             ballast[i] = new int[2];
         }
-        Stage.start("collector", () -> {
-            for (int i = 0;; i++) {
+        storming = true;
+        return Stage.start("collector", () -> {
+            for (int i = 0; storming; i++) {
                 spacers[i % spacers.length] = null;
                 System.gc();
                 Thread.sleep(5);
@@ -37,6 +39,20 @@ public class Moving {
         Stage.await(b, Thread.State.WAITING);
         storm();
         Stage.serve();
+    }
+
+    /** Each "go" starts a storm, or ends it. */
+    static void squalls() throws Exception {
+        Stage.await(Stage.start("bystander", Stage::rest), Thread.State.WAITING);
+        Thread[] collector = {null};
+        Stage.serve(() -> {
+            if (storming) {
+                storming = false;
+                collector[0].join();
+            } else {
+                collector[0] = storm();
+            }
+        });
     }
 
     /** One thread holds all the locks, and on each "go" lets the waiter through to the next. */
@@ -70,6 +86,8 @@ public class Moving {
         System.gc();
         if (arguments[0].equals("deadlock")) {
             deadlock();
+        } else if (arguments[0].equals("squalls")) {
+            squalls();
         } else {
             hop();
         }
