@@ -202,6 +202,16 @@ def test_plain_htt_puts_first_a_process_that_is_stalled_and_uses_nothing(box, tm
         assert "! healthy" not in terminal.text()
 
 
+def test_a_filter_typed_before_the_first_figures_holds(box, tmp_path):
+    box.start(named(tmp_path, "hog"), "spin")
+    box.start(named(tmp_path, "napper"), "sleep")
+    with Terminal() as terminal:
+        terminal.run(*box.prefix, HTT)
+        terminal.filter("nap")
+        terminal.wait_for_selection(" napper ")
+        assert not re.search(r"^ *\d+ .* hog ", terminal.text(), re.MULTILINE)
+
+
 def test_plain_htt_leads_from_the_machine_to_a_family_and_back(box, tmp_path):
     parent = box.start("sh", "-c", '"$0" spin=crunching; :', named(tmp_path, "hog"))
     box.start(named(tmp_path, "napper"), "sleep")

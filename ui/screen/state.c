@@ -96,15 +96,23 @@ void ui_watch(struct ui *ui, const struct process_entry *process)
     shared_replace(&ui->processes, NULL);
 }
 
+/* In place of the empty view that stood there, with any filter that was typed meanwhile. */
+static void open_picker(struct ui *ui)
+{
+    const struct view before = *ui->views.items[0];
+    while (ui->views.count)
+        view_close(ui);
+    struct view *picker = view_open(ui, &picker_view, NULL);
+    text_store(picker->typed, sizeof picker->typed, before.typed);
+    text_store(picker->filter, sizeof picker->filter, before.filter);
+}
+
 static bool take_processes(struct ui *ui, const struct process_list *processes)
 {
     if (!request_is_for_list(&ui->request))
         return false;
-    if (!ui->processes) {
-        while (ui->views.count)
-            view_close(ui);
-        view_open(ui, &picker_view, NULL);
-    }
+    if (!ui->processes)
+        open_picker(ui);
     shared_replace(&ui->processes, shared_retain(processes));
     ui->version++;
     return true;
