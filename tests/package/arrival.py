@@ -10,6 +10,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support.namespace import Namespace, only_child
+from support.native import TARGETS
 from support.programs import TESTS, frame_names, need, need_root, thread_named
 from support.terminal import Terminal
 
@@ -117,13 +119,13 @@ def test_the_static_file_says_when_terminfo_is_missing(in_empty_root, scene):
         terminal.wait_for("no terminfo entry for terminal 'tmux-256color'")
 
 
-def test_the_static_file_loads_no_library_where_there_are_some(clone, scene):
-    need_root()
-    target = scene("spin", user=54321)  # whom /etc/passwd does not know
-    with Terminal() as terminal:
-        terminal.run(clone / ".build/htt-static")
-        terminal.filter(str(target.pid))
+def test_the_static_file_loads_no_library_where_there_are_some(clone):
+    with Namespace() as box, Terminal() as terminal:
+        # As a user whom /etc/passwd does not know.
+        target = box.start(need("setpriv"), "--reuid=54321", TARGETS / "scene", "spin")
+        terminal.run(*box.prefix, clone / ".build/htt-static")
+        terminal.filter(str(target.inner))
         terminal.wait_for_selection("scene")
         terminal.press("Enter")
         terminal.wait_for("spin +crunch")
-        assert ".so" not in Path(f"/proc/{terminal.pid}/maps").read_text()
+        assert ".so" not in Path(f"/proc/{only_child(terminal.pid)}/maps").read_text()
