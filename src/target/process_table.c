@@ -59,6 +59,7 @@ struct process_table {
     uint64_t scan;
     int64_t scanned_at;
     long thread_reads;
+    uint64_t spared_scan; /* in which nobody's threads are read */
 };
 
 struct process_table *process_table_create(enum table_detail detail, process_namer *namer)
@@ -226,8 +227,8 @@ static void read_figures(struct process_table *table, struct row *row, const str
     entry->swapped = (double)row->facts.swapped;
 
     /* The many threads of a process that has not run would use up the scan's share for nothing. */
-    bool affordable =
-        table->thread_reads + entry->threads <= THREAD_READS_MAX && row->spared_scan != table->scan;
+    bool spared = table->spared_scan == table->scan || row->spared_scan == table->scan;
+    bool affordable = !spared && table->thread_reads + entry->threads <= THREAD_READS_MAX;
     if (entry->threads == 1 || (affordable && (process->scans == 1 || row->cpu != before->cpu))) {
         table->thread_reads += entry->threads > 1 ? entry->threads : 0;
         row->queue = process_queue_time(entry->pid, entry->threads);
@@ -402,6 +403,11 @@ void process_table_spare_queue(struct process_table *table, pid_t pid)
     struct row *row = map_get(&table->by_pid, (uint64_t)pid);
     if (row)
         row->spared_scan = table->scan + 1;
+}
+
+void process_table_spare_queues(struct process_table *table)
+{
+    table->spared_scan = table->scan + 1;
 }
 
 size_t process_table_count(const struct process_table *table)

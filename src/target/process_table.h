@@ -38,6 +38,9 @@ bool process_table_scan(struct process_table *table, struct error *error);
 /* The next scan need not read this one's threads for their queue time, which is known otherwise. */
 void process_table_spare_queue(struct process_table *table, pid_t pid);
 
+/* Nor any process's: of those with several threads that have run, it will be unknown. */
+void process_table_spare_queues(struct process_table *table);
+
 /* These are of the last scan, and last until the next. htt itself is left out. */
 size_t process_table_count(const struct process_table *table);
 const struct scanned_process *process_table_at(const struct process_table *table, size_t index);

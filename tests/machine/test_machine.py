@@ -80,6 +80,17 @@ def test_starvation_names_those_on_the_victims_cpu_and_no_others(box, tmp_path):
     assert "bystander" not in text_of(line, "starvation")
 
 
+def test_a_rival_with_threads_is_named_on_screen_and_has_its_queue_in_a_report(box, tmp_path):
+    on_one_cpu = ("taskset", "-c", min(os.sched_getaffinity(0)))
+    victim = box.start(*on_one_cpu, SCENE, "spin")
+    rival = box.start(*on_one_cpu, named(tmp_path, "rival"), "spin:3")
+    (line,) = box.reports("-p", victim.inner, "--when", "finding")
+    assert entry_of(line, rival.inner)["queue"] > 150
+    with Terminal(width=200) as terminal:
+        terminal.run(*box.prefix, HTT, "-p", victim.inner, "-d", "200ms")
+        terminal.wait_for(rf"'rival' \({rival.inner}\)")
+
+
 def test_a_healthy_process_costs_no_look_at_the_others(box):
     (line,) = box.reports("-p", box.start(SCENE, "sleep").inner, "-d", "50ms")
     assert "machine" not in line and line["findings"] == []

@@ -99,6 +99,9 @@ bool neighbours_scan(struct neighbours *neighbours, const struct samplers *sampl
         neighbours->overview && clock_now() >= neighbours->opened_at + YOUNGEST_BASELINE;
     if (!neighbours->scanned)
         return true;
+    /* The screen of one process shows who took the CPU, and not who else waited for it. */
+    if (samplers->request->quick_start && *samplers->request->targets)
+        overview_spare_queues(neighbours->overview);
     if (!overview_scan(neighbours->overview, error))
         return false;
     array_each (watched, &samplers->all)

@@ -141,6 +141,11 @@ bool overview_scan(struct overview *overview, struct error *error)
     return true;
 }
 
+void overview_spare_queues(struct overview *overview)
+{
+    process_table_spare_queues(overview->table);
+}
+
 static double activity(const struct thread *thread)
 {
     return fmax(thread->cpu, 0) + fmax(thread->queue, 0) + fmax(thread->block, 0);

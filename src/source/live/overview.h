@@ -19,6 +19,9 @@ void overview_destroy(struct overview *overview);
 /* Ends a period. The rest are about the last one. */
 bool overview_scan(struct overview *overview, struct error *error);
 
+/* The next scan may leave out the queue time of processes with several threads, which is dear. */
+void overview_spare_queues(struct overview *overview);
+
 /* The one that speaks for its process in a list; NULL if all are idle. */
 const struct thread *hottest_thread(const struct interval *interval);
 
