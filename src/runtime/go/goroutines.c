@@ -131,10 +131,12 @@ static bool has_stack(const struct goroutine *goroutine)
            goroutine->status != G_COPYING_STACK && goroutine->cursor.sp < goroutine->stack_end;
 }
 
+/* One in a loop comes back to the same place, having written over its stack on the way. */
 static bool has_stayed(const struct goroutine *before, const struct goroutine *after)
 {
     return before->id == after->id && before->status == after->status &&
-           before->cursor.sp == after->cursor.sp && before->cursor.pc == after->cursor.pc;
+           before->runs == after->runs && before->cursor.sp == after->cursor.sp &&
+           before->cursor.pc == after->cursor.pc;
 }
 
 static bool is_among(const char *name, const char *const *names, size_t count)
@@ -247,15 +249,19 @@ static struct goroutine read_one(const struct listing *listing, uint64_t address
 static void add_alone(struct listing *listing, uint64_t address)
 {
     struct goroutine goroutine = read_one(listing, address);
+    bool stayed = false;
     for (unsigned i = 0; i < RETRIES; i++) {
         enum trace_end end = walk(listing, &goroutine, &(struct capture){0});
         struct goroutine before = goroutine;
         goroutine = read_one(listing, address);
-        if (has_stayed(&before, &goroutine) && end != TRACE_LOST) {
+        stayed = has_stayed(&before, &goroutine);
+        if (stayed && end != TRACE_LOST) {
             add(listing, &goroutine, end);
             return;
         }
     }
+    if (!stayed && is_live(&goroutine))
+        goroutine.status = G_RUNNING; /* between every two readings */
     listing->trace.steps.count = 0;
     add(listing, &goroutine, TRACE_RUNNING);
 }
