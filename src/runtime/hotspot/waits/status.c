@@ -256,6 +256,14 @@ static void explain_rest(struct jvm *jvm, struct java_thread *thread,
         status->reason = REASON_SLEEP;
 }
 
+/* To the kernel, a sleep, a park and a wait for a lock are all the same futex. */
+static bool is_hidden_by_collection(struct jvm *jvm, const struct java_thread *thread,
+                                    const struct syscall_info *call, struct heap_watch watch)
+{
+    struct futex_wait futex;
+    return !thread->status && syscall_futex(call, &futex) && !heap_stood_still(&jvm->heap, watch);
+}
+
 bool jvm_thread_status(struct jvm *jvm, pid_t tid, const struct syscall_info *call,
                        struct thread_status *status)
 {
@@ -268,8 +276,13 @@ bool jvm_thread_status(struct jvm *jvm, pid_t tid, const struct syscall_info *ca
         watch.collecting && thread->awaited.is_lock && awaited_still(&jvm->vm, thread);
     if (!status->unreadable)
         thread_read_status(&jvm->heap, thread);
+    /* Now that its object can be read: at the interval's end a collection may be moving it. */
+    if (thread->status && !thread->name)
+        thread_read_identity(&jvm->heap, thread);
     status->state = state_name(thread->status);
-    if (call && !status->unreadable)
+    if (call && is_hidden_by_collection(jvm, thread, call, watch))
+        status->unreadable = true;
+    else if (call && !status->unreadable)
         explain_rest(jvm, thread, call, watch, status);
     /* One of a monitor's waiters wakes now and then to try it, and may then queue for a CPU. */
     else if (!call && thread->status & STATUS_BLOCKED)
