@@ -65,7 +65,8 @@ static void list(struct pclntab *table, struct scheduler *scheduler)
         is_small(program, MODULE_DATA))
         scheduler_begin(scheduler);
     scheduler->at =
-        (struct go_types){{0, 16, 24, 48, 56, 64, 72, 80, 88, 96, 104}, {0, 8, 16, 16}, {0}};
+        (struct go_types){.g = {0, 16, 24, 48, 56, 64, 72, 80, 88, 96, .runs = 81, .size = 104},
+                          .gobuf = {0, 8, 16, 16}};
     scheduler->reason_table = MODULE_ADDRESS;
     struct goroutine_source source = {.table = table, .scheduler = scheduler};
     struct g_list all = {MODULE_ADDRESS + WORD * 2, PICKS};
