@@ -11,12 +11,13 @@
 #define PLACES_MAX 32768
 #define MODULES_MAX 128
 #define SEGMENT_MAPPINGS_MAX 16
+#define RELOADS_MAX 8 /* in an interval: reading the mappings holds up the target's own mmap() */
 
 struct address_space {
     struct module_access access;
     struct mapped_files files;
     struct maps maps;
-    bool may_reload;
+    unsigned reloads_left;
     uint64_t refreshes, generation;
     bool deferring, has_deferred;
     const char *missing_names; /* a label */
@@ -67,7 +68,6 @@ static void drop_unmapped_modules(struct address_space *space)
 /* Once the target is gone there are none. The old ones then still serve its last samples. */
 static void load_maps(struct address_space *space)
 {
-    space->may_reload = false;
     AUTO_FREE char *text = process_read_file(space->access.process, "maps", NULL);
     if (!text || !*text)
         return;
@@ -103,7 +103,7 @@ void address_space_refresh(struct address_space *space, bool code_changed)
     if (code_changed)
         load_maps(space);
     space->refreshes++;
-    space->may_reload = true;
+    space->reloads_left = RELOADS_MAX;
 }
 
 void address_space_spare_debug_files(struct address_space *space)
@@ -121,14 +121,22 @@ uint64_t address_space_generation(const struct address_space *space)
     return space->generation;
 }
 
-const struct mapping *address_space_code_at(struct address_space *space, uint64_t address)
+static const struct mapping *known_code_at(const struct address_space *space, uint64_t address)
 {
     const struct mapping *mapping = maps_find(&space->maps, address);
-    if (!(mapping && mapping->executable) && space->may_reload) {
-        load_maps(space);
-        mapping = maps_find(&space->maps, address);
-    }
     return mapping && mapping->executable ? mapping : NULL;
+}
+
+const struct mapping *address_space_code_at(struct address_space *space, uint64_t address)
+{
+    const struct mapping *code = known_code_at(space, address);
+    if (code || !space->reloads_left)
+        return code;
+    load_maps(space);
+    code = known_code_at(space, address);
+    /* A program that has just made code will make more; a wild address will only come again. */
+    space->reloads_left = code ? space->reloads_left - 1 : 0;
+    return code;
 }
 
 /*

@@ -10,8 +10,8 @@ struct address_space *address_space_create(const struct process *process, bool m
 void address_space_destroy(struct address_space *space);
 
 /*
- * Call once an interval. Rereads the mappings if `code_changed`. In any case it lets an unknown
- * address cause that once more, and has each module checked again when it is next used.
+ * Call once an interval. Rereads the mappings if `code_changed`. In any case it lets unknown
+ * addresses cause that a few times more, and has each module checked again when it is next used.
  */
 void address_space_refresh(struct address_space *space, bool code_changed);
 

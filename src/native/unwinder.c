@@ -10,7 +10,6 @@ struct unwinder {
     struct stack_reader stack;
     struct cfi *cfi;
     bool with_lines;
-    uint64_t foreign_start, foreign_end;
     foreign_code_namer *namer;
     void *namer_context;
     const char *module_without_tables;
@@ -38,12 +37,6 @@ void unwinder_destroy(struct unwinder *unwinder)
 void unwinder_set_detail(struct unwinder *unwinder, bool with_lines)
 {
     unwinder->with_lines = with_lines;
-}
-
-void unwinder_set_foreign_code(struct unwinder *unwinder, uint64_t start, uint64_t end)
-{
-    unwinder->foreign_start = start;
-    unwinder->foreign_end = end;
 }
 
 void unwinder_set_namer(struct unwinder *unwinder, foreign_code_namer *namer, void *context)
@@ -130,7 +123,7 @@ static bool add_nameless(struct stack_builder *builder, const char *what)
 }
 
 static enum unwind_end walk_modules(struct unwinder *unwinder, struct native_walk *walk,
-                                    struct stack_builder *builder)
+                                    struct extent foreign, struct stack_builder *builder)
 {
     for (;;) {
         uint64_t place = native_walk_place(walk);
@@ -138,10 +131,11 @@ static enum unwind_end walk_modules(struct unwinder *unwinder, struct native_wal
         if (walk->place == PLACE_PAST_GAP && !add_nameless(builder, "[unknown]"))
             return UNWIND_CUT;
         walk->place = PLACE_EXACT;
+        if (extent_has(foreign, place))
+            return UNWIND_FOREIGN_CODE;
         if (!address_space_code_at(walk->space, place))
             return cut(builder, "the next address is not in any code");
-        if ((place >= unwinder->foreign_start && place < unwinder->foreign_end) ||
-            !address_space_module_at(walk->space, place))
+        if (!address_space_module_at(walk->space, place))
             return UNWIND_FOREIGN_CODE;
 
         bool in_call = walk->in_call;
@@ -174,10 +168,11 @@ static struct native_walk start_walk(struct unwinder *unwinder, const struct cap
 }
 
 enum unwind_end unwinder_walk(struct unwinder *unwinder, const struct capture *capture,
-                              struct registers *registers, struct stack_builder *builder)
+                              struct extent foreign, struct registers *registers,
+                              struct stack_builder *builder)
 {
     struct native_walk walk = start_walk(unwinder, capture, registers);
-    return walk_modules(unwinder, &walk, builder);
+    return walk_modules(unwinder, &walk, foreign, builder);
 }
 
 static bool add_foreign(const struct unwinder *unwinder, uint64_t place,
@@ -193,7 +188,7 @@ void unwinder_walk_all(struct unwinder *unwinder, const struct capture *capture,
 {
     struct registers registers = capture->registers;
     struct native_walk walk = start_walk(unwinder, capture, &registers);
-    while (walk_modules(unwinder, &walk, builder) == UNWIND_FOREIGN_CODE &&
+    while (walk_modules(unwinder, &walk, (struct extent){0}, builder) == UNWIND_FOREIGN_CODE &&
            add_foreign(unwinder, native_walk_place(&walk), builder)) {
         if (!cpu_step_by_frame_pointer(&walk)) {
             cut(builder, "generated code that keeps no frame pointer");

@@ -25,9 +25,6 @@ void unwinder_destroy(struct unwinder *unwinder);
  */
 void unwinder_set_detail(struct unwinder *unwinder, bool with_lines);
 
-/* Makes a range foreign code although a file backs it, for a runtime that has its own tables. */
-void unwinder_set_foreign_code(struct unwinder *unwinder, uint64_t start, uint64_t end);
-
 /* The frame for an address in foreign code, which stays the namer's; NULL if it has no name. */
 typedef const struct frame *foreign_code_namer(void *context, uint64_t address);
 
@@ -45,11 +42,13 @@ void unwinder_walk_all(struct unwinder *unwinder, const struct capture *capture,
                        struct stack_builder *builder);
 
 /*
- * Adds native frames to `builder`, from `registers` outwards.
+ * Adds native frames to `builder`, from `registers` outwards. Code that no file backs is foreign,
+ * and so is all in `foreign`, whatever the mappings say: there the runtime knows better.
  *
  * On UNWIND_FOREIGN_CODE `registers` are those of the foreign frame: pc and sp, and others as far
  * as they are known. That frame is not added and the stack is not marked, so that a walker who
  * knows the code can go on. If pc is foreign from the start, nothing changes.
  */
 enum unwind_end unwinder_walk(struct unwinder *unwinder, const struct capture *capture,
-                              struct registers *registers, struct stack_builder *builder);
+                              struct extent foreign, struct registers *registers,
+                              struct stack_builder *builder);

@@ -9,6 +9,16 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+/* Addresses from `start` up to `end`. A zeroed one has none. */
+struct extent {
+    uint64_t start, end;
+};
+
+static inline bool extent_has(struct extent extent, uint64_t address)
+{
+    return address >= extent.start && address < extent.end;
+}
+
 struct memory {
     /* Returns how many leading bytes it could read. */
     size_t (*read)(const struct memory *memory, uint64_t address, void *buffer, size_t size);

@@ -16,6 +16,7 @@
 
 enum unwind_end unwinder_walk(__attribute__((unused)) struct unwinder *unwinder,
                               __attribute__((unused)) const struct capture *capture,
+                              __attribute__((unused)) struct extent foreign,
                               __attribute__((unused)) struct registers *registers,
                               struct stack_builder *builder)
 {

@@ -75,6 +75,15 @@ def test_samples_in_stubs_and_intrinsics_reach_the_root(jvm, which, flags):
     assert [names for names in whole if "Busy.intrinsics" not in names] == []
 
 
+@pytest.mark.parametrize("which", [8, DEFAULT])
+def test_samples_reach_the_root_while_the_code_cache_grows(jvm, which):
+    eager = ["-Xbatch", "-XX:TieredStopAtLevel=1", "-XX:Tier3BackEdgeThreshold=1000",
+             "-XX:InitialCodeCacheSize=64k"]
+    stacks = sample(jvm("Busy", "growing", which=which, flags=eager).pid, "busy", 500)
+    assert_nearly_all_whole(stacks)
+    assert "Busy$Clock.run" in tops(stacks)
+
+
 def test_a_native_method_on_its_way_out_keeps_its_interpreted_caller(jvm):
     interpreted = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Busy::askTheTime"]
     stacks = sample(jvm("Busy", "time", flags=interpreted).pid, "busy", 2000)

@@ -5,10 +5,12 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "native/address_space.h"
 #include "target/cgroup.h"
 #include "target/file_locks.h"
 #include "target/files.h"
@@ -145,6 +147,32 @@ TEST(a_file_offset_is_found_in_whichever_segment_maps_it)
     maps_deinit(&maps);
 }
 
+static bool finds_new_code(struct address_space *space)
+{
+    void *page = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_ptr_not_equal(page, MAP_FAILED);
+    return address_space_code_at(space, (uintptr_t)page) != NULL;
+}
+
+TEST(code_made_during_an_interval_is_found_a_bounded_number_of_times)
+{
+    struct process self;
+    assert_true(process_open(&self, getpid(), &(struct error){0}));
+    struct address_space *space = address_space_create(&self, true);
+    address_space_refresh(space, true);
+    unsigned found = 0;
+    for (int i = 0; i < 100; i++)
+        found += finds_new_code(space);
+    assert_int_equal(found, 8);
+
+    address_space_refresh(space, false);
+    assert_true(finds_new_code(space));
+    assert_null(address_space_code_at(space, 1));
+    assert_false(finds_new_code(space));
+    address_space_destroy(space);
+    process_close(&self);
+}
+
 TEST(without_schedstat_cpu_time_comes_in_ticks)
 {
     mkdir("7", 0700);
@@ -259,6 +287,7 @@ int main(void)
         cmocka_unit_test(maps_keep_spaces_in_paths_and_drop_what_overlaps),
         cmocka_unit_test(thread_stacks_are_one_mapping_but_variables_and_generated_code_are_not),
         cmocka_unit_test(a_file_offset_is_found_in_whichever_segment_maps_it),
+        cmocka_unit_test(code_made_during_an_interval_is_found_a_bounded_number_of_times),
         cmocka_unit_test(without_schedstat_cpu_time_comes_in_ticks),
         cmocka_unit_test(the_cpu_group_is_located_in_either_version),
         cmocka_unit_test(the_tightest_limit_of_a_v2_hierarchy_counts),

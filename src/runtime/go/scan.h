@@ -3,15 +3,6 @@
 
 #include "target/memory.h"
 
-struct extent {
-    uint64_t start, end;
-};
-
-static inline bool extent_has(struct extent extent, uint64_t address)
-{
-    return address >= extent.start && address < extent.end;
-}
-
 /* So many words can be looked at from each place. */
 #define SCAN_WORDS 8
 

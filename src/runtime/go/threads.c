@@ -94,12 +94,8 @@ static bool walk_native(struct pclntab *table, struct unwinder *unwinder,
                         const struct capture *capture, struct registers *registers,
                         struct stack_builder *builder)
 {
-    if (extent_has(table->code, registers->value[CPU_PC]))
-        return true;
-    unwinder_set_foreign_code(unwinder, table->code.start, table->code.end);
-    enum unwind_end end = unwinder_walk(unwinder, capture, registers, builder);
-    unwinder_set_foreign_code(unwinder, 0, 0);
-    return end == UNWIND_FOREIGN_CODE;
+    return extent_has(table->code, registers->value[CPU_PC]) ||
+           unwinder_walk(unwinder, capture, table->code, registers, builder) == UNWIND_FOREIGN_CODE;
 }
 
 bool go_walk_thread(struct pclntab *table, struct scheduler *scheduler, struct unwinder *unwinder,

@@ -56,6 +56,14 @@ static const struct code_heap *heap_of(const struct code *code, uint64_t pc)
     return NULL;
 }
 
+struct extent code_extent(const struct code *code)
+{
+    struct extent all = {.start = UINT64_MAX};
+    for (const struct code_heap *heap = code->heaps; heap < code->heaps + code->heap_count; heap++)
+        all = (struct extent){MIN(all.start, heap->start), MAX(all.end, heap->end)};
+    return all;
+}
+
 bool code_contains(const struct code *code, uint64_t pc)
 {
     return heap_of(code, pc) != NULL;

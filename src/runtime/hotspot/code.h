@@ -25,6 +25,9 @@ void code_init(struct code *code, struct vm *vm);
 /* Frees every site. */
 void code_forget(struct code *code);
 
+/* All that is reserved for it, in one piece. The JVM maps more of that as it compiles. */
+struct extent code_extent(const struct code *code);
+
 bool code_contains(const struct code *code, uint64_t pc);
 bool code_is_interpreter(const struct code *code, uint64_t pc);
 

@@ -26,8 +26,9 @@ static enum walk_end find_frames(struct walk *walk, struct unwinder *unwinder,
     struct registers registers = capture->registers;
     top_frame_leave_jvm_leaf(walk, &registers);
     bool interrupted = code_contains(walk->code, registers.value[CPU_PC]);
-    enum unwind_end native =
-        interrupted ? UNWIND_FOREIGN_CODE : unwinder_walk(unwinder, capture, &registers, builder);
+    enum unwind_end native = interrupted ? UNWIND_FOREIGN_CODE
+                                         : unwinder_walk(unwinder, capture, code_extent(walk->code),
+                                                         &registers, builder);
 
     struct cursor anchor =
         capture->off_cpu ? read_anchor(walk->code->vm, walk) : (struct cursor){0};

@@ -1,4 +1,6 @@
 import java.io.File;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.security.MessageDigest;
 import java.util.ArrayList;
@@ -77,6 +79,24 @@ public class Busy {
         }
     }
 
+    /** Each copy of it is compiled anew, further on in the code cache. */
+    public static final class Clock implements Runnable {
+        public void run() {
+            for (int i = 0; i < 10_000; i++) {
+                System.nanoTime();
+            }
+        }
+    }
+
+    static void growTheCodeCache() throws Exception {
+        URL[] path = {Busy.class.getProtectionDomain().getCodeSource().getLocation()};
+        for (List<Runnable> kept = new ArrayList<>();;) {
+            Class<?> copy = new URLClassLoader(path, null).loadClass("Busy$Clock");
+            kept.add((Runnable) copy.getConstructor().newInstance());
+            kept.get(kept.size() - 1).run();
+        }
+    }
+
     static void compress() {
         byte[] bytes = new byte[1 << 20];
         new java.util.Random(1).nextBytes(bytes);
@@ -113,6 +133,9 @@ public class Busy {
             break;
         case "time":
             askTheTime();
+            break;
+        case "growing":
+            growTheCodeCache();
             break;
         case "compress":
             compress();
