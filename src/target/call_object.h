@@ -26,7 +26,7 @@ enum socket_protocol {
 
 struct call_object {
     enum object_kind kind;
-    bool timed;   /* by an argument: a socket's own timeouts cannot be seen from outside */
+    bool timed;   /* by an argument; timeouts.h finds the others */
     bool writing; /* it waits for room, not for data */
     int fd;
     uint64_t inode;   /* of a socket or a pipe; 0 for a pipe that has a path */

@@ -24,7 +24,8 @@ libhtt_a_SOURCES += \
 	%D%/process_table.c %D%/process_table.h \
 	%D%/rights.c %D%/rights.h \
 	%D%/stop.c %D%/stop.h \
-	%D%/task.c %D%/task.h
+	%D%/task.c %D%/task.h \
+	%D%/timeouts.c %D%/timeouts.h
 
 if LIBPROCPS
 libhtt_a_SOURCES += %D%/procps_3.c

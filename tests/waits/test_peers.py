@@ -151,9 +151,11 @@ def test_a_file_is_named_by_the_call_that_hangs_on_it(box, look):
     assert (wait["kind"], wait["name"]) == ("file", "./nobody-writes")
 
 
-@pytest.mark.parametrize("scene, end", [("child-pipe", "tool"), ("socket-and-lock", "server")])
+@pytest.mark.parametrize("scene, end", [
+    (["child-pipe"], "tool"), (["socket-and-lock"], "server"),
+    (["socket-and-lock", "send-timeout"], "server")])  # which does not end a read
 def test_a_cycle_through_another_process_is_a_deadlock(box, waits, scene, end):
-    target = waits(scene)
+    target = waits(*scene)
     until = box.rounds("-p", target.inner, "-d", "100ms")
     (interval,) = until(lambda lines: lines[0]["findings"])
     (finding,) = interval["findings"]
@@ -163,7 +165,9 @@ def test_a_cycle_through_another_process_is_a_deadlock(box, waits, scene, end):
                                    {"pid": interval["peers"][0]["pid"], "tid": None}]]
 
 
-@pytest.mark.parametrize("scene", [("child-pipe", "ticking"), ("socket-and-lock", "timed")])
+@pytest.mark.parametrize("scene", [("child-pipe", "ticking"), ("socket-and-lock", "timed"),
+                                   ("socket-and-lock", "receive-timeout"),
+                                   ("socket-and-lock", "alarm")])
 def test_it_is_none_if_a_wait_is_timed_or_another_thread_could_act(box, waits, scene):
     target = waits(*scene)
     until = box.rounds("-p", target.inner, "-d", "100ms")

@@ -4,6 +4,7 @@
 #include "model/analysis/wait_graph.h"
 #include "sampler/target.h"
 #include "sampler/waits/peer_processes.h"
+#include "target/timeouts.h"
 
 #define SECOND_READING_DELAY (5 * MILLISECOND)
 
@@ -65,6 +66,14 @@ static bool leads_back(const struct interval *interval, const wait_chain *chain)
     return through_another && last->node.pid == interval->pid && !last->thread;
 }
 
+static bool may_time_out(const wait_chain *chain)
+{
+    for (const struct wait_link *link = chain->items; link < array_last(chain); link++)
+        if (may_have_hidden_timeout(link->node.pid, link->thread ? link->node.tid : link->node.pid))
+            return true;
+    return false;
+}
+
 /* An idle thread stays so, unless the world outside or a timer can hand it work. */
 static bool may_get_work(const struct thread_state *thread, const struct idle_rules *rules)
 {
@@ -88,7 +97,8 @@ static bool none_can_act(const struct target *target, const struct idle_rules *r
             continue;
         wait_chain chain = wait_chain_from(interval, record);
         bool held = leads_back(interval, &chain) &&
-                    wait_age_ms(interval, &record->waits_for) >= interval->elapsed_ms / 2;
+                    wait_age_ms(interval, &record->waits_for) >= interval->elapsed_ms / 2 &&
+                    !may_time_out(&chain);
         array_free(&chain);
         if (!held)
             return false;
@@ -123,11 +133,13 @@ static bool stands_still(struct target *target, const struct interval *interval,
 static void find_across_processes(struct target *target, const struct idle_rules *rules,
                                   const tid_list *waiting, struct interval *interval)
 {
+    bool asked = false;
     bool able = false;
     for (size_t i = 0; i < waiting->count && !able && interval->cycles.count < CYCLES_MAX; i++) {
         wait_chain chain = wait_chain_from(interval, interval_find(interval, waiting->items[i]));
         bool suspect = chain.count > 2 && chain.items[1].process && leads_back(interval, &chain);
-        able = suspect && !none_can_act(target, rules, interval);
+        able = suspect && !asked && !none_can_act(target, rules, interval);
+        asked = asked || suspect;
         if (suspect && !able && peer_cache_insist(target->peers) &&
             stands_still(target, interval, &chain)) {
             array_push(&interval->cycles, (wait_node_list){0});

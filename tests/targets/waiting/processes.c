@@ -151,6 +151,10 @@ void inherited(void)
     start("waiter", want_flock, NULL);
 }
 
+static void ignore(__attribute__((unused)) int signal)
+{
+}
+
 /* It holds a file lock and waits for an answer, from a server that needs that lock to give one. */
 void socket_and_lock(void)
 {
@@ -158,11 +162,17 @@ void socket_and_lock(void)
     int listener = bind_new(AF_INET, SOCK_STREAM, &address);
     if (spawn("server")) {
         must(accept(listener, NULL, NULL));
+        if (!strcmp(argument, "alarm") && signal(SIGALRM, ignore) != SIG_ERR)
+            alarm(3600);
         want_flock(NULL);
     }
     close(listener);
     must(flock(must(open("job.lock", O_RDWR | O_CREAT, 0600)), LOCK_EX));
     int fd = dial(&address, SOCK_STREAM);
+    struct timeval hour = {.tv_sec = 3600};
+    if (strstr(argument, "-timeout"))
+        must(setsockopt(fd, SOL_SOCKET, strstr(argument, "send") ? SO_SNDTIMEO : SO_RCVTIMEO, &hour,
+                        sizeof hour));
     say_ready();
     if (!strcmp(argument, "timed"))
         poll_one(AS_ARGUMENT(fd));
