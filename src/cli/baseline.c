@@ -1,5 +1,6 @@
 #include "cli/baseline.h"
 
+#include "cli/messages.h"
 #include "cli/sources.h"
 
 /* Leaves in `error` why the source ended. */
@@ -31,10 +32,15 @@ bool baseline_load(const char *path, const struct report_settings *settings, str
     add_all_rounds(source, span, error);
     source_destroy(source);
 
-    if (span->processes.count > 0 && (error->kind == ERROR_NONE || error->kind == ERROR_GONE))
+    if (error->kind == ERROR_NONE && span->processes.count > 0)
         return true;
-    span_clear(span);
     if (error->kind == ERROR_NONE)
         error_set(error, ERROR_INVALID, "%s holds no interval of a live process", path);
-    return error_prefix(error, "--baseline");
+    error_prefix(error, "--baseline");
+    bool only_cut_short = error->kind == ERROR_GONE && span->processes.count > 0;
+    if (only_cut_short)
+        message_error(error);
+    else
+        span_clear(span);
+    return only_cut_short;
 }

@@ -4,6 +4,6 @@
 #include "model/analysis/span/span.h"
 #include "report/report.h"
 
-/* Fills an empty span, or leaves it empty and fails. A last line that was cut short is no fault. */
+/* Fills an empty span, or leaves it empty and fails. A last line cut short gets only a message. */
 bool baseline_load(const char *path, const struct report_settings *settings, struct span *span,
                    struct error *error);

@@ -32,14 +32,18 @@ bool output_open(struct output *output, const char *path, const char *input, str
     }
     if (!output_spares(path, input, error))
         return false;
-    int fd = open(path, O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, 0666);
+    int flags = O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC;
+    int fd = open(path, flags | O_EXCL, 0666);
+    bool is_new = fd >= 0;
+    if (!is_new)
+        fd = open(path, flags, 0666);
     if (fd < 0) {
         error_from_errno(error, "cannot write to %s", path);
         return error_suggest(error, "give -o a file in a directory that you can write to");
     }
     struct stat status;
     bool regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-    *output = (struct output){alloc_checked(fdopen(fd, "w")), path, regular};
+    *output = (struct output){alloc_checked(fdopen(fd, "w")), path, regular, is_new};
     return true;
 }
 
@@ -47,7 +51,7 @@ bool output_begin(struct output *output, struct error *error)
 {
     if (output->holds_old_text && ftruncate(fileno(output->stream), 0) != 0)
         return error_from_errno(error, "cannot write to %s", output->name);
-    output->holds_old_text = false;
+    output->holds_old_text = output->new_and_unused = false;
     return true;
 }
 
@@ -55,6 +59,8 @@ bool output_close(struct output *output, struct error *error)
 {
     FILE *stream = output->stream;
     output->stream = NULL;
+    if (stream && output->new_and_unused)
+        unlink(output->name);
     return !stream || stream == stdout || fclose(stream) == 0 ||
            error_from_errno(error, "cannot write to %s", output->name);
 }

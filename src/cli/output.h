@@ -9,6 +9,7 @@ struct output {
     FILE *stream;
     const char *name;
     bool holds_old_text;
+    bool new_and_unused;
 };
 
 /*
@@ -24,5 +25,5 @@ bool output_spares(const char *path, const char *input, struct error *error);
 /* Call it before each write. */
 bool output_begin(struct output *output, struct error *error);
 
-/* Accepts one that is zeroed, or failed to open. */
+/* Removes a file that it made and never began. Accepts one that is zeroed, or failed to open. */
 bool output_close(struct output *output, struct error *error);

@@ -113,6 +113,23 @@ def test_a_baseline_that_cannot_be_read_fails_before_anything_is_written(tmp_pat
     assert {path.name for path in tmp_path.iterdir()} <= {"baseline", "config"}
 
 
+def test_a_baseline_that_was_cut_short_is_used_with_a_word_of_that(incident, calm, tmp_path):
+    assert htt("--replay", incident, "--baseline", calm).stderr == ""
+    (tmp_path / "cut").write_bytes(calm.read_bytes()[:-20])
+    result = htt("--replay", incident, "--baseline", tmp_path / "cut")
+    assert result.stderr.startswith("htt: --baseline: ") and "cut short" in result.stderr
+    assert "Changes in cpu" in result.stdout
+
+
+@pytest.mark.parametrize("arguments", [["--replay", "missing"], ["-p", "no-such-process"],
+                                       ["-d", "1m", "--", "true"]], ids=str)
+def test_a_run_that_fails_leaves_no_new_file_and_spares_an_old_one(tmp_path, arguments):
+    (tmp_path / "old").write_text("")
+    for name in "new", "old":
+        htt("-o", name, *arguments, cwd=tmp_path, status=1)
+    assert (tmp_path / "old").exists() and not (tmp_path / "new").exists()
+
+
 def test_a_report_never_replaces_its_baseline(incident, calm):
     assert "would overwrite" in htt("--replay", incident, "--baseline", calm, "-o", calm,
                                     status=2).stderr
