@@ -5,8 +5,8 @@ UNIT_LIBS = $(LDADD) -lcmocka
 UNIT_TESTS =
 check_PROGRAMS += $(UNIT_TESTS)
 
-EXTRA_DIST += %D%/conftest.py %D%/pytest.ini %D%/support/__init__.py %D%/support/programs.py \
-	%D%/support/waiting.py
+EXTRA_DIST += %D%/apart %D%/conftest.py %D%/pytest.ini %D%/support/__init__.py \
+	%D%/support/programs.py %D%/support/waiting.py
 
 include %D%/targets/local.mk
 include %D%/unit/local.mk
@@ -26,7 +26,8 @@ include %D%/package/local.mk
 include %D%/bench/local.mk
 include %D%/fuzz/local.mk
 
-RUN_PYTEST = HTT_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 pytest-3 $(srcdir)/tests
+RUN_PYTEST = HTT_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 \
+	$(srcdir)/%D%/apart pytest-3 $(srcdir)/%D%
 
 check-local: check-units
 	$(RUN_PYTEST) $(PYTEST_FLAGS)

@@ -10,6 +10,11 @@
 
 #include "base/text.h"
 #include "target/call_object.h"
+#include "target/process_names.h"
+
+#ifndef SYS_pidfd_getfd
+#define SYS_pidfd_getfd 438 /* on every CPU; glibc 2.31 lacks the name */
+#endif
 
 /* Whether one is pending cannot be read. Without a handler it would only kill the process. */
 static bool may_handle_alarms(const struct task *task)

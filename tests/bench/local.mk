@@ -12,6 +12,6 @@ EXTRA_DIST += %D%/tasks.py
 # The tests' own Python, which has pytest.
 bench: htt$(EXEEXT) $(check_DATA)
 	HTT_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 PYTHONPATH='$(abs_srcdir)/tests' \
-		/usr/bin/python3 $(srcdir)/%D%/bench.py $(BENCH)
+		$(srcdir)/tests/apart /usr/bin/python3 $(srcdir)/%D%/bench.py $(BENCH)
 
 .PHONY: bench
