@@ -100,6 +100,17 @@ static void read_descriptor(const struct process *process, int fd, struct call_o
     }
 }
 
+/* Where wchan is always 0, as on Linux 5.10, root has it from "[<0>] pipe_read+0x2a5/0x3e0". */
+static const char *sleeping_function(const struct task *task, char *text, size_t size)
+{
+    if (task_read(task, "wchan", text, size) && *text != '0')
+        return text;
+    task_read(task, "stack", text, size);
+    text[strcspn(text, "+\n")] = '\0';
+    const char *space = strchr(text, ' ');
+    return space ? space + 1 : "";
+}
+
 /*
  * A call keeps its file though another thread closes the descriptor, and the number may then be
  * given to a new one. The function in which the kernel sleeps gives away a change of type. It also
@@ -107,8 +118,8 @@ static void read_descriptor(const struct process *process, int fd, struct call_o
  */
 static void hold_against_wchan(const struct task *task, struct call_object *object)
 {
-    char function[128];
-    task_read(task, "wchan", function, sizeof function);
+    char text[128];
+    const char *function = sleeping_function(task, text, sizeof text);
     bool in_pipe = strstr(function, "pipe_");
     bool in_socket = wchan_kind(function) == CALL_SOCKET;
     bool maybe_terminal = strcmp(function, "wait_woken") == 0; /* or TCP, but never a pipe */
