@@ -65,6 +65,10 @@ def test_a_lock_of_glibcs_own_has_no_holder(any_libc, waits, look):
     assert printer["waits_for"]["peer_state"] == "plain"
 
 
+def test_a_thread_behind_a_stuck_initialiser_is_not_idle(any_libc, waits, look):
+    assert not thread_named(look(waits("once").inner), "second")["idle"]
+
+
 def test_a_signalled_waiter_is_blocked_until_it_has_its_mutex_back(any_libc, waits, look):
     target = waits("retake")
     assert thread_named(look(target.inner), "waiter")["reason"] == "condition"

@@ -156,6 +156,26 @@ void stdio_lock(void)
     start("printer", print, NULL);
 }
 
+static void initialise_for_ever(void)
+{
+    pass_baton();
+    await_signal(NULL);
+}
+
+static void *initialise(void *unused)
+{
+    static pthread_once_t done = PTHREAD_ONCE_INIT;
+    pthread_once(&done, initialise_for_ever);
+    return unused;
+}
+
+void once(void)
+{
+    start("first", initialise, NULL);
+    take_baton();
+    start("second", initialise, NULL);
+}
+
 APART static void queue_step(void)
 {
     await_signal(NULL);

@@ -89,6 +89,7 @@ static const struct {
     {"joined", joined},
     {"retake", retake},
     {"stdio", stdio_lock},
+    {"once", once},
     {"queue", queue},
     {"growth", growth},
 };

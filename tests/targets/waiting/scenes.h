@@ -68,5 +68,6 @@ void backoff(void);
 void joined(void);
 void retake(void);
 void stdio_lock(void);
+void once(void);
 void queue(void);
 void growth(void);
