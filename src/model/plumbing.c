@@ -17,6 +17,7 @@ enum key {
     KEY_GLUE,
     KEY_PLUMBING,
     KEY_WAIT_CALL,
+    KEY_REMOTE_CALL,
     KEY_LIBRARY,
     KEY_COUNT,
 };
@@ -29,6 +30,7 @@ static const struct {
     [KEY_GLUE] = {"glue", LAYER_GLUE},
     [KEY_PLUMBING] = {"plumbing", LAYER_PLUMBING},
     [KEY_WAIT_CALL] = {"wait-call", LAYER_PLUMBING},
+    [KEY_REMOTE_CALL] = {"remote-call", LAYER_LIBRARY},
     [KEY_LIBRARY] = {"library", LAYER_LIBRARY},
 };
 
@@ -179,4 +181,14 @@ bool frame_is_plumbing(const struct frame *frame)
 {
     const struct rule *rule = rule_for(frame, KEY_PLUMBING);
     return rule && rule->key == KEY_PLUMBING;
+}
+
+bool stack_is_in_remote_call(const struct stack *stack)
+{
+    for (size_t i = 0; i < stack->depth; i++) {
+        const struct rule *rule = rule_for(stack->frames[i], KEY_REMOTE_CALL);
+        if (rule && rule->key == KEY_REMOTE_CALL)
+            return true;
+    }
+    return false;
 }

@@ -28,6 +28,9 @@ struct frame_origin frame_origin(const struct frame *frame);
 /* Whether a `plumbing` rule matches. Such a frame is not one of an idle worker's three calls. */
 bool frame_is_plumbing(const struct frame *frame);
 
+/* Whether a `remote-call` rule matches any frame. */
+bool stack_is_in_remote_call(const struct stack *stack);
+
 /* Whether a key of the user's idle file is for plumbing_add(). */
 bool plumbing_has_key(const char *key);
 

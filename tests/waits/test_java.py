@@ -11,7 +11,7 @@ def outage(box):
     """Starts a scene of Outages.java. Gives a function that reads on until an interval passes."""
 
     def start_scene(scene, which=java.DEFAULT):
-        target = box.start(*java.command("Outages", scene, which=which))
+        target = box.start(*java.command("Outages", *scene.split(), which=which))
         until = box.rounds("-p", target.inner, "-N", "all", "-i", "-d", "200ms")
         return lambda condition: until(lambda lines: condition(lines[0]))[0]
 
@@ -51,6 +51,26 @@ def test_a_starved_pool_is_told_with_its_queue_and_its_function(outage):
         "Pool 'http' is exhausted: 6 of 6 threads are busy, and 14 tasks are queued. "
         "6 wait in Outages.leaseConnection (Outages.java:")
     assert {"name": "http", "threads": 6, "busy": 6, "max": 6, "queued": 14} in interval["pools"]
+
+
+@pytest.mark.parametrize("which", [11, 25])
+def test_a_full_pool_in_an_http_client_is_exhausted_with_nothing_queued(outage, which):
+    interval = outage("calling 6", which)(lambda found: is_calm(found) and of_waits(found))
+    (finding,) = of_waits(interval)
+    assert finding["text"].startswith(
+        "Pool 'http' is exhausted: 6 of 6 threads are busy. 6 wait in Outages$Prices.fetch (")
+    assert "within HttpClientFacade.send" in finding["text"]
+
+
+def test_one_with_a_thread_to_spare_is_not(outage):
+    def five_wait(interval):
+        return is_calm(interval) and 5 == sum(
+            (thread["waits_for"] or {}).get("function") == "Outages$Prices.fetch"
+            for thread in interval["threads"])
+
+    until = outage("calling 5")
+    for _ in range(8):
+        assert of_waits(until(five_wait)) == []
 
 
 def test_a_pool_behind_a_lock_is_one_finding_that_ends_at_the_socket(outage):

@@ -1,6 +1,7 @@
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.net.URI;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
@@ -38,6 +39,17 @@ public final class Outages {
 
     static void askBackend() throws Exception {
         new Socket(silent.getInetAddress(), silent.getLocalPort()).getInputStream().read();
+    }
+
+    /** A class of its own, since JDK 8 lacks the client. */
+    static final class Prices {
+        static final java.net.http.HttpClient client = java.net.http.HttpClient.newHttpClient();
+
+        static void fetch() throws Exception {
+            URI backend = URI.create("http://127.0.0.1:" + silent.getLocalPort());
+            client.send(java.net.http.HttpRequest.newBuilder(backend).build(),
+                        java.net.http.HttpResponse.BodyHandlers.discarding());
+        }
     }
 
     static void leaseConnection() throws Exception {
@@ -117,6 +129,9 @@ public final class Outages {
             break;
         case "starved":
             submit(pool("http", 6), 20, Outages::leaseConnection);
+            break;
+        case "calling":
+            submit(pool("http", 6), Integer.parseInt(arguments[1]), Prices::fetch);
             break;
         case "locked":
             submit(pool("http", 6), 20, Outages::post);

@@ -5,6 +5,7 @@
 #include "model/analysis/findings/finders.h"
 #include "model/analysis/format.h"
 #include "model/analysis/wait_words.h"
+#include "model/plumbing.h"
 
 #define SATURATED_SHARE 80.0 /* percent: the mean over a pool's threads */
 #define GROUPS_TOLD 3
@@ -98,6 +99,14 @@ static bool is_backend(enum wait_kind kind)
     return kind == WAIT_SOCKET || kind == WAIT_FILE;
 }
 
+static bool awaits_a_reply(const struct thread *thread, const struct wait *wait)
+{
+    if (wait->kind == WAIT_CONDITION)
+        return thread->snapshots.count && stack_is_in_remote_call(*array_last(&thread->snapshots));
+    /* A socket that is no connection to a server has words for a name: "a client of ...". */
+    return is_backend(wait->kind) && wait->name && !strchr(wait->name, ' ');
+}
+
 /* Consumers on an empty queue, sleepers, and threads that each serve a client fill pools too. */
 static bool is_held_by_backend(const struct interval *interval, const struct pool *pool,
                                const wait_group_list *groups)
@@ -108,10 +117,10 @@ static bool is_held_by_backend(const struct interval *interval, const struct poo
         struct wait wait = thread_wait(group->longest);
         if (!wait_has_lasted(interval, &wait) || !group->one_object)
             continue;
-        /* A socket that is no connection to a server has words for a name: "a client of ...". */
-        on_backend +=
-            is_backend(wait.kind) && wait.name && !strchr(wait.name, ' ') ? group->count : 0;
-        behind_those += wait.kind == WAIT_CONDITION && pool->executors ? group->count : 0;
+        if (awaits_a_reply(group->longest, &wait))
+            on_backend += group->count;
+        else if (wait.kind == WAIT_CONDITION && pool->executors)
+            behind_those += group->count;
     }
     size_t size = pool->threads.count;
     bool at_its_limit = !pool->executors || (double)size >= pool->max;
