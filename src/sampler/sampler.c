@@ -46,6 +46,10 @@ struct sampler {
     int64_t scan_at;
     size_t next_patrol;
     uint64_t births, deaths; /* when the number of threads last stopped growing */
+
+    /* From sampler_end() to sampler_finish(). */
+    struct period period;
+    struct interval *interval;
 };
 
 static int64_t patience_until(const struct sampler *sampler)
@@ -83,24 +87,23 @@ static void set_baseline(struct sampler *sampler)
     }
 }
 
-struct sampler *sampler_open(pid_t pid, const struct request *request,
-                             const struct idle_rules *rules, struct error *error)
+struct sampler *sampler_open(pid_t pid, const struct sampler_commons *commons, struct error *error)
 {
     struct process process;
-    return process_open(&process, pid, error) ? sampler_adopt(&process, request, rules, error)
-                                              : NULL;
+    return process_open(&process, pid, error) ? sampler_adopt(&process, commons, error) : NULL;
 }
 
-struct sampler *sampler_adopt(const struct process *process, const struct request *request,
-                              const struct idle_rules *rules, struct error *error)
+struct sampler *sampler_adopt(const struct process *process, const struct sampler_commons *commons,
+                              struct error *error)
 {
+    const struct request *request = commons->request;
     struct sampler *sampler = NEW(struct sampler);
-    if (!target_open(&sampler->target, process, request->dump, error)) {
+    if (!target_open(&sampler->target, process, commons->peers, request->dump, error)) {
         free(sampler);
         return NULL;
     }
     sampler->request = request;
-    sampler->rules = rules;
+    sampler->rules = commons->rules;
     sampler->timer.random = hash_word((uint64_t)process->pid + 1);
     on_cpu_init(&sampler->on_cpu, &sampler->target, request);
     if (!request->dump)
@@ -297,13 +300,13 @@ static struct interval *describe_process(struct sampler *sampler, int64_t now)
     return interval;
 }
 
-struct interval *sampler_finish(struct sampler *sampler, bool crowded)
+bool sampler_end(struct sampler *sampler, bool crowded)
 {
     struct target *target = &sampler->target;
     on_cpu_finish(&sampler->on_cpu);
     if (!target_refresh(target, sampler->request->top > 0))
-        return NULL;
-    struct period period = {
+        return false;
+    sampler->period = (struct period){
         .target = target,
         .request = sampler->request,
         .rules = sampler->rules,
@@ -312,26 +315,35 @@ struct interval *sampler_finish(struct sampler *sampler, bool crowded)
         .resolution = MAX(sampler->length, target->threads.verified_at - sampler->start),
         .deadline = patience_until(sampler),
     };
-    struct interval *interval = describe_process(sampler, period.now);
+    struct interval *interval = sampler->interval = describe_process(sampler, sampler->period.now);
+    peer_cache_advance(target->peers, sampler->period.now);
     if (sampler->request->snapshots > 0 && sampler->request->top == 0)
         on_cpu_glimpse_newcomers(&sampler->on_cpu);
     patrol(sampler, crowded || interval->system.throttled > 0);
-    assemble_threads(&period, interval);
-    target_describe_runtime(target, period.now, interval);
-    assemble_waits(&period, peer_deadline(sampler), interval);
+    assemble_threads(&sampler->period, interval);
+    target_describe_runtime(target, sampler->period.now, interval);
+    return true;
+}
+
+struct interval *sampler_finish(struct sampler *sampler)
+{
+    struct target *target = &sampler->target;
+    struct period *period = &sampler->period;
+    struct interval *interval = sampler->interval;
+    assemble_waits(period, peer_deadline(sampler), interval);
     if (wants_stacks(sampler->request)) {
         on_cpu_work_off_backlog(&sampler->on_cpu);
-        snapshots_add_wanted(&period, &sampler->on_cpu, interval);
+        snapshots_add_wanted(period, &sampler->on_cpu, interval);
     }
     note_departed_cpu(&target->threads, interval);
     target_add_notes(target, interval);
     on_cpu_add_notes(&sampler->on_cpu, interval);
 
-    array_free(&period.waiting);
+    array_free(&period->waiting);
     drop_samples(sampler);
     sampler->has_reported = true;
-    sampler->start = period.now;
-    sampler->start_ms = period.now_ms;
+    sampler->start = period->now;
+    sampler->start_ms = period->now_ms;
     sampler->start_cpu = target->threads.clock;
     return interval;
 }

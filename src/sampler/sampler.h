@@ -7,18 +7,24 @@
 #include "model/idle.h"
 #include "model/request.h"
 #include "sampler/stacks/on_cpu.h"
+#include "sampler/waits/peer_cache.h"
 
 #define SAMPLER_FDS_MAX (RINGS_MAX + 1)
 
 struct sampler;
 
-/* `request` and `rules` must outlive it. The request is read anew by each call. */
-struct sampler *sampler_open(pid_t pid, const struct request *request,
-                             const struct idle_rules *rules, struct error *error);
+/* What all of one thread's samplers share. Its members must outlive them. */
+struct sampler_commons {
+    const struct request *request; /* read anew by each call */
+    const struct idle_rules *rules;
+    struct peer_cache *peers;
+};
+
+struct sampler *sampler_open(pid_t pid, const struct sampler_commons *commons, struct error *error);
 
 /* The same for a process that is open already, which it takes over. Tests stage one. */
-struct sampler *sampler_adopt(const struct process *process, const struct request *request,
-                              const struct idle_rules *rules, struct error *error);
+struct sampler *sampler_adopt(const struct process *process, const struct sampler_commons *commons,
+                              struct error *error);
 
 void sampler_close(struct sampler *sampler);
 
@@ -35,5 +41,11 @@ size_t sampler_poll_fds(const struct sampler *sampler, struct pollfd *fds);
 /* `alerted` says that a descriptor hung up or the process ended. False once it has exited. */
 bool sampler_work(struct sampler *sampler, bool alerted);
 
-/* Ends the interval; NULL if the process has exited. `crowded` is as in `struct machine_load`. */
-struct interval *sampler_finish(struct sampler *sampler, bool crowded);
+/* Ends the interval. False if the process has exited. `crowded` is as in `struct machine_load`. */
+bool sampler_end(struct sampler *sampler, bool crowded);
+
+/*
+ * Gives the interval that has just ended, with the other ends of its waits and its stacks. End
+ * those of all samplers first: then one search of the machine answers for them all.
+ */
+struct interval *sampler_finish(struct sampler *sampler);

@@ -233,14 +233,14 @@ void target_begin_period(struct target *target)
         address_space_refresh(target->space, false);
 }
 
-bool target_open(struct target *target, const struct process *process, bool dump,
-                 struct error *error)
+bool target_open(struct target *target, const struct process *process, struct peer_cache *peers,
+                 bool dump, struct error *error)
 {
     *target = (struct target){
         .process = *process,
         .boot_ms = clock_date_ms() - clock_read(CLOCK_BOOTTIME) / MILLISECOND,
         .dump = dump,
-        .peers = peer_cache_create(),
+        .peers = peers,
     };
     thread_table_init(&target->threads, &target->process);
     if (target_refresh(target, false))
@@ -253,7 +253,6 @@ void target_close(struct target *target)
 {
     forget_program(target);
     thread_table_deinit(&target->threads);
-    peer_cache_destroy(target->peers);
     peer_readings_clear(&target->peer_readings);
     process_close(&target->process);
 }

@@ -18,7 +18,7 @@ struct target {
     struct address_space *space; /* NULL if no stack can be walked */
     struct unwinder *unwinder;   /* likewise */
     struct map futex_uses;       /* as their callers told them lately */
-    struct peer_cache *peers;
+    struct peer_cache *peers;    /* shared with other targets */
     peer_reading_list peer_readings;
 
     struct runtime *runtime; /* or NULL */
@@ -44,8 +44,8 @@ struct target {
 #define TARGET_SKIPS_NATIVE(target) ((target)->dump && TARGET_HAS(target, dump_details))
 
 /* Takes over the open process, even if it fails. The target must not move afterwards. */
-bool target_open(struct target *target, const struct process *process, bool dump,
-                 struct error *error);
+bool target_open(struct target *target, const struct process *process, struct peer_cache *peers,
+                 bool dump, struct error *error);
 void target_close(struct target *target);
 
 /*

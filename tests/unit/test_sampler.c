@@ -32,6 +32,7 @@ static struct {
     uint32_t mutexes[2][MUTEX_WORDS];
     struct request request;
     struct idle_rules *rules;
+    struct peer_cache *peers;
     struct sampler *sampler;
     const struct interval *interval;
 } stage;
@@ -112,6 +113,7 @@ static int set_up(__attribute__((unused)) void **state)
     text_store(stage.folder, sizeof stage.folder, "/tmp/htt-proc-XXXXXX");
     assert_non_null(mkdtemp(stage.folder));
     stage.rules = idle_rules_create();
+    stage.peers = peer_cache_create();
     stage.request.interval = SECOND;
     for (pid_t tid = MAIN; tid <= THIRD; tid++)
         add_thread(tid);
@@ -121,6 +123,7 @@ static int set_up(__attribute__((unused)) void **state)
 static int tear_down(__attribute__((unused)) void **state)
 {
     sampler_close(stage.sampler);
+    peer_cache_destroy(stage.peers);
     shared_release(stage.interval);
     idle_rules_destroy(stage.rules);
     return nftw(stage.folder, remove_entry, 3, FTW_DEPTH);
@@ -137,7 +140,8 @@ static void begin(void)
     };
     struct error error;
     assert_true(descriptors_claim(FOR_PROCESS));
-    stage.sampler = sampler_adopt(&process, &stage.request, stage.rules, &error);
+    struct sampler_commons commons = {&stage.request, stage.rules, stage.peers};
+    stage.sampler = sampler_adopt(&process, &commons, &error);
     assert_non_null(stage.sampler);
     sampler_begin(stage.sampler, SECOND);
 }
@@ -146,8 +150,9 @@ static void begin(void)
 static const struct thread *next(pid_t tid)
 {
     clock_poll_until(NULL, 0, clock_now() + 20 * MILLISECOND);
-    shared_replace(&stage.interval, sampler_finish(stage.sampler, true));
-    if (!stage.interval)
+    bool lives = sampler_end(stage.sampler, true);
+    shared_replace(&stage.interval, lives ? sampler_finish(stage.sampler) : NULL);
+    if (!lives)
         return NULL;
     sampler_begin(stage.sampler, SECOND);
     return interval_find(stage.interval, tid);

@@ -127,6 +127,18 @@ time.sleep(3600)
 """
 
 
+def test_processes_that_share_a_search_each_get_their_own_peer(box):
+    ends = {}
+    for name in "abc":
+        box.run("mkfifo", name)
+        writer = box.start("sh", "-c", f"exec 3<>{name}; echo ready; exec sleep 600")
+        reader = box.start("sh", "-c", f"exec <{name}; echo ready; read line")
+        settle(reader.outer)
+        ends[reader.inner] = writer.inner
+    intervals = box.reports("-p", ",".join(map(str, ends)), "-d", "100ms")
+    assert {each["process"]["pid"]: wait_of(each, "sh")["pid"] for each in intervals} == ends
+
+
 def test_a_pipe_that_changes_hands_late_in_a_wait_is_searched_for_again(box):
     first = box.start(sys.executable, "-c", HAND_OVER, ready=False)
     until = box.rounds("-p", int(first.stdout.readline()), "-i", "-d", "100ms")

@@ -72,6 +72,5 @@ void assemble_waits(struct period *period, int64_t deadline, struct interval *in
             break;
     }
     deadlocks_find(target, period->rules, &period->waiting, interval);
-    peer_cache_expire(target->peers);
     peer_readings_expire(&target->peer_readings, interval);
 }

@@ -35,6 +35,7 @@ struct search {
 
 struct peer_cache {
     struct map entries;
+    int64_t now;
     bool any_wanted;
     struct search *search; /* under way */
     int64_t doubted_at;
@@ -127,7 +128,7 @@ static const struct entry *ask(struct peer_cache *cache, pid_t pid,
         entry->query = (struct peer_query){pid, call_object_copy(object), {0}};
         map_put(&cache->entries, key, entry);
     }
-    entry->asked_at = clock_now();
+    entry->asked_at = cache->now;
     if (entry->answered_at && is_settled(entry))
         return entry;
     bool fresh = entry->answered_at && entry->asked_at - entry->answered_at < UNSETTLED_FOR;
@@ -196,6 +197,7 @@ static void *run_search(void *context)
     return NULL;
 }
 
+/* More questions cost little more, so it renews every answer that another process may soon want. */
 static void start_search(struct peer_cache *cache)
 {
     struct search *search = NEW(struct search);
@@ -203,7 +205,7 @@ static void start_search(struct peer_cache *cache)
     search->done = eventfd(0, EFD_CLOEXEC);
     map_each (slot, &cache->entries) {
         struct entry *entry = slot->value;
-        if (entry->wanted)
+        if (entry->wanted || !is_settled(entry))
             array_push(&search->queries, (struct peer_query){
                                              .pid = entry->query.pid,
                                              .object = call_object_copy(&entry->query.object),
@@ -265,11 +267,11 @@ bool peer_cache_insist(struct peer_cache *cache)
     return !cache->has_trusted;
 }
 
-void peer_cache_expire(struct peer_cache *cache)
+void peer_cache_advance(struct peer_cache *cache, int64_t now)
 {
+    cache->now = now;
     cache->has_trusted = false;
     ARRAY(uint64_t) expired = {0};
-    int64_t now = clock_now();
     map_each (slot, &cache->entries)
         if (now - ((const struct entry *)slot->value)->asked_at > KEPT_UNASKED)
             array_push(&expired, slot->key);

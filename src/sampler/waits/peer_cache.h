@@ -29,5 +29,8 @@ void peer_cache_forget_process(struct peer_cache *cache, pid_t pid);
 /* Asks for recent answers from now on. Returns whether this interval's were so already. */
 bool peer_cache_insist(struct peer_cache *cache);
 
-/* Call at an interval's end: drops what nobody has asked about for a while. */
-void peer_cache_expire(struct peer_cache *cache);
+/*
+ * Call with an interval's end, before asking about its waits. Answers age only by this clock, so a
+ * slow report needs no second search. Drops what nobody has asked about for a while.
+ */
+void peer_cache_advance(struct peer_cache *cache, int64_t now);

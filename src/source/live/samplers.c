@@ -32,12 +32,18 @@ void samplers_clear(struct samplers *samplers)
     array_free(&samplers->all);
     free(samplers->fds);
     samplers->fds = NULL;
+    if (samplers->peers)
+        peer_cache_destroy(samplers->peers);
+    samplers->peers = NULL;
 }
 
 static bool watch_anew(struct samplers *samplers, pid_t pid, struct error *error)
 {
     struct error failure = {0};
-    struct sampler *sampler = sampler_open(pid, samplers->request, samplers->rules, &failure);
+    if (!samplers->peers)
+        samplers->peers = peer_cache_create();
+    struct sampler_commons commons = {samplers->request, samplers->rules, samplers->peers};
+    struct sampler *sampler = sampler_open(pid, &commons, &failure);
     if (sampler)
         array_push(&samplers->all, (struct watched){.pid = pid,
                                                     .sampler = sampler,
@@ -252,15 +258,16 @@ static struct interval *epitaph(const struct interval *last, uint64_t serial)
 
 void samplers_finish(struct samplers *samplers, const struct system_figures *system, bool crowded)
 {
-    array_each (watched, &samplers->all) {
-        struct interval *interval =
-            watched->sampler ? sampler_finish(watched->sampler, crowded) : NULL;
-        if (!interval) {
+    array_each (watched, &samplers->all)
+        if (watched->sampler && !sampler_end(watched->sampler, crowded))
             stop_watching(watched);
+    array_each (watched, &samplers->all) {
+        if (!watched->sampler) {
             if (watched->last)
                 shared_replace(&watched->last, epitaph(watched->last, samplers->request->serial));
             continue;
         }
+        struct interval *interval = sampler_finish(watched->sampler);
         interval->host = label_from(samplers->host);
         interval->system.cpu = system->cpu;
         interval->system.load = system->load;
@@ -275,6 +282,6 @@ void samplers_skip(struct samplers *samplers)
 {
     samplers_begin(samplers, REQUEST_INTERVAL_MIN);
     array_each (watched, &samplers->all)
-        if (watched->sampler)
-            shared_release(sampler_finish(watched->sampler, false));
+        if (watched->sampler && sampler_end(watched->sampler, false))
+            shared_release(sampler_finish(watched->sampler));
 }

@@ -27,6 +27,7 @@ struct samplers {
 
     ARRAY(struct watched) all;
     struct pollfd *fds;
+    struct peer_cache *peers;
 };
 
 void samplers_clear(struct samplers *samplers);
