@@ -28,10 +28,6 @@
 #define FIRST_PATIENCE (40 * MILLISECOND)
 #define PATIENCE (250 * MILLISECOND)
 
-/* For a search of the other ends of waits. A screen shows a late answer in the next interval. */
-#define SCREEN_PEER_PATIENCE (15 * MILLISECOND)
-#define REPORT_PEER_PATIENCE (3 * SECOND)
-
 struct sampler {
     struct target target;
     struct on_cpu on_cpu;
@@ -270,13 +266,6 @@ static struct thread_turnover count_turnover(struct sampler *sampler)
     return turnover;
 }
 
-static int64_t peer_deadline(const struct sampler *sampler)
-{
-    if (!sampler->request->quick_start)
-        return clock_now() + REPORT_PEER_PATIENCE;
-    return clock_now() + (sampler->has_reported ? SCREEN_PEER_PATIENCE : 0);
-}
-
 static struct interval *describe_process(struct sampler *sampler, int64_t now)
 {
     const struct request *request = sampler->request;
@@ -325,12 +314,17 @@ bool sampler_end(struct sampler *sampler, bool crowded)
     return true;
 }
 
+void sampler_follow_waits(struct sampler *sampler)
+{
+    assemble_waits(&sampler->period, sampler->interval);
+}
+
 struct interval *sampler_finish(struct sampler *sampler)
 {
     struct target *target = &sampler->target;
     struct period *period = &sampler->period;
     struct interval *interval = sampler->interval;
-    assemble_waits(period, peer_deadline(sampler), interval);
+    assemble_deadlocks(period, interval);
     if (wants_stacks(sampler->request)) {
         on_cpu_work_off_backlog(&sampler->on_cpu);
         snapshots_add_wanted(period, &sampler->on_cpu, interval);

@@ -1,6 +1,6 @@
 /*
  * Sampling one process, interval after interval. During an interval it does not sleep: it says when
- * it is next due. At the end it may wait, briefly, for names, stacks and the other ends of waits.
+ * it is next due. At the end it may wait, briefly, for names and stacks.
  */
 #pragma once
 
@@ -45,7 +45,10 @@ bool sampler_work(struct sampler *sampler, bool alerted);
 bool sampler_end(struct sampler *sampler, bool crowded);
 
 /*
- * Gives the interval that has just ended, with the other ends of its waits and its stacks. End
- * those of all samplers first: then one search of the machine answers for them all.
+ * Follows the ended interval's waits as far as the peer cache knows them, and leaves the rest there
+ * as questions. Call it again after each search, which can answer for many samplers at once.
  */
+void sampler_follow_waits(struct sampler *sampler);
+
+/* Gives the ended interval, with its deadlocks and its stacks. */
 struct interval *sampler_finish(struct sampler *sampler);

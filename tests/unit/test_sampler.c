@@ -151,6 +151,8 @@ static const struct thread *next(pid_t tid)
 {
     clock_poll_until(NULL, 0, clock_now() + 20 * MILLISECOND);
     bool lives = sampler_end(stage.sampler, true);
+    if (lives)
+        sampler_follow_waits(stage.sampler);
     shared_replace(&stage.interval, lives ? sampler_finish(stage.sampler) : NULL);
     if (!lives)
         return NULL;

@@ -139,6 +139,15 @@ def test_processes_that_share_a_search_each_get_their_own_peer(box):
     assert {each["process"]["pid"]: wait_of(each, "sh")["pid"] for each in intervals} == ends
 
 
+def test_many_processes_are_followed_to_the_end_on_a_machine_with_many_descriptors(box, waits):
+    hoard = "import os; [os.dup(0) for _ in range(1000)]; print('ready', flush=True); input()"
+    for _ in range(20):
+        box.start(sys.executable, "-c", hoard)
+    pids = [waits("child-pipe").inner for _ in range(20)]
+    intervals = box.reports("-p", ",".join(map(str, pids)), "-d", "200ms")
+    assert [each["peers"][0]["waits_for"]["pid"] for each in intervals] == pids
+
+
 def test_a_pipe_that_changes_hands_late_in_a_wait_is_searched_for_again(box):
     first = box.start(sys.executable, "-c", HAND_OVER, ready=False)
     until = box.rounds("-p", int(first.stdout.readline()), "-i", "-d", "100ms")

@@ -15,6 +15,15 @@ static void prefetch_ahead(const thread_state_list *all, size_t index)
     shared_prefetch(all->items[index + PREFETCH_DISTANCE]->record.latest);
 }
 
+static void drop_waiters_without_records(struct period *period, const struct interval *interval)
+{
+    size_t kept = 0;
+    array_each (tid, &period->waiting)
+        if (interval_find(interval, *tid))
+            period->waiting.items[kept++] = *tid;
+    period->waiting.count = kept;
+}
+
 /* Those that ran come first, so that their figures end when the interval does. */
 void assemble_threads(struct period *period, struct interval *interval)
 {
@@ -30,6 +39,7 @@ void assemble_threads(struct period *period, struct interval *interval)
         if (record)
             array_push(&interval->threads, shared_retain(record));
     }
+    drop_waiters_without_records(period, interval);
 }
 
 static void follow_wait(const struct period *period, struct thread_state *thread,
@@ -53,24 +63,15 @@ static void follow_wait(const struct period *period, struct thread_state *thread
         record_update_wait(period, awaited, interval);
 }
 
-/* Each search may lead into further processes, whose own waits then need another. */
-void assemble_waits(struct period *period, int64_t deadline, struct interval *interval)
+void assemble_waits(struct period *period, struct interval *interval)
 {
-    struct target *target = period->target;
-    size_t kept = 0;
+    peer_processes_reset(interval);
     array_each (tid, &period->waiting)
-        if (interval_find(interval, *tid))
-            period->waiting.items[kept++] = *tid;
-    period->waiting.count = kept;
+        follow_wait(period, thread_table_find(&period->target->threads, *tid), interval);
+}
 
-    peer_cache_search(target->peers, deadline);
-    for (int searches = 0; searches <= PEER_DEPTH_MAX; searches++) {
-        peer_processes_reset(interval);
-        array_each (tid, &period->waiting)
-            follow_wait(period, thread_table_find(&target->threads, *tid), interval);
-        if (!peer_cache_search(target->peers, deadline))
-            break;
-    }
-    deadlocks_find(target, period->rules, &period->waiting, interval);
-    peer_readings_expire(&target->peer_readings, interval);
+void assemble_deadlocks(struct period *period, struct interval *interval)
+{
+    deadlocks_find(period->target, period->rules, &period->waiting, interval);
+    peer_readings_expire(&period->target->peer_readings, interval);
 }

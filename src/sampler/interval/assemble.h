@@ -6,5 +6,8 @@
 /* Adds a record for each thread. */
 void assemble_threads(struct period *period, struct interval *interval);
 
-/* Adds peers, other processes and deadlocks. A search for peers is waited for until `deadline`. */
-void assemble_waits(struct period *period, int64_t deadline, struct interval *interval);
+/* Puts in the peers and other processes that are known by now. Call it again when more are. */
+void assemble_waits(struct period *period, struct interval *interval);
+
+/* Adds the deadlocks among those waits. */
+void assemble_deadlocks(struct period *period, struct interval *interval);

@@ -197,7 +197,6 @@ static void *run_search(void *context)
     return NULL;
 }
 
-/* More questions cost little more, so it renews every answer that another process may soon want. */
 static void start_search(struct peer_cache *cache)
 {
     struct search *search = NEW(struct search);
@@ -205,7 +204,7 @@ static void start_search(struct peer_cache *cache)
     search->done = eventfd(0, EFD_CLOEXEC);
     map_each (slot, &cache->entries) {
         struct entry *entry = slot->value;
-        if (entry->wanted || !is_settled(entry))
+        if (entry->wanted)
             array_push(&search->queries, (struct peer_query){
                                              .pid = entry->query.pid,
                                              .object = call_object_copy(&entry->query.object),

@@ -4,11 +4,16 @@
 
 #include "base/map.h"
 #include "sampler/sampler.h"
+#include "sampler/waits/peer_processes.h"
 #include "target/cgroup.h"
 #include "target/process_names.h"
 
 /* A title can tell of each query, but a process that has none seldom takes one later. */
 #define RENAME_EVERY 8
+
+/* For a search of the other ends of waits. A screen shows a late answer in the next interval. */
+#define SCREEN_PEER_PATIENCE (15 * MILLISECOND)
+#define REPORT_PEER_PATIENCE (3 * SECOND)
 
 static void stop_watching(struct watched *watched)
 {
@@ -256,11 +261,37 @@ static struct interval *epitaph(const struct interval *last, uint64_t serial)
     return interval;
 }
 
+static int64_t peer_deadline(const struct samplers *samplers)
+{
+    if (!samplers->request->quick_start)
+        return clock_now() + REPORT_PEER_PATIENCE;
+    array_each (watched, &samplers->all)
+        if (watched->last)
+            return clock_now() + SCREEN_PEER_PATIENCE;
+    return clock_now(); /* the first figures wait for nothing */
+}
+
+/* Each search may lead into further processes, whose own waits then need another. */
+static void follow_waits(struct samplers *samplers)
+{
+    int64_t deadline = peer_deadline(samplers);
+    peer_cache_search(samplers->peers, deadline);
+    for (int searches = 0; searches <= PEER_DEPTH_MAX; searches++) {
+        array_each (watched, &samplers->all)
+            if (watched->sampler)
+                sampler_follow_waits(watched->sampler);
+        if (!peer_cache_search(samplers->peers, deadline))
+            break;
+    }
+}
+
 void samplers_finish(struct samplers *samplers, const struct system_figures *system, bool crowded)
 {
     array_each (watched, &samplers->all)
         if (watched->sampler && !sampler_end(watched->sampler, crowded))
             stop_watching(watched);
+    if (samplers->peers)
+        follow_waits(samplers);
     array_each (watched, &samplers->all) {
         if (!watched->sampler) {
             if (watched->last)

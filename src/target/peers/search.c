@@ -36,24 +36,31 @@ static void namespace_clear(struct namespace *namespace)
     unix_table_clear(&namespace->unix_sockets);
 }
 
-static void namespace_enter(struct namespace *namespace, pid_t pid)
+typedef ARRAY(struct namespace) namespace_list;
+
+/* Valid until the next call. One that cannot be told is taken to be the process's own. */
+static struct namespace *namespace_of(namespace_list *known, pid_t pid)
 {
-    char name[sizeof namespace->name] = "";
+    struct namespace found = {0};
     AUTO_FREE char *path = text_format("/proc/%d/ns/net", process_live_thread(pid));
-    if (readlink(path, name, sizeof name - 1) < 0 || strcmp(name, namespace->name) != 0)
-        namespace_clear(namespace);
-    text_store(namespace->name, sizeof namespace->name, name);
+    bool named = readlink(path, found.name, sizeof found.name - 1) > 0;
+    array_each (each, known)
+        if (named && strcmp(each->name, found.name) == 0)
+            return each;
+    array_push(known, found);
+    return array_last(known);
 }
 
-static void find_addresses(peer_query_list *queries, struct namespace *namespace)
+static void find_addresses(peer_query_list *queries, namespace_list *namespaces)
 {
+    struct namespace *namespace = NULL;
     pid_t entered = 0;
     array_each (query, queries) {
         const struct call_object *object = &query->object;
         if (object->kind != OBJECT_SOCKET)
             continue;
-        if (query->pid != entered)
-            namespace_enter(namespace, entered = query->pid);
+        if (!namespace || query->pid != entered)
+        namespace = namespace_of(namespaces, entered = query->pid);
         if (object->protocol == PROTOCOL_TCP)
             inet_answer(&namespace->tcp, "tcp", query);
         else if (object->protocol == PROTOCOL_UDP)
@@ -139,13 +146,21 @@ static int by_process(const void *a, const void *b)
 
 void peers_search(peer_query_list *queries, const atomic_bool *cancelled)
 {
-    struct namespace namespace = {0};
-    struct map open_sockets = {0};
+    namespace_list namespaces = {0};
     array_sort(queries, by_process);
-    find_addresses(queries, &namespace);
+    find_addresses(queries, &namespaces);
     find_classic_holders(queries);
-    if (peers_find_holders(queries, namespace.tcp.loaded ? &open_sockets : NULL, cancelled))
-        inet_doubt_reused(&namespace.tcp, &open_sockets, queries);
+
+    bool has_tcp = false;
+    array_each (each, &namespaces)
+        has_tcp = has_tcp || each->tcp.loaded;
+    struct map open_sockets = {0};
+    bool saw_all = peers_find_holders(queries, has_tcp ? &open_sockets : NULL, cancelled);
+    array_each (each, &namespaces) {
+        if (saw_all && each->tcp.loaded)
+            inet_doubt_reused(&each->tcp, &open_sockets, queries);
+        namespace_clear(each);
+    }
     map_clear(&open_sockets, NULL);
-    namespace_clear(&namespace);
+    array_free(&namespaces);
 }
