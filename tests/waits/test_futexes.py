@@ -66,7 +66,8 @@ def test_a_lock_of_glibcs_own_has_no_holder(any_libc, waits, look):
 
 
 def test_a_thread_behind_a_stuck_initialiser_is_not_idle(any_libc, waits, look):
-    assert not thread_named(look(waits("once").inner), "second")["idle"]
+    interval = look(waits("once").inner)
+    assert thread_named(interval, "first")["idle"] and not thread_named(interval, "second")["idle"]
 
 
 def test_a_signalled_waiter_is_blocked_until_it_has_its_mutex_back(any_libc, waits, look):

@@ -22,7 +22,6 @@ static const struct {
     {"*pthread_rwlock_*lock*", USE_GLIBC_RWLOCK},
     {"*pthread_cond_*wait*", USE_CONDITION},
     {"*pthread_barrier_wait", USE_CONDITION},
-    {"*pthread_once*", USE_CONDITION},
     {"*pthread_*join*", USE_JOIN},
     {"*sem_*wait*", USE_CONDITION},
     {"__cxa_guard_acquire", USE_OTHER_MUTEX}, /* another thread initialises a local static */

@@ -156,10 +156,11 @@ void stdio_lock(void)
     start("printer", print, NULL);
 }
 
+/* std::async runs its task within pthread_once too, and that may well be an event loop. */
 static void initialise_for_ever(void)
 {
     pass_baton();
-    await_signal(NULL);
+    epoll_wait(must(epoll_create1(0)), &(struct epoll_event){0}, 1, -1);
 }
 
 static void *initialise(void *unused)
