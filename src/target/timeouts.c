@@ -16,13 +16,22 @@
 #define SYS_pidfd_getfd 438 /* on every CPU; glibc 2.31 lacks the name */
 #endif
 
-/* Whether one is pending cannot be read. Without a handler it would only kill the process. */
+#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
+
+/*
+ * Whether an alarm is pending cannot be read. Without a handler it would only kill the process, and
+ * so it would with one that cleans up after any fatal signal, as bash has once it traps EXIT.
+ */
 static bool may_handle_alarms(const struct task *task)
 {
     char status[8192];
-    const char *caught =
+    const char *field =
         task_read(task, "status", status, sizeof status) ? find_field(status, "SigCgt:") : NULL;
-    return !caught || strtoull(caught, NULL, 16) >> (SIGALRM - 1) & 1;
+    if (!field)
+        return true;
+    uint64_t caught = strtoull(field, NULL, 16);
+    bool catches_all = (caught & SIGNAL_BIT(SIGVTALRM)) && (caught & SIGNAL_BIT(SIGXCPU));
+    return (caught & SIGNAL_BIT(SIGALRM)) && !catches_all;
 }
 
 /* A socket takes on the traffic class of whoever receives it. Only cgroup v1 has those. */

@@ -186,6 +186,15 @@ def test_a_cycle_through_another_process_is_a_deadlock(box, waits, scene, end):
                                    {"pid": interval["peers"][0]["pid"], "tid": None}]]
 
 
+def test_so_is_one_through_a_script_that_cleans_up_on_any_signal(box):
+    script = "trap : EXIT; while :; do echo line; done"
+    parent = box.start(sys.executable, "-c", "import subprocess as s; print('ready', flush=True);"
+                       f"s.Popen(['bash', '-c', '{script}'], stdout=s.PIPE).wait()")
+    until = box.rounds("-p", parent.inner, "-d", "100ms")
+    (interval,) = until(lambda lines: lines[0]["cycles"])
+    assert "deadlock" in kinds(interval)
+
+
 @pytest.mark.parametrize("scene", [("child-pipe", "ticking"), ("socket-and-lock", "timed"),
                                    ("socket-and-lock", "receive-timeout"),
                                    ("socket-and-lock", "alarm")])

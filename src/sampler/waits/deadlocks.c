@@ -66,11 +66,15 @@ static bool leads_back(const struct interval *interval, const wait_chain *chain)
     return through_another && last->node.pid == interval->pid && !last->thread;
 }
 
-static bool may_time_out(const wait_chain *chain)
+/* Many chains pass through the same few threads, which `cleared` keeps from being asked again. */
+static bool may_time_out(const wait_chain *chain, struct map *cleared)
 {
-    for (const struct wait_link *link = chain->items; link < array_last(chain); link++)
-        if (may_have_hidden_timeout(link->node.pid, link->thread ? link->node.tid : link->node.pid))
+    for (const struct wait_link *link = chain->items; link < array_last(chain); link++) {
+        pid_t tid = link->thread ? link->node.tid : link->node.pid;
+        if (!map_get(cleared, (uint64_t)tid) && may_have_hidden_timeout(link->node.pid, tid))
             return true;
+        map_put(cleared, (uint64_t)tid, cleared);
+    }
     return false;
 }
 
@@ -84,26 +88,31 @@ static bool may_get_work(const struct thread_state *thread, const struct idle_ru
            (!on_futex || thread->wait.latest.timed);
 }
 
+static bool is_held(const struct interval *interval, const struct thread *record,
+                    struct map *cleared)
+{
+    wait_chain chain = wait_chain_from(interval, record);
+    bool held = leads_back(interval, &chain) &&
+                wait_age_ms(interval, &record->waits_for) >= interval->elapsed_ms / 2 &&
+                !may_time_out(&chain, cleared);
+    array_free(&chain);
+    return held;
+}
+
 /* Any thread of a process may serve its pipes and sockets, or release its file locks. */
 static bool none_can_act(const struct target *target, const struct idle_rules *rules,
                          const struct interval *interval)
 {
-    array_each (each, &interval->threads) {
-        const struct thread *record = *each;
+    struct map cleared = {0};
+    bool none = true;
+    for (size_t i = 0; none && i < interval->threads.count; i++) {
+        const struct thread *record = interval->threads.items[i];
         const struct thread_state *thread = thread_table_find(&target->threads, record->tid);
-        if (!thread || (record->idle && may_get_work(thread, rules)))
-            return false;
-        if (record->idle)
-            continue;
-        wait_chain chain = wait_chain_from(interval, record);
-        bool held = leads_back(interval, &chain) &&
-                    wait_age_ms(interval, &record->waits_for) >= interval->elapsed_ms / 2 &&
-                    !may_time_out(&chain);
-        array_free(&chain);
-        if (!held)
-            return false;
+        none = thread &&
+               (record->idle ? !may_get_work(thread, rules) : is_held(interval, record, &cleared));
     }
-    return true;
+    map_clear(&cleared, NULL);
+    return none;
 }
 
 static bool stands_still(struct target *target, const struct interval *interval,
