@@ -55,12 +55,20 @@ bool output_begin(struct output *output, struct error *error)
     return true;
 }
 
+/* Another run may have written there meanwhile. */
+static void remove_if_empty(const char *path)
+{
+    struct stat file;
+    if (lstat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size == 0)
+        unlink(path);
+}
+
 bool output_close(struct output *output, struct error *error)
 {
     FILE *stream = output->stream;
     output->stream = NULL;
     if (stream && output->new_and_unused)
-        unlink(output->name);
+        remove_if_empty(output->name);
     return !stream || stream == stdout || fclose(stream) == 0 ||
            error_from_errno(error, "cannot write to %s", output->name);
 }

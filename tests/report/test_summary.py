@@ -9,7 +9,7 @@ import pytest
 
 from support import recordings
 from support.programs import HTT, TESTS, htt, reports
-from support.waiting import PATIENCE
+from support.waiting import PATIENCE, wait_until
 
 
 @pytest.fixture
@@ -128,6 +128,16 @@ def test_a_run_that_fails_leaves_no_new_file_and_spares_an_old_one(tmp_path, arg
     for name in "new", "old":
         htt("-o", name, *arguments, cwd=tmp_path, status=1)
     assert (tmp_path / "old").exists() and not (tmp_path / "new").exists()
+
+
+def test_nor_does_it_remove_what_another_has_written_there(scene, start, tmp_path):
+    out = tmp_path / "out"
+    run = start(HTT, "-p", scene("spin").pid, "-d", "1m", "-o", out, ready=False)
+    wait_until(out.exists, "the file")
+    out.write_text("another's")
+    run.terminate()
+    run.wait(PATIENCE)
+    assert out.read_text() == "another's"
 
 
 def test_a_report_never_replaces_its_baseline(incident, calm):
