@@ -66,7 +66,8 @@ def test_samples_of_javac_reach_the_root(jvm, which, tmp_path):
     assert len(tops(compiling)) > 100
 
 
-@pytest.mark.parametrize("flags", [[], ["-XX:TieredStopAtLevel=1"]], ids=["C2", "C1"])
+@pytest.mark.parametrize("flags", [["-XX:-TieredCompilation"], ["-XX:TieredStopAtLevel=1"]],
+                         ids=["C2", "C1"])
 @pytest.mark.parametrize("which", JDKS)
 def test_samples_in_stubs_and_intrinsics_reach_the_root(jvm, which, flags):
     stacks = sample(jvm("Busy", "intrinsics", which=which, flags=flags).pid, "busy", 500)
@@ -82,6 +83,16 @@ def test_samples_reach_the_root_while_the_code_cache_grows(jvm, which):
     stacks = sample(jvm("Busy", "growing", which=which, flags=eager).pid, "busy", 500)
     assert_nearly_all_whole(stacks)
     assert "Busy$Clock.run" in tops(stacks)
+
+
+@pytest.mark.parametrize("which", [8, 25])
+def test_a_method_that_is_being_deoptimised_is_never_left_out(jvm, which):
+    flags = [QUIET, "-XX:CompileCommand=exclude,Busy::trap", "-XX:-OmitStackTraceInFastThrow",
+             "-XX:-TieredCompilation"]
+    stacks = sample(jvm("Busy", "traps", which=which, flags=flags).pid, "busy", 1500)
+    whole = [java_names(stack) for stack in stacks if reaches_root(stack)
+             and any(frame["name"].startswith("Deoptimization::") for frame in stack["frames"])]
+    assert whole and [names for names in whole if "Busy.divide" not in names] == []
 
 
 def test_a_native_method_on_its_way_out_keeps_its_interpreted_caller(jvm):

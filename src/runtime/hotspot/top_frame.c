@@ -165,6 +165,13 @@ static bool search_for_return_address(struct top_frame *top)
     return false;
 }
 
+/* A stub that saves registers has a large frame. Before that is built, its size skips callers. */
+static bool may_be_whole(const struct top_frame *top, const struct blob *blob)
+{
+    return !top->interrupted || blob->frame_size <= FEW_WORDS * WORD ||
+           top->cursor.fp == top->cursor.sp + blob->frame_size - 2 * WORD;
+}
+
 static bool attempt_stub(struct top_frame *top, const struct blob *blob)
 {
     struct cursor cursor = top->cursor;
@@ -172,7 +179,7 @@ static bool attempt_stub(struct top_frame *top, const struct blob *blob)
     if (cursor.pc - (call_stub - CALL_STUB_REACH) < 2 * CALL_STUB_REACH &&
         attempt_caller(top, (struct cursor){call_stub, cursor.sp, cursor.fp}))
         return true;
-    if (blob->frame_size > 0 && attempt_as_it_is(top, cursor.sp))
+    if (blob->frame_size > 0 && may_be_whole(top, blob) && attempt_as_it_is(top, cursor.sp))
         return true;
     if (top->interrupted &&
         (attempt_caller(top, cpu_frameless_caller(top)) || attempt_method_entry(top) ||
@@ -182,6 +189,13 @@ static bool attempt_stub(struct top_frame *top, const struct blob *blob)
     bool has_frame = cursor.fp >= cursor.sp && !is_interpreted_frame(top->walk, cursor.fp);
     return (has_frame && attempt_caller(top, walk_frame_record(top->walk, cursor.fp))) ||
            (blob->kind != BLOB_STUB && attempt_as_it_is(top, cursor.sp));
+}
+
+/* The frames that it builds do not say at first whose they are, and a search would pass them. */
+static bool attempt_deoptimiser(struct top_frame *top)
+{
+    return !top->interrupted && (attempt_as_it_is(top, top->cursor.sp) ||
+                                 attempt_caller(top, walk_frame_record(top->walk, top->cursor.fp)));
 }
 
 static bool attempt_by_code(struct top_frame *top)
@@ -194,6 +208,8 @@ static bool attempt_by_code(struct top_frame *top)
     /* No search for a method: it would find the caller, and leave the method itself out. */
     if ((blob.kind == BLOB_COMPILED || blob.kind == BLOB_NATIVE_WRAPPER) && blob.frame_size > 0)
         return attempt_compiled(top, &blob);
+    if (blob.kind == BLOB_DEOPTIMISER)
+        return attempt_deoptimiser(top);
     return attempt_stub(top, &blob) || search_for_return_address(top);
 }
 

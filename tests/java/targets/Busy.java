@@ -67,9 +67,28 @@ public class Busy {
             System.arraycopy(bytes, 0, bytes, 1, 4000);
             sum.update(bytes);
             digest.update(bytes, 0, 256);
-            for (int i = 0; i < 10; i++) {
-                Stage.sink += Math.sin(System.nanoTime()) + Math.pow(i, 1.5);
-            }
+            calculate();
+        }
+    }
+
+    static void calculate() {
+        for (int i = 0; i < 10; i++) {
+            Stage.sink += Math.sin(System.nanoTime()) + Math.pow(i, 1.5);
+        }
+    }
+
+    static int divide(int x) {
+        try {
+            return 1 / x;
+        } catch (ArithmeticException expected) {
+            return 0;
+        }
+    }
+
+    /** Without -XX:+OmitStackTraceInFastThrow, C2's code is deoptimised for each exception. */
+    static void trap() {
+        for (int i = 0;; i++) {
+            Stage.sink += divide(i & 1);
         }
     }
 
@@ -130,6 +149,9 @@ public class Busy {
         switch (arguments[0]) {
         case "intrinsics":
             intrinsics();
+            break;
+        case "traps":
+            trap();
             break;
         case "time":
             askTheTime();
