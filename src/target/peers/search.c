@@ -22,26 +22,25 @@ void peer_query_clear(struct peer_query *query)
 }
 
 /* The sockets of one network namespace. Each table is read when it is first needed. */
-struct namespace
-{
+struct netns {
     char name[64];
     struct inet_table tcp, udp;
     struct unix_table unix_sockets;
 };
 
-static void namespace_clear(struct namespace *namespace)
+static void netns_clear(struct netns *netns)
 {
-    inet_table_clear(&namespace->tcp);
-    inet_table_clear(&namespace->udp);
-    unix_table_clear(&namespace->unix_sockets);
+    inet_table_clear(&netns->tcp);
+    inet_table_clear(&netns->udp);
+    unix_table_clear(&netns->unix_sockets);
 }
 
-typedef ARRAY(struct namespace) namespace_list;
+typedef ARRAY(struct netns) netns_list;
 
 /* Valid until the next call. One that cannot be told is taken to be the process's own. */
-static struct namespace *namespace_of(namespace_list *known, pid_t pid)
+static struct netns *netns_of(netns_list *known, pid_t pid)
 {
-    struct namespace found = {0};
+    struct netns found = {0};
     AUTO_FREE char *path = text_format("/proc/%d/ns/net", process_live_thread(pid));
     bool named = readlink(path, found.name, sizeof found.name - 1) > 0;
     array_each (each, known)
@@ -51,22 +50,23 @@ static struct namespace *namespace_of(namespace_list *known, pid_t pid)
     return array_last(known);
 }
 
-static void find_addresses(peer_query_list *queries, namespace_list *namespaces)
+static void find_addresses(peer_query_list *queries, netns_list *namespaces)
 {
-    struct namespace *namespace = NULL;
+    struct netns *netns = NULL;
     pid_t entered = 0;
     array_each (query, queries) {
         const struct call_object *object = &query->object;
         if (object->kind != OBJECT_SOCKET)
             continue;
-        if (!namespace || query->pid != entered)
-        namespace = namespace_of(namespaces, entered = query->pid);
+        if (!netns || query->pid != entered)
+            netns = netns_of(namespaces, query->pid);
+        entered = query->pid;
         if (object->protocol == PROTOCOL_TCP)
-            inet_answer(&namespace->tcp, "tcp", query);
+            inet_answer(&netns->tcp, "tcp", query);
         else if (object->protocol == PROTOCOL_UDP)
-            inet_answer(&namespace->udp, "udp", query);
+            inet_answer(&netns->udp, "udp", query);
         else if (object->protocol == PROTOCOL_UNIX)
-            unix_answer(&namespace->unix_sockets, query);
+            unix_answer(&netns->unix_sockets, query);
     }
 }
 
@@ -146,7 +146,7 @@ static int by_process(const void *a, const void *b)
 
 void peers_search(peer_query_list *queries, const atomic_bool *cancelled)
 {
-    namespace_list namespaces = {0};
+    netns_list namespaces = {0};
     array_sort(queries, by_process);
     find_addresses(queries, &namespaces);
     find_classic_holders(queries);
@@ -159,7 +159,7 @@ void peers_search(peer_query_list *queries, const atomic_bool *cancelled)
     array_each (each, &namespaces) {
         if (saw_all && each->tcp.loaded)
             inet_doubt_reused(&each->tcp, &open_sockets, queries);
-        namespace_clear(each);
+        netns_clear(each);
     }
     map_clear(&open_sockets, NULL);
     array_free(&namespaces);
