@@ -125,7 +125,7 @@ static bool add_nameless(struct stack_builder *builder, const char *what)
 static enum unwind_end walk_modules(struct unwinder *unwinder, struct native_walk *walk,
                                     struct extent foreign, struct stack_builder *builder)
 {
-    for (;;) {
+    for (bool innermost = !walk->in_call;; innermost = false) {
         uint64_t place = native_walk_place(walk);
         bool with_lines = unwinder->with_lines && walk->place != PLACE_SOME_CALL;
         if (walk->place == PLACE_PAST_GAP && !add_nameless(builder, "[unknown]"))
@@ -140,6 +140,10 @@ static enum unwind_end walk_modules(struct unwinder *unwinder, struct native_wal
 
         bool in_call = walk->in_call;
         enum cfi_step step = step_by_tables(walk);
+        if (step == CFI_NO_RECORD && innermost && cpu_rewind_sigreturn(walk)) {
+            restart(walk);
+            continue;
+        }
         /* The kernel makes a handler return to the very start of its trampoline. */
         place += in_call && step == CFI_STEPPED_PAST_SIGNAL;
         if (!address_space_add_frames(walk->space, place, with_lines, builder))

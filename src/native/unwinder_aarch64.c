@@ -97,6 +97,20 @@ static void return_to(struct native_walk *walk, uint64_t pc, uint64_t fp, uint64
     registers_set(walk->registers, CPU_FP, fp);
 }
 
+bool cpu_rewind_sigreturn(struct native_walk *walk)
+{
+    uint32_t code[2];
+    for (uint64_t done = INSTRUCTION_SIZE; done <= sizeof code; done += INSTRUCTION_SIZE) {
+        uint64_t start = walk->registers->value[CPU_PC] - done;
+        if (address_space_read(walk->space, start, code, sizeof code) &&
+            aarch64_is_signal_trampoline(code)) {
+            registers_set(walk->registers, CPU_PC, start);
+            return true;
+        }
+    }
+    return false;
+}
+
 bool cpu_step_by_frame_pointer(struct native_walk *walk)
 {
     uint64_t fp = walk->registers->value[CPU_FP];

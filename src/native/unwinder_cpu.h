@@ -33,6 +33,12 @@ static inline uint64_t native_walk_place(const struct native_walk *walk)
 enum cfi_step cpu_step_at_rest(struct native_walk *walk, enum cfi_step needs);
 
 /*
+ * A thread in sigreturn has its pc past the start of the signal's trampoline, where no unwind
+ * record may reach. This moves it back to the start, or returns false if it is elsewhere.
+ */
+bool cpu_rewind_sigreturn(struct native_walk *walk);
+
+/*
  * Both move the registers to the caller's, or return false and change nothing. The first is for a
  * function of `module` that has built no frame.
  */

@@ -36,6 +36,12 @@ enum cfi_step cpu_step_at_rest(struct native_walk *walk, enum cfi_step needs)
     return needs;
 }
 
+bool cpu_rewind_sigreturn(struct native_walk *walk)
+{
+    (void)walk;
+    return false;
+}
+
 bool cpu_step_out_of_leaf(struct native_walk *walk, const struct module *module)
 {
     (void)walk, (void)module;

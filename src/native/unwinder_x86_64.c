@@ -68,6 +68,16 @@ enum cfi_step cpu_step_at_rest(struct native_walk *walk, enum cfi_step needs)
     return cfi_step(walk->cfi, walk->registers);
 }
 
+bool cpu_rewind_sigreturn(struct native_walk *walk)
+{
+    unsigned char code[TRAMPOLINE_LENGTH];
+    uint64_t start = walk->registers->value[CPU_PC] - sizeof code;
+    if (!address_space_read(walk->space, start, code, sizeof code) || !is_signal_trampoline(code))
+        return false;
+    registers_set(walk->registers, CPU_PC, start);
+    return true;
+}
+
 static void return_through(struct native_walk *walk, uint64_t slot, uint64_t address)
 {
     walk->registers->known &= register_bit(CPU_FP);

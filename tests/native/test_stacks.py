@@ -132,6 +132,14 @@ def test_stacks_pass_through_the_vdso(start, tmp_path):
     assert share_of(thread, lambda s: has_run(outer_names(s), "inner_clock", "middle")) == 1
 
 
+def test_stacks_pass_through_the_return_from_a_signal_handler(start, tmp_path):
+    need_root()
+    target = start(build_chain(tmp_path, "-O2", "-fno-omit-frame-pointer"), "signals")
+    thread = thread_named(report(target.pid, "-s", 200), "signals")
+    assert share_of(thread, lambda s: any("sigreturn" in f["name"] for f in s["frames"])) > 0.03
+    assert share_of(thread, lambda s: has_run(outer_names(s), "inner_signals", "middle")) > 0.97
+
+
 def test_a_frame_of_unknown_size_cuts_the_stack_and_invents_nothing(start, tmp_path):
     target = start(build_chain(tmp_path, "-O0"), "alloca")
     settle(target.pid)

@@ -78,6 +78,18 @@ FRAME static void inner_signal(void)
     KEEP(raise(SIGUSR1));
 }
 
+FRAME static void on_brief_signal(int number)
+{
+    KEEP(number);
+}
+
+FRAME static void inner_signals(void)
+{
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = on_brief_signal}, NULL);
+    for (;;)
+        KEEP(raise(SIGUSR2));
+}
+
 FRAME static void leave_stale_frames(int depth) /* NOLINT(misc-no-recursion) */
 {
     if (depth > 0)
@@ -144,7 +156,7 @@ int main(int argc, char **argv)
         {"sleep", inner_sleep},   {"spin", inner_spin},           {"clock", inner_clock},
         {"mutex", inner_mutex},   {"condition", inner_condition}, {"inline", inner_inline},
         {"signal", inner_signal}, {"alloca", inner_alloca},       {"deep", inner_deep},
-        {"abyss", inner_abyss},
+        {"abyss", inner_abyss},   {"signals", inner_signals},
     };
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     pthread_mutex_lock(&taken);
