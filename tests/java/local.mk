@@ -38,3 +38,8 @@ check_PROGRAMS += %D%/test_damage
 
 UNIT_TESTS += %D%/test_command_line
 %C%_test_command_line_LDADD = $(UNIT_LIBS)
+
+if X86_64
+UNIT_TESTS += %D%/test_wrapper_x86_64
+%C%_test_wrapper_x86_64_LDADD = $(UNIT_LIBS)
+endif

@@ -6,7 +6,7 @@ import pytest
 
 from support.java import DEFAULT, SOURCES
 from support.java_dump import java_frames, java_names, only_stack, sample
-from support.programs import BUILD, report, thread_named
+from support.programs import BUILD, frame_names, report, thread_named
 from support.waiting import wait_until
 
 JDKS = [8, 11, DEFAULT, 21, 25]
@@ -66,8 +66,7 @@ def test_samples_of_javac_reach_the_root(jvm, which, tmp_path):
     assert len(tops(compiling)) > 100
 
 
-@pytest.mark.parametrize("flags", [["-XX:-TieredCompilation"], ["-XX:TieredStopAtLevel=1"]],
-                         ids=["C2", "C1"])
+@pytest.mark.parametrize("flags", [[], ["-XX:TieredStopAtLevel=1"]], ids=["C2", "C1"])
 @pytest.mark.parametrize("which", JDKS)
 def test_samples_in_stubs_and_intrinsics_reach_the_root(jvm, which, flags):
     stacks = sample(jvm("Busy", "intrinsics", which=which, flags=flags).pid, "busy", 500)
@@ -93,6 +92,21 @@ def test_a_method_that_is_being_deoptimised_is_never_left_out(jvm, which):
     whole = [java_names(stack) for stack in stacks if reaches_root(stack)
              and any(frame["name"].startswith("Deoptimization::") for frame in stack["frames"])]
     assert whole and [names for names in whole if "Busy.divide" not in names] == []
+
+
+@pytest.mark.parametrize("which", [8, 25])
+def test_a_loop_that_moves_into_compiled_code_is_never_left_out(jvm, which):
+    flags = ["-Xbatch", "-XX:-OmitStackTraceInFastThrow", "-XX:Tier0BackedgeNotifyFreqLog=1"]
+    target = jvm("Busy", "traps", which=which, flags=flags)
+    moving = []
+
+    def caught():
+        moving.extend(stack for stack in sample(target.pid, "busy", 500)
+                      if "SharedRuntime::OSR_migration_begin" in frame_names(stack))
+        return len(moving) >= 5
+
+    wait_until(caught, "samples of on-stack replacement")
+    assert tops(moving) == {"Busy.trap"} and all(map(reaches_root, moving))
 
 
 def test_a_native_method_on_its_way_out_keeps_its_interpreted_caller(jvm):

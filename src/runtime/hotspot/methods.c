@@ -65,6 +65,8 @@ static int32_t line_of(struct vm *vm, const struct method *method, uint32_t want
 {
     if (method->native)
         return LINE_NATIVE_METHOD;
+    if (wanted == BYTECODE_UNKNOWN)
+        return 0;
     struct packed table = {vm, method->code + method->code_size};
     uint32_t bytecode = 0;
     uint32_t line = 0;

@@ -30,6 +30,8 @@ void methods_settle(struct methods *methods);
 /* NULL if there is no method at that address. */
 const struct method *methods_at(struct methods *methods, uint64_t address);
 
+#define BYTECODE_UNKNOWN UINT16_MAX /* no method is that long */
+
 struct place {
     uint32_t bytecode; /* an index */
     bool inlined, approximate;

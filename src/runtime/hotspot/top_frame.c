@@ -65,6 +65,27 @@ static bool attempt_method_entry(struct top_frame *top)
     return false;
 }
 
+/* For a method whose frame does not lead to its caller in the usual way. */
+static bool attempt_partial(struct top_frame *top, uint64_t method, struct cursor caller,
+                            uint32_t bytecode)
+{
+    if (walk_add_method(top->walk, method, bytecode, top->cursor) &&
+        attempt(top, (struct start){.cursor = caller}))
+        return true;
+    walk_rewind(top->walk, 0);
+    return false;
+}
+
+/* While a loop moves into compiled code, JDK 8 has that code in the bytecode pointer's slot. */
+static bool attempt_without_bytecode(struct top_frame *top)
+{
+    uint64_t fp = top->cursor.fp;
+    struct cursor caller = walk_frame_record(top->walk, fp);
+    caller.sp = walk_slot(top->walk, fp, SLOT_CALLER_SP);
+    return fp >= top->cursor.sp && caller.sp > fp &&
+           attempt_partial(top, walk_slot(top->walk, fp, SLOT_METHOD), caller, BYTECODE_UNKNOWN);
+}
+
 static bool attempt_interpreter(struct top_frame *top)
 {
     struct walk *walk = top->walk;
@@ -76,19 +97,8 @@ static bool attempt_interpreter(struct top_frame *top)
     if (!in_body && (attempt_method_entry(top) || attempt(top, leaving)))
         return true;
     return attempt_as_it_is(top, MIN(top->cursor.sp, top->cursor.fp)) ||
+           (!top->interrupted && attempt_without_bytecode(top)) ||
            attempt_caller(top, cpu_frameless_caller(top));
-}
-
-/* For a method whose frame is not whole, so that its records say nothing of the caller. */
-static bool attempt_partial(struct top_frame *top, const struct blob *blob, struct cursor caller,
-                            uint32_t bytecode)
-{
-    struct walk *walk = top->walk;
-    if (walk_add_method(walk, blob_method(walk->code->vm, blob), bytecode, top->cursor) &&
-        attempt(top, (struct start){.cursor = caller}))
-        return true;
-    walk_rewind(walk, 0);
-    return false;
 }
 
 /* Where the outermost method was last seen before this point. */
@@ -129,18 +139,19 @@ static bool attempt_borrowing(struct top_frame *top, uint64_t fewest_words, uint
 
 static bool attempt_compiled(struct top_frame *top, const struct blob *blob)
 {
+    uint64_t method = blob_method(top->walk->code->vm, blob);
     /* A whole frame, taken for granted, can reach the root through what earlier calls left. */
     struct cursor caller;
     if (top->interrupted && cpu_caller_in_prologue(top, blob, &caller) &&
-        attempt_partial(top, blob, caller, 0))
+        attempt_partial(top, method, caller, 0))
         return true;
     if (top->interrupted && cpu_caller_in_epilogue(top, blob, &caller) &&
-        attempt_partial(top, blob, caller, last_bytecode(top, blob)))
+        attempt_partial(top, method, caller, last_bytecode(top, blob)))
         return true;
     return attempt_as_it_is(top, top->cursor.sp) || attempt_unrecorded(top, blob) ||
-           attempt_borrowing(top, 1, FEW_WORDS) ||
-           attempt_partial(top, blob, cpu_frameless_caller(top), 0) ||
-           attempt_partial(top, blob, walk_frame_record(top->walk, top->cursor.sp), 0) ||
+           (blob->kind == BLOB_COMPILED && attempt_borrowing(top, 1, FEW_WORDS)) ||
+           attempt_partial(top, method, cpu_frameless_caller(top), 0) ||
+           attempt_partial(top, method, walk_frame_record(top->walk, top->cursor.sp), 0) ||
            attempt_borrowing(top, FEW_WORDS + 1, SEARCH_WORDS);
 }
 

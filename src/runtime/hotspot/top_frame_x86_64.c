@@ -8,6 +8,7 @@
 
 #define LOOP_TAIL_MAX 256
 #define BRANCH_LENGTH 6
+#define POLL_SKIP_MAX 32 /* bytes that a poll branches over when no safepoint is due */
 
 /* How much of a compiled frame is on the stack. */
 enum shape {
@@ -65,11 +66,20 @@ static enum shape shape_in_prologue(struct reader *reader, uint64_t entry, uint6
     return SHAPE_WHOLE;
 }
 
-/* A native method's wrapper ends in leave, a test for an exception, a branch and the return. */
+/*
+ * A native method's wrapper ends in leave, a test for an exception, a branch and the return. From
+ * JDK 25 a poll comes after the leave, and branches to the test.
+ */
 static bool follows_leave(const uint8_t *at)
 {
-    bool at_branch = at[0] == ESCAPE && (at[1] & 0xf0) == BRANCH && at[BRANCH_LENGTH] == RETURN;
-    return at[-1] == LEAVE || at_branch;
+    static const uint8_t test[] = {0x49, 0x83, 0x7f, 0x08, 0x00}; /* cmp qword [r15 + 8], 0 */
+    if (at[-1] == LEAVE)
+        return true;
+    if ((at[0] & 0xf0) == SHORT_BRANCH && at[1] <= POLL_SKIP_MAX)
+        at += 2 + at[1];
+    if (memcmp(at, test, sizeof test) == 0)
+        at += sizeof test;
+    return at[0] == ESCAPE && (at[1] & 0xf0) == BRANCH && at[BRANCH_LENGTH] == RETURN;
 }
 
 /* A frame is taken down by raising sp and popping fp. A poll may come before the return. */
@@ -77,9 +87,10 @@ static enum shape shape_in_epilogue(struct reader *reader, uint64_t pc, uint32_t
                                     bool by_leave)
 {
     enum {
-        BEHIND = 32
+        BEHIND = 32,
+        AHEAD = POLL_SKIP_MAX + 16
     };
-    uint8_t bytes[BEHIND + 8];
+    uint8_t bytes[BEHIND + AHEAD];
     peek(reader, pc - BEHIND, bytes, sizeof bytes);
     if (bytes[BEHIND] == POP_FP)
         return SHAPE_SAVED_FP;

@@ -67,13 +67,9 @@ public class Busy {
             System.arraycopy(bytes, 0, bytes, 1, 4000);
             sum.update(bytes);
             digest.update(bytes, 0, 256);
-            calculate();
-        }
-    }
-
-    static void calculate() {
-        for (int i = 0; i < 10; i++) {
-            Stage.sink += Math.sin(System.nanoTime()) + Math.pow(i, 1.5);
+            for (int i = 0; i < 10; i++) {
+                Stage.sink += Math.sin(System.nanoTime()) + Math.pow(i, 1.5);
+            }
         }
     }
 
