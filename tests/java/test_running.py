@@ -109,6 +109,16 @@ def test_a_loop_that_moves_into_compiled_code_is_never_left_out(jvm, which):
     assert tops(moving) == {"Busy.trap"} and all(map(reaches_root, moving))
 
 
+@pytest.mark.parametrize("which", [11, 25])
+def test_a_method_that_stops_for_a_safepoint_is_never_left_out(jvm, which):
+    flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+SafepointALot",
+             "-XX:GuaranteedSafepointInterval=1"]
+    stacks = sample(jvm("Busy", "intrinsics", which=which, flags=flags).pid, "busy", 4000)
+    whole = [stack for stack in stacks if reaches_root(stack)]
+    assert any("SafepointSynchronize::block" in frame_names(stack) for stack in whole)
+    assert [names for names in map(java_names, whole) if "Busy.intrinsics" not in names] == []
+
+
 def test_a_native_method_on_its_way_out_keeps_its_interpreted_caller(jvm):
     interpreted = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Busy::askTheTime"]
     stacks = sample(jvm("Busy", "time", flags=interpreted).pid, "busy", 2000)

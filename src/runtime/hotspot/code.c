@@ -100,8 +100,9 @@ static enum blob_kind kind_of(const char *name)
         return BLOB_NATIVE_WRAPPER;
     if (strcmp(name, "flush_icache_stub") == 0)
         return BLOB_JVM_LEAF;
-    if (strcmp(name, "DeoptimizationBlob") == 0 || strcmp(name, "UncommonTrapBlob") == 0)
-        return BLOB_DEOPTIMISER;
+    if (strcmp(name, "DeoptimizationBlob") == 0 || strcmp(name, "UncommonTrapBlob") == 0 ||
+        strcmp(name, "SafepointBlob") == 0)
+        return BLOB_DETOUR;
     if (strncasecmp(name, "upcall", strlen("upcall")) == 0)
         return BLOB_UPCALL;
     return strcasestr(name, "continuation") ? BLOB_CONTINUATIONS : BLOB_STUB;

@@ -37,7 +37,7 @@ enum blob_kind {
     BLOB_UPCALL,        /* from a foreign function into Java */
     BLOB_CONTINUATIONS, /* where the frames of a virtual thread return to fetch more */
     BLOB_JVM_LEAF,      /* called by the JVM's own code, and without a frame */
-    BLOB_DEOPTIMISER,   /* takes a compiled frame down, and builds interpreted ones in its place */
+    BLOB_DETOUR,        /* takes over from compiled code, for a safepoint or to deoptimise it */
     BLOB_STUB,
 };
 

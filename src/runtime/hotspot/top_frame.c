@@ -202,8 +202,9 @@ static bool attempt_stub(struct top_frame *top, const struct blob *blob)
            (blob->kind != BLOB_STUB && attempt_as_it_is(top, cursor.sp));
 }
 
-/* The frames that it builds do not say at first whose they are, and a search would pass them. */
-static bool attempt_deoptimiser(struct top_frame *top)
+/* Until it calls the JVM, the stack may not say which method it left, and a search would pass it.
+ */
+static bool attempt_detour(struct top_frame *top)
 {
     return !top->interrupted && (attempt_as_it_is(top, top->cursor.sp) ||
                                  attempt_caller(top, walk_frame_record(top->walk, top->cursor.fp)));
@@ -219,8 +220,10 @@ static bool attempt_by_code(struct top_frame *top)
     /* No search for a method: it would find the caller, and leave the method itself out. */
     if ((blob.kind == BLOB_COMPILED || blob.kind == BLOB_NATIVE_WRAPPER) && blob.frame_size > 0)
         return attempt_compiled(top, &blob);
-    if (blob.kind == BLOB_DEOPTIMISER)
-        return attempt_deoptimiser(top);
+    /* No call returns to a stub's start: a signal's handler has sent the thread there. */
+    top->interrupted = top->interrupted || top->cursor.pc == blob.code;
+    if (blob.kind == BLOB_DETOUR)
+        return attempt_detour(top);
     return attempt_stub(top, &blob) || search_for_return_address(top);
 }
 
