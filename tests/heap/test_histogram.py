@@ -94,8 +94,9 @@ def test_long_lived_objects_are_counted_once_while_collections_move_them(stock, 
             keepers, rel=0.001)
 
 
-def resident(pid):
-    return int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) << 10
+def resident(pid, kinds="Anon|Shmem|File"):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return sum(map(int, re.findall(rf"Rss(?:{kinds}):\s+(\d+)", status))) << 10
 
 
 @configurations([(DEFAULT, "+UseShenandoahGC"), (25, "+UseZGC")],
@@ -104,9 +105,13 @@ def resident(pid):
                  (25, "+UseShenandoahGC ShenandoahGCMode=generational")])
 def test_concurrent_collectors_are_approximate_and_take_no_more_memory(stock, which, options):
     target = stock("variety holders collect", which, options, ["-Xmx2g", "-Xms64m"])
+    own = resident(target.pid, "Anon|Shmem")
+    # Walking stacks maps cached pages of the libraries, 2 MiB at a time on some file systems.
+    reports("-p", target.pid, "-d", "50ms")
     before = resident(target.pid)
     heap = census(target.pid, "--holders", "Stock$Linked")
     assert resident(target.pid) - before < 4 << 20
+    assert 0 < own and resident(target.pid, "Anon|Shmem") - own < 1 << 20
     assert heap["approximate"] and "moves objects" in heap["notes"][0]
     assert row_named(heap["classes"], "Stock$Keeper")["instances"] == pytest.approx(KEEPERS,
                                                                                     rel=0.001)
