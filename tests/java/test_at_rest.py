@@ -94,6 +94,15 @@ def test_threads_are_as_the_jdk_itself_reports_them(jvm, which, options):
     assert_counts(target)
 
 
+def test_a_monitor_is_named_after_zgc_has_moved_its_old_object(jvm):
+    target = jvm("Resting", which=25, flags=["-Xbatch", "-XX:+UseZGC"])
+    for question in ("collect", "overwrite") * 2:  # the first promotes it
+        target.ask(question)
+    stack = only_stack(thread_named(report(target.pid, "-d", "50ms", "-s", "1"), "compiled"))
+    assert [frame["monitors"] for frame in java_frames(stack) if frame.get("monitors")] == [
+        "Resting$Ledger", "Resting$Journal"]
+
+
 def es_frames(text, name):
     """The frames under a thread's one group."""
     block = text.split(f"by thread '{name}'\n")[1].split("\n   \n")[0].split("\n\n")[0]

@@ -309,8 +309,9 @@ const char *heap_describe(struct heap *heap, uint64_t object)
 
 bool heap_is_locked(struct heap *heap, uint64_t object)
 {
-    uint64_t mark = peek64(&heap->vm->reader, object);
-    return mark && ((mark & MARK_MASK) == MARK_LOCKED || (mark & MARK_MASK) == MARK_INFLATED);
+    /* With lightweight locking the whole mark can be 0, so it takes a class to tell an object. */
+    uint64_t state = peek64(&heap->vm->reader, object) & MARK_MASK;
+    return (state == MARK_LOCKED || state == MARK_INFLATED) && heap_class_of(heap, object);
 }
 
 struct heap_watch heap_watch(struct heap *heap)

@@ -82,7 +82,7 @@ static const char *describe(struct heap *heap, uint64_t reference, bool certain,
     uint64_t guesses[HEAP_GUESSES_MAX];
     size_t count = heap_guess(heap, reference, guesses);
     for (size_t i = 0; i < count; i++)
-        if (heap_is_locked(heap, guesses[i]) && heap_class_of(heap, guesses[i]))
+        if (heap_is_locked(heap, guesses[i]))
             return name_of(heap, guesses[i], view);
     return certain && view.fresh ? name_of(heap, guesses[0], view) : NULL;
 }
