@@ -7,10 +7,13 @@
 #define LINKS_MAX ((size_t)2 * STACK_DEPTH_MAX) /* each frame may have such a marker */
 
 /*
- * In a loop of the shortest calls, up to a quarter of all reads are torn in one and the same way.
- * So a chain counts once this many agree, or twice as many if the last one changed meanwhile.
+ * In a loop of the shortest calls, up to a quarter of all reads are torn in one and the same way,
+ * and a dozen such in a row can occur; but only half as many that also end in the same frame.
+ * Earlier stacks are no guide: a thread that seemed calm may only have been waiting for a CPU.
  */
-#define READS_WANTED 8
+#define READS_IF_CALM 12 /* if no call begins or ends among them */
+#define READS_IF_RESTLESS 24
+#define READS_FOR_A_ROOT 8 /* if they run out short of those, only the root is certain */
 #define READS_MAX 40
 
 /*
@@ -183,8 +186,7 @@ const struct stack *py_stack_running(struct py_frames *frames, uint64_t state, s
     struct chain next = {0};
     size_t agreeing = 0;
     size_t certain = 0;
-    bool moved = false;
-    size_t wanted = pace->restless ? 2 * READS_WANTED : READS_WANTED;
+    size_t wanted = READS_IF_CALM;
     for (size_t reads = 0; reads < READS_TO_KNOWN_ROOT && agreeing < wanted; reads++) {
         batch_fetch(&frames->batch, &pace->plan);
         reader_forget(&frames->batched);
@@ -192,7 +194,8 @@ const struct stack *py_stack_running(struct py_frames *frames, uint64_t state, s
             (reads >= READS_MAX && root_of(&next) != pace->root))
             continue;
         size_t shared = common_root(&first, &next);
-        moved = moved || (agreeing && shared < MAX(first.links.count, next.links.count));
+        if (agreeing && shared < MAX(first.links.count, next.links.count))
+            wanted = READS_IF_RESTLESS;
         if (shared) {
             certain = MIN(certain, shared);
             agreeing++;
@@ -204,8 +207,8 @@ const struct stack *py_stack_running(struct py_frames *frames, uint64_t state, s
             agreeing = 1;
         }
     }
-    const struct stack *stack = agreeing >= READS_WANTED ? stack_of(&first, certain) : NULL;
-    pace->restless = moved;
+    certain = agreeing == wanted ? certain : 1;
+    const struct stack *stack = agreeing >= READS_FOR_A_ROOT ? stack_of(&first, certain) : NULL;
     pace->root = stack ? root_of(&first) : pace->root;
     array_free(&first.links);
     array_free(&next.links);

@@ -15,7 +15,6 @@ struct py_frames {
 struct py_pace {
     uint64_t root; /* the address of the last stack's outermost frame */
     struct batch_plan plan;
-    bool restless;
 };
 
 void py_frames_init(struct py_frames *frames, struct py_objects *objects);
