@@ -147,6 +147,28 @@ TEST(a_stack_shows_its_doubts_its_monitors_and_its_end)
     stage_destroy(stage);
 }
 
+TEST(a_frame_above_the_shared_ones_keeps_its_mark_of_doubt)
+{
+    static const struct frame inner = {
+        .name = "java.util.HashMap.get", .kind = FRAME_JAVA, .approximate = true};
+    static const char *const callers[] = {"shop.Cart.total", "shop.Cart.add"};
+    struct interval *interval = sketch_interval("db1", 100);
+    struct thread *worker = sketch_thread(interval, 101, "worker", 90);
+    for (size_t i = 0; i < COUNT_OF(callers); i++) {
+        struct stack_builder builder = {0};
+        stack_builder_add(&builder, &inner);
+        stack_builder_add(&builder, &(struct frame){.name = callers[i], .kind = FRAME_JAVA});
+        for (size_t shared = 0; shared < 9; shared++)
+            stack_builder_add(&builder, &(struct frame){.name = "shop.A.run", .kind = FRAME_JAVA});
+        array_push(&worker->snapshots, stack_builder_finish(&builder));
+    }
+    struct stage *stage = stage_create();
+    stage_deliver(stage, sketch_round(interval));
+    stage_press(stage, "Enter");
+    assert_shows(stage, "shop.Cart.total(Unknown Source) → ~HashMap.get\n");
+    stage_destroy(stage);
+}
+
 TEST(the_call_tree_folds_a_long_trunk_until_all_is_asked_for)
 {
     struct stage *stage = stage_create();
@@ -432,6 +454,7 @@ int main(void)
         cmocka_unit_test(the_flame_graph_is_walked_and_zoomed_and_keeps_its_place),
         cmocka_unit_test(a_stuck_thread_says_what_rhythm_it_lost),
         cmocka_unit_test(a_stack_shows_its_doubts_its_monitors_and_its_end),
+        cmocka_unit_test(a_frame_above_the_shared_ones_keeps_its_mark_of_doubt),
         cmocka_unit_test(the_call_tree_folds_a_long_trunk_until_all_is_asked_for),
         cmocka_unit_test(a_thread_that_ends_stays_on_show),
         cmocka_unit_test(a_long_note_is_whole_one_key_away),

@@ -121,12 +121,13 @@ static void draw_cut_frame(struct pen *pen, const struct counted_frame *cut, boo
         }
         return;
     }
-    AUTO_FREE char *inner = format_frame_briefly(cut->frame);
+    AUTO_FREE char *name = format_frame_briefly(cut->frame);
+    AUTO_FREE char *inner = text_format(" → %s%s", cut->frame->approximate ? "~" : "", name);
     AUTO_FREE char *whole = format_frame(cut->under);
-    int room = pen_room(pen) - text_width(inner) - text_width(" → ");
+    int room = pen_room(pen) - text_width(inner);
     AUTO_FREE char *under = function_shorten(whole, MAX(room, pen_room(pen) / 2));
     pen_text(pen, role_of_frame(cut->under), under);
-    pen_format(pen, ROLE_FAINT, " → %s", inner);
+    pen_text(pen, ROLE_FAINT, inner);
     pen_newline(pen);
 }
 
