@@ -80,8 +80,7 @@ static bool attempt_partial(struct top_frame *top, uint64_t method, struct curso
 static bool attempt_without_bytecode(struct top_frame *top)
 {
     uint64_t fp = top->cursor.fp;
-    struct cursor caller = walk_frame_record(top->walk, fp);
-    caller.sp = walk_slot(top->walk, fp, SLOT_CALLER_SP);
+    struct cursor caller = walk_interpreted_return(top->walk, fp);
     return fp >= top->cursor.sp && caller.sp > fp &&
            attempt_partial(top, walk_slot(top->walk, fp, SLOT_METHOD), caller, BYTECODE_UNKNOWN);
 }
@@ -113,20 +112,12 @@ static uint32_t last_bytecode(struct top_frame *top, const struct blob *blob)
 /* A method that calls nothing and cannot fail may have no record at all. */
 static bool attempt_unrecorded(struct top_frame *top, const struct blob *blob)
 {
-    struct walk *walk = top->walk;
+    uint64_t method = blob_method(top->walk->code->vm, blob);
     struct cursor caller =
         walk_frame_record(top->walk, top->cursor.sp + blob->frame_size - 2 * WORD);
     /* The prologue may have made room for fp and not stored it yet. */
-    const uint64_t fps[] = {caller.fp, top->cursor.fp};
-    if (!walk_add_method(walk, blob_method(walk->code->vm, blob), 0, top->cursor))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(fps); i++) {
-        caller.fp = fps[i];
-        if (attempt(top, (struct start){.cursor = caller}))
-            return true;
-    }
-    walk_rewind(walk, 0);
-    return false;
+    return attempt_partial(top, method, caller, 0) ||
+           attempt_partial(top, method, (struct cursor){caller.pc, caller.sp, top->cursor.fp}, 0);
 }
 
 static bool attempt_borrowing(struct top_frame *top, uint64_t fewest_words, uint64_t most_words)
@@ -202,8 +193,7 @@ static bool attempt_stub(struct top_frame *top, const struct blob *blob)
            (blob->kind != BLOB_STUB && attempt_as_it_is(top, cursor.sp));
 }
 
-/* Until it calls the JVM, the stack may not say which method it left, and a search would pass it.
- */
+/* Until it calls the JVM, the stack may not say which method it left. A search would skip that. */
 static bool attempt_detour(struct top_frame *top)
 {
     return !top->interrupted && (attempt_as_it_is(top, top->cursor.sp) ||

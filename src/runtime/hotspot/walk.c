@@ -43,6 +43,14 @@ struct cursor walk_frame_record(const struct walk *walk, uint64_t record)
     return walk_return(walk, record + WORD, walk_word(walk, record));
 }
 
+struct cursor walk_interpreted_return(const struct walk *walk, uint64_t fp)
+{
+    struct cursor caller = walk_frame_record(walk, fp);
+    if (!INTERPRETER_RESERVES_STACK || !code_is_interpreter(walk->code, caller.pc))
+        caller.sp = walk_slot(walk, fp, SLOT_CALLER_SP);
+    return caller;
+}
+
 struct cursor walk_anchor(const struct walk *walk, uint64_t sp, uint64_t pc, uint64_t fp)
 {
     return (struct cursor){cpu_code_address(pc ? pc : walk_word(walk, sp - WORD)), sp, fp};
@@ -133,9 +141,7 @@ bool walk_add_compiled(struct walk *walk, const struct blob *blob, struct start 
 static enum walk_end leave_interpreted(struct walk *walk, struct start start, struct cursor *caller)
 {
     uint64_t fp = start.cursor.fp;
-    *caller = walk_frame_record(walk, fp);
-    if (!INTERPRETER_RESERVES_STACK || !code_is_interpreter(walk->code, caller->pc))
-        caller->sp = walk_slot(walk, fp, SLOT_CALLER_SP);
+    *caller = walk_interpreted_return(walk, fp);
     if (!caller->pc)
         return failure_at(walk, fp + WORD);
     bool sound = fp >= start.cursor.sp && caller->sp > fp;

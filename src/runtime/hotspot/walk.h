@@ -76,6 +76,9 @@ struct cursor walk_return(const struct walk *walk, uint64_t slot, uint64_t fp);
 /* The same from a frame record: the caller's fp, with the return address above it. */
 struct cursor walk_frame_record(const struct walk *walk, uint64_t record);
 
+/* The same from an interpreted frame, which keeps its caller's sp in a slot. */
+struct cursor walk_interpreted_return(const struct walk *walk, uint64_t fp);
+
 /* The pieces of a step, which add what runs in one frame. False if there is no such frame. */
 bool walk_add_interpreted(struct walk *walk, struct start start);
 bool walk_add_compiled(struct walk *walk, const struct blob *blob, struct start start);
