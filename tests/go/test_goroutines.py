@@ -80,6 +80,18 @@ def test_a_count_that_keeps_growing_is_a_finding_and_turnover_is_not(start):
     assert "chan receive" in finding
 
 
+def test_a_count_that_grows_with_the_traffic_is_no_finding(start):
+    counts = []
+
+    def far_more(interval):
+        assert go.finding_kinds(interval) == []
+        counts.append(interval["task_survey"]["count"])
+        return len(counts) > 20 and counts[-1] > counts[0] + 200
+
+    with Following(start(go.scene(), "rush").pid, "-d", "250ms") as following:
+        following.until(far_more, "the rush")
+
+
 def test_goroutines_that_keep_moving_never_get_anothers_frames(start):
     target = start(go.scene(), "churn=4", "allocate", "receive=200")
     for interval in reports("-p", target.pid, "--tasks", "-d", "10ms", "-n", 30):

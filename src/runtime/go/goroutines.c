@@ -349,7 +349,7 @@ static bool is_on_semaphore(struct scheduler *scheduler, const struct goroutine 
 }
 
 struct goroutine_counts goroutines_count(const struct goroutine_source *source, struct g_list list,
-                                         uint64_t picks)
+                                         uint64_t picks, uint64_t last_old_id)
 {
     struct goroutine_counts counts = {0};
     AUTO_FREE struct batch *batch = alloc_resize(NULL, 1, sizeof *batch);
@@ -361,6 +361,8 @@ struct goroutine_counts goroutines_count(const struct goroutine_source *source, 
             if (!is_live(goroutine) || !is_users(source->table, goroutine, false))
                 continue;
             counts.live++;
+            counts.old += goroutine->id <= last_old_id;
+            counts.newest_id = MAX(counts.newest_id, goroutine->id);
             counts.on_semaphore += is_on_semaphore(source->scheduler, goroutine);
         }
     }

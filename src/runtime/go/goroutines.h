@@ -21,9 +21,11 @@ struct tasks *goroutines_list(const struct goroutine_source *source, struct g_li
 
 struct goroutine_counts {
     size_t live;
+    size_t old;          /* those with an id up to `last_old_id` */
+    uint64_t newest_id;  /* ids go up, give or take the few that each processor has in hand */
     size_t on_semaphore; /* which is how they wait for a lock */
 };
 
 /* Reads no stacks. */
 struct goroutine_counts goroutines_count(const struct goroutine_source *source, struct g_list list,
-                                         uint64_t picks);
+                                         uint64_t picks, uint64_t last_old_id);

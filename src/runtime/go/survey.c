@@ -19,25 +19,52 @@
 /* ...and then reaches no new height for this long. */
 #define PLATEAU (5 * SECOND)
 
+/* A count that has settled still jitters to new heights. A rise is this much at least... */
+#define RISE_MIN 12
+/* ...and one part in so many of the growth so far. */
+#define RISE_SHARE 8
+
 /* How many standard errors an estimate must have grown by. */
 #define ERRORS_MIN 6
 
-static void follow_growth(struct growth *growth, size_t count, int64_t now)
+/* More traffic also raises the count, but with goroutines that end before they are this old. */
+#define OLD_AFTER (1 * SECOND)
+
+static void note_height(struct climb *climb, size_t count, int64_t now)
 {
-    bool fell_back = count <= growth->from + (growth->highest - growth->from) / 2;
-    if (growth->since && count > growth->highest) {
-        growth->highest = count;
-        growth->last_rise = now;
-        growth->rises++;
-    } else if (!growth->since || fell_back || now - growth->last_rise > PLATEAU) {
-        *growth = (struct growth){now, now, count, count, 0};
-    }
+    climb->highest = count;
+    climb->highest_at = now;
+    size_t least_rise = MAX(RISE_MIN, (climb->risen_to - climb->from) / RISE_SHARE);
+    if (count < climb->risen_to + least_rise)
+        return;
+    climb->risen_to = count;
+    climb->risen_at = now;
+    climb->rises++;
 }
 
-static bool keeps_growing(const struct growth *growth, size_t count, double error)
+static void follow_climb(struct climb *climb, size_t count, int64_t now)
 {
-    return growth->rises >= RISES_MIN && growth->last_rise - growth->since >= GROWING_MIN &&
-           (double)count >= (double)growth->from + GROWTH_MIN + ERRORS_MIN * error;
+    bool fell_back = count <= climb->from + (climb->highest - climb->from) / 2;
+    if (climb->since && count > climb->highest)
+        note_height(climb, count, now);
+    else if (!climb->since || fell_back || now - climb->highest_at > PLATEAU)
+        *climb = (struct climb){now, now, now, count, count, count, 0};
+}
+
+static bool keeps_growing(const struct climb *climb, size_t count, size_t old, double error)
+{
+    return climb->rises >= RISES_MIN && climb->risen_at - climb->since >= GROWING_MIN &&
+           (double)count >= (double)climb->from + GROWTH_MIN + ERRORS_MIN * error &&
+           old >= climb->from + GROWTH_MIN / 2;
+}
+
+static void mark_age(struct growth *growth, uint64_t newest_id, int64_t now)
+{
+    if (now - growth->marked_at < OLD_AFTER)
+        return;
+    growth->last_old_id = growth->next_old_id;
+    growth->next_old_id = newest_id;
+    growth->marked_at = now;
 }
 
 static size_t scaled(size_t hits, double scale)
@@ -67,7 +94,8 @@ const struct task_survey *survey_take(const struct goroutine_source *source, str
     uint64_t picks = MIN(list.count, COUNTED_MAX);
     if (!picks)
         return NULL;
-    struct goroutine_counts counts = goroutines_count(source, list, picks);
+    struct goroutine_counts counts = goroutines_count(source, list, picks, growth->last_old_id);
+    mark_age(growth, counts.newest_id, now);
     double scale = (double)list.count / (double)picks;
 
     struct task_survey *survey = task_survey_create();
@@ -76,10 +104,12 @@ const struct task_survey *survey_take(const struct goroutine_source *source, str
     survey->estimated = picks < list.count;
 
     double variance = (double)(counts.live * (picks - counts.live)) / (double)picks;
-    follow_growth(growth, survey->count, now);
-    if (keeps_growing(growth, survey->count, (scale - 1) * sqrt(variance))) {
-        survey->grown_from = growth->from;
-        survey->growing_ms = round((double)(now - growth->since) / (double)MILLISECOND);
+    struct climb *climb = &growth->climb;
+    follow_climb(climb, survey->count, now);
+    if (keeps_growing(climb, survey->count, scaled(counts.old, scale),
+                      (scale - 1) * sqrt(variance))) {
+        survey->grown_from = climb->from;
+        survey->growing_ms = round((double)(now - climb->since) / (double)MILLISECOND);
     }
     if (survey->growing_ms > 0 ||
         (counts.on_semaphore >= HITS_MIN && scaled(counts.on_semaphore, scale) >= TASK_CROWD))

@@ -7,10 +7,19 @@
 #include "runtime/go/goroutines.h"
 
 /* A run of intervals in which the count has kept reaching new heights. A zeroed one is none. */
-struct growth {
-    int64_t since, last_rise;
+struct climb {
+    int64_t since, highest_at, risen_at;
     size_t from, highest;
+    size_t risen_to; /* a rise is a new height well above this */
     unsigned rises;
+};
+
+/* What one survey passes on to the next. It starts zeroed. */
+struct growth {
+    struct climb climb;
+    uint64_t last_old_id;
+    uint64_t next_old_id; /* the newest at `marked_at` */
+    int64_t marked_at;
 };
 
 /* `now` is on clock_now(). */

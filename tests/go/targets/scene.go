@@ -160,6 +160,15 @@ func busyRoles() {
 		go time.Sleep(200 * time.Millisecond)
 		time.Sleep(time.Millisecond)
 	})
+	// Ever more requests, each of which is soon over.
+	requests := 0
+	roles["rush"] = forever(func() {
+		requests++
+		for i := 0; i < requests/4; i++ {
+			go time.Sleep(200 * time.Millisecond)
+		}
+		time.Sleep(40 * time.Millisecond)
+	})
 }
 
 func main() {
