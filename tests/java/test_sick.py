@@ -121,6 +121,21 @@ def test_a_jvm_is_followed_from_its_first_moment(jvm, watch, which):
     wait_until(all_asleep, "the threads' Java frames")
 
 
+@pytest.mark.parametrize("which", [8, DEFAULT])
+def test_threads_that_fall_asleep_as_soon_as_they_start_get_their_java_frames(jvm, watch, which):
+    target = jvm("Crowd", 0, 150, which=which)
+    next_interval = watch(target.pid, "-i", "-d", "10ms", "-s", 1)
+    next_interval()
+    target.cue()
+
+    def all_known():
+        late = [each for each in next_interval()["threads"] if each["name"].startswith("late")]
+        return 150 == sum(thread["daemon"] and "java.lang.Thread.run" in java_names(stack)
+                          for thread in late for stack in thread["stacks"])
+
+    wait_until(all_known, "the late threads' Java frames")
+
+
 HOST = """
 import ctypes, sys
 print("ready", flush=True)

@@ -72,7 +72,7 @@ static void make_anew(struct period *period, struct thread_state *thread)
     struct thread *record = thread_create();
     bool ran = !counters_equal(&thread->activity.counters, &thread->warm->ledger.opening);
     verdict_note_rhythm(period, thread, record, figures_close(target, thread, record));
-    if (ran || !verdict_has_place(period, thread))
+    if (ran || !thread->identity.managed || !verdict_has_place(period, thread))
         identity_refresh(target, thread);
     bool judged = verdict_judge(period, thread);
     set_state(period, thread, record);

@@ -45,9 +45,16 @@ static bool has_stayed(struct target *target, struct thread_state *thread)
     return thread_table_read(&target->threads, thread) && probe_is_current(thread);
 }
 
+/* A new thread can fall asleep, and be walked, before its runtime's threads are listed again. */
+static bool was_walked_too_soon(const struct thread_state *thread)
+{
+    return thread->identity.managed && !thread->off_cpu.managed;
+}
+
 const struct stack *off_cpu_known_stack(const struct thread_state *thread)
 {
-    return thread->off_cpu.generation == thread->activity.generation ? thread->off_cpu.stack : NULL;
+    bool has_moved = thread->off_cpu.generation != thread->activity.generation;
+    return has_moved || was_walked_too_soon(thread) ? NULL : thread->off_cpu.stack;
 }
 
 const struct stack *off_cpu_stack(struct target *target, struct thread_state *thread,
@@ -68,13 +75,14 @@ const struct stack *off_cpu_stack(struct target *target, struct thread_state *th
     shared_replace(&state->stack_with_kernel, NULL);
     state->generation = thread->activity.generation;
     state->has_lines = with_lines;
+    state->managed = thread->identity.managed;
     return state->stack;
 }
 
 bool off_cpu_assume_same(struct thread_state *thread)
 {
     struct off_cpu_state *state = &thread->off_cpu;
-    if (!state->repeated)
+    if (!state->repeated || was_walked_too_soon(thread))
         return false;
     state->generation = thread->activity.generation;
     state->assumed = true;

@@ -11,6 +11,7 @@ struct off_cpu_state {
     const struct stack *stack, *stack_with_kernel; /* good until the thread moves */
     uint32_t generation;
     bool has_lines;
+    bool managed;  /* a runtime had identified the thread by then */
     bool repeated; /* the walk before gave the same */
     bool assumed;  /* it was not walked in this generation: see off_cpu_assume_same() */
 };

@@ -1,4 +1,7 @@
-/** As many sleeping threads as the argument says, and four that wake 20 times a second. */
+/**
+ * As many sleeping threads as the first argument says, and four that wake 20 times a second. On
+ * "go", as many more as the second says come one by one.
+ */
 public class Crowd {
     public static void main(String[] arguments) throws Exception {
         for (int i = 0; i < Integer.parseInt(arguments[0]); i++) {
@@ -11,6 +14,11 @@ public class Crowd {
                 }
             });
         }
-        Stage.serve();
+        Stage.serve(() -> {
+            for (int i = 0; i < Integer.parseInt(arguments[1]); i++) {
+                Stage.start("late-" + i, () -> Thread.sleep(Long.MAX_VALUE));
+                Thread.sleep(i % 7);
+            }
+        });
     }
 }
