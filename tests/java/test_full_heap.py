@@ -45,7 +45,7 @@ def test_a_sawtooth_is_quiet_and_a_leak_is_found_with_its_trend(jvm, watch, whic
     # A concurrent collector's trough has what was allocated during the cycle too.
     assert 12 < healthy[-1]["jvm"]["heap_live"] / MIB < 12 + BASE + 10
 
-    print("go", file=target.process.stdin, flush=True)
+    target.cue()
     full = wait_until(lambda: "full heap" in kinds(seen := next_interval())
                       and seen["jvm"]["heap_live"] > 38 * MIB and seen, "the finding")
     assert kinds(full)[0] == "full heap" and "pauses" not in kinds(full)

@@ -119,7 +119,7 @@ def stalled(jvm, which, *flags):
 @pytest.mark.parametrize("which", JDKS)
 def test_the_thread_that_holds_up_a_safepoint_is_named(jvm, which):
     target = stalled(jvm, which)
-    target.ask("go")
+    target.cue()
     wait_until(lambda: report(target.pid, "-d", "100ms")["jvm"]["pause"] == 100, "the stall")
 
     interval = wait_until(lambda: (seen := report(target.pid, "-d", "300ms"))
@@ -141,7 +141,7 @@ def test_a_pause_shows_while_it_is_going_on(jvm, watch, flags):
     next_interval = watch(target.pid)
     assert next_interval()["jvm"]["pause_held_up_by"] is None
     cued = time.monotonic()
-    target.ask("go")
+    target.cue()
     figures = wait_until(lambda: (seen := next_interval()["jvm"])["pausing_ms"] > 600 and seen,
                          "a long pause")
     assert figures["pausing_ms"] < (time.monotonic() - cued) * 1000

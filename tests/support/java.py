@@ -98,6 +98,10 @@ class Target:
         print(question, file=self.process.stdin, flush=True)
         return self.read_line()
 
+    def cue(self):
+        """Says "go", and awaits no answer: the trouble that it starts may hold that up."""
+        print("go", file=self.process.stdin, flush=True)
+
 
 @contextlib.contextmanager
 def running(main, *arguments, which=DEFAULT, flags=(), prefix=(), ready=True):
