@@ -19,6 +19,13 @@ def hoard(jvm, kept, more, collector, which=DEFAULT, *flags):
     return jvm("Hoard", kept, more, which=which, flags=[*SMALL, f"-XX:+Use{collector}GC", *flags])
 
 
+def leak_that_fills(which, collector):
+    """MiB that put what survives well past the threshold of 40.8, without running out of memory."""
+    if collector == "Z":
+        return 26  # it counts whole pages of 2 MiB
+    return 28 if which in (8, 11) else 27  # the older JDKs keep less of their own
+
+
 def kinds(interval):
     return [finding["kind"] for finding in interval["findings"]]
 
@@ -30,8 +37,7 @@ def kinds(interval):
     in_matrix(25, "Shenandoah"),
 ])
 def test_a_sawtooth_is_quiet_and_a_leak_is_found_with_its_trend(jvm, watch, which, collector):
-    # With 26, what a full collection leaves is within 0.1 MiB of the threshold.
-    target = hoard(jvm, 12, 27 if collector in ("Parallel", "Serial") else 26, collector, which)
+    target = hoard(jvm, 12, leak_that_fills(which, collector), collector, which)
     next_interval = watch(target.pid, "-s", 0)
     healthy = []
 
