@@ -101,6 +101,17 @@ def test_collections_do_not_spoil_a_list(jvm):
         assert total(waiting_for(resting, "poster")) == 500
 
 
+@pytest.mark.parametrize("which, flags", [
+    (21, ("-XX:+UseZGC", "-XX:ZCollectionInterval=0.01", "-XX:ZFragmentationLimit=0")),
+    (25, ("-XX:+UseShenandoahGC", "-XX:+UnlockDiagnosticVMOptions",
+          "-XX:ShenandoahGCHeuristics=aggressive")),
+], ids=["z", "shenandoah"])
+def test_a_lock_that_moves_while_its_waiters_are_listed_is_one_lock(jvm, which, flags):
+    target = jvm("Tasks", "crowd", 4000, which=which, flags=flags)
+    for interval in reports("-p", target.pid, "--tasks", "-d", "10ms", "-n", 20):
+        assert len({group["lock"]["id"] for group in waiting_for(interval["tasks"], "poster")}) == 1
+
+
 @pytest.mark.parametrize("which, scene, names", [
     (25, "deadlock", ["a-to-b", "b-to-a"]),
     (25, "mixed-deadlock", ["a-to-b", "b-to-a"]),

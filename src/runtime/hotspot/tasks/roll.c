@@ -39,8 +39,9 @@ static void note_held(struct roll *roll, struct heap *heap, const struct task_re
     }
 }
 
-/* Such a lock's id is its address. After a collection, its class and holder must identify it. */
-static void keep_lock_id(struct roll *roll, struct task_reading *reading, uint32_t epoch)
+/* Such a lock's id is its address. Once it may have moved, its class and holder identify it. */
+static void keep_lock_id(struct roll *roll, const struct heap *heap, struct task_reading *reading,
+                         uint32_t epoch)
 {
     uint64_t key = hash_word(reading->holder) + (uintptr_t)reading->lock.name;
     struct moved_lock *first = map_get(&roll->moved_locks, key);
@@ -49,7 +50,7 @@ static void keep_lock_id(struct roll *roll, struct task_reading *reading, uint32
         *first = (struct moved_lock){reading->lock.id, epoch};
         map_put(&roll->moved_locks, key, first);
     }
-    if (first->epoch != epoch)
+    if (first->epoch != epoch || heap_moves_concurrently(heap))
         reading->lock.id = first->id;
 }
 
@@ -79,7 +80,7 @@ void roll_add(struct roll *roll, struct heap *heap, struct task_reading *reading
     map_put(&roll->names, reading->id, (void *)(uintptr_t)name);
     note_held(roll, heap, reading, epoch);
     if (reading->lock.reason == REASON_JAVA_LOCK && reading->holder)
-        keep_lock_id(roll, reading, epoch);
+        keep_lock_id(roll, heap, reading, epoch);
     if (reading->lock.id)
         array_push(&roll->waiters, (struct waiter){*reading, .object_key = object_key(
                                                                  reading->lock_object, epoch)});
