@@ -15,7 +15,10 @@
 #define SAME_INSTANT (500 * MICROSECOND) /* about the time that it takes to be told of a sample */
 #define NEAR_ENOUGH (1 * SECOND)
 #define STAND_IN_AGE_MAX (5 * SECOND)
-#define HELPER_SAMPLES 8 /* at most, in the interpreter's other functions for one in its loop */
+
+/* Samples in the interpreter's other functions for each one in its loop. */
+#define HELPER_SAMPLES_MAX 8
+#define HELPER_SAMPLES_USUAL 3
 
 struct reading {
     int64_t time;
@@ -79,14 +82,12 @@ static bool same_place(const struct reading *a, const struct reading *b)
     return same;
 }
 
-/* A thread also has the GIL for an instant where it rests, and that would be a poor stand-in. */
+/* Not from a place where it has been without the GIL: there it has that for an instant only. */
 static void choose_stand_in(struct history *history, const struct reading *reading)
 {
-    if (reading->without_gil)
-        return;
-    const struct reading *previous = &history->readings[(history->taken - 2) % HISTORY_LENGTH];
-    if (previous->without_gil && same_place(previous, reading))
-        return;
+    for (size_t i = 0; i < HISTORY_LENGTH; i++)
+        if (history->readings[i].without_gil && same_place(&history->readings[i], reading))
+            return;
     shared_replace(&history->stand_in.stack, shared_retain(reading->stack));
     history->stand_in.time = reading->time;
 }
@@ -218,8 +219,8 @@ static bool join(const struct history *history, int64_t time, struct stack_build
 /*
  * A brief burst of work is over before it can be read, and the reading shows where the thread went
  * to rest. Bytecode needs the GIL, so a reading without it is not of a sample in the loop. The
- * interpreter's other functions may run without it, and are suspected only after a prompt reading
- * has given such a proof.
+ * interpreter's other functions may run without it, and are suspected only after such a proof. A
+ * late reading proves less, but a starved htt has no others.
  */
 static bool was_outrun(struct history *history, int64_t time, enum sampled_in place)
 {
@@ -227,8 +228,9 @@ static bool was_outrun(struct history *history, int64_t time, enum sampled_in pl
     if (place == IN_OTHER_CODE || (reading && !reading->without_gil))
         return false;
     if (place == IN_BYTECODE_LOOP) {
-        if (reading && llabs(reading->time - time) < SAME_INSTANT)
-            history->suspects = HELPER_SAMPLES;
+        bool prompt = reading && llabs(reading->time - time) < SAME_INSTANT;
+        unsigned more = prompt ? HELPER_SAMPLES_MAX : HELPER_SAMPLES_USUAL;
+        history->suspects = MIN(history->suspects + more, HELPER_SAMPLES_MAX);
         return true;
     }
     bool suspected = history->suspects > 0;
