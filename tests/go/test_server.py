@@ -74,11 +74,14 @@ def test_idle_connections_are_one_group_as_in_its_own_dump(caddy):
         for _ in range(CONNECTIONS):
             connections.enter_context(socket.create_connection(("127.0.0.1", site)))
 
-        def listed():
-            interval = report(process.pid, "--tasks")
-            return interval["tasks"][0]["count"] == CONNECTIONS and interval
+        def dumped():
+            return go.parse_dump(get(admin, "/debug/pprof/goroutine?debug=2").decode())
 
-        interval = wait_until(listed, "the connections")
-        dump = go.parse_dump(get(admin, "/debug/pprof/goroutine?debug=2").decode())
+        def listed_at_rest():
+            dump, interval = dumped(), report(process.pid, "--tasks")
+            at_rest = dump == dumped() and interval["tasks"][0]["count"] == CONNECTIONS
+            return at_rest and (dump, interval)
+
+        dump, interval = wait_until(listed_at_rest, "the connections")
     assert go.finding_kinds(interval) == []
     assert go.count_tasks(interval["tasks"]) <= dump
