@@ -82,7 +82,10 @@ static bool same_place(const struct reading *a, const struct reading *b)
     return same;
 }
 
-/* Not from a place where it has been without the GIL: there it has that for an instant only. */
+/*
+ * Where a thread has been seen without the GIL, it has that for an instant only: a poor stand-in.
+ * `reading` is in the history already, so one without the GIL rules itself out.
+ */
 static void choose_stand_in(struct history *history, const struct reading *reading)
 {
     for (size_t i = 0; i < HISTORY_LENGTH; i++)
@@ -182,6 +185,11 @@ static const struct reading *nearer(struct neighbours neighbours, int64_t time)
                                                                           : neighbours.after;
 }
 
+static bool is_prompt(const struct reading *reading, int64_t time)
+{
+    return reading && llabs(reading->time - time) < SAME_INSTANT;
+}
+
 static bool has_never_left(const struct history *history, const struct reading *reading)
 {
     for (size_t i = 0; i < MIN(history->taken, HISTORY_LENGTH); i++)
@@ -202,10 +210,9 @@ static bool join(const struct history *history, int64_t time, struct stack_build
     if (!reading)
         return false;
     const struct stack *stack = reading->stack;
-    bool at_once = llabs(reading->time - time) < SAME_INSTANT;
     bool stayed = same_place(neighbours.before, neighbours.after);
     bool never_left = has_never_left(history, reading);
-    if (!at_once && !stayed && !never_left)
+    if (!is_prompt(reading, time) && !stayed && !never_left)
         stack_builder_rewind(builder, 0);
 
     size_t certain = stack->depth - (builder->frames.count && !never_left);
@@ -228,8 +235,7 @@ static bool was_outrun(struct history *history, int64_t time, enum sampled_in pl
     if (place == IN_OTHER_CODE || (reading && !reading->without_gil))
         return false;
     if (place == IN_BYTECODE_LOOP) {
-        bool prompt = reading && llabs(reading->time - time) < SAME_INSTANT;
-        unsigned more = prompt ? HELPER_SAMPLES_MAX : HELPER_SAMPLES_USUAL;
+        unsigned more = is_prompt(reading, time) ? HELPER_SAMPLES_MAX : HELPER_SAMPLES_USUAL;
         history->suspects = MIN(history->suspects + more, HELPER_SAMPLES_MAX);
         return true;
     }
