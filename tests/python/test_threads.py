@@ -2,7 +2,6 @@
 
 import collections
 import json
-import statistics
 import subprocess
 
 import pytest
@@ -110,10 +109,8 @@ def test_an_extensions_frames_lie_on_the_function_that_called_it(start, python):
 
 def test_time_on_the_cpu_is_not_put_down_to_a_sleep(start):
     target = start(DEBIANS, SCRIPTS / "running.py", "bursts")
-    # Each report has only 40 samples, of a few bursts.
-    threads = [report(target.pid, "-d", "1s", "-s", 40)["threads"][0] for _ in range(5)]
-    assert statistics.mean(share_of(thread, lambda stack: functions(stack)[:1] == ["count"])
-                           for thread in threads) > 0.6
+    (thread,) = report(target.pid, "-d", "1s", "-s", 40)["threads"]
+    assert share_of(thread, lambda stack: functions(stack)[:1] == ["count"]) > 0.6
 
 
 def test_bytecode_that_outruns_the_reads_is_not_put_down_to_the_sleep_after_it(start):
